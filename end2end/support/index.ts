@@ -1,0 +1,23 @@
+import { test as base, expect } from "@playwright/test";
+import { Bull } from "./bull";
+import { Site } from "./site";
+
+export { expect };
+export { ODD_QUEUE, type Bull, type Failure } from "./bull";
+export type { Incident } from "./incident";
+export { LOGIN_PAGE, type Site } from "./site";
+
+export const test = base.extend<{ site: Site; bull: Bull }>({
+  site: async ({ context }, use) => {
+    const site = await Site.start();
+    await site.watch(context);
+    await use(site);
+    await site.stop();
+    expect(site.problems, "page errors, panics and CSP violations").toEqual([]);
+  },
+  bull: async ({}, use) => {
+    const bull = await Bull.start();
+    await use(bull);
+    await bull.stop();
+  },
+});

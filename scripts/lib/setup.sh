@@ -1,0 +1,154 @@
+# shellcheck shell=bash
+# The set-up step that build, serve and test share. Source it, then call the need_* functions.
+# A tool on PATH is used when it fits; otherwise a pinned one is installed under DLQ_TOOLS.
+
+RUST_VERSION=1.96.0
+TRUNK_VERSION=0.21.14
+BINARYEN_VERSION=121
+WASM_OPT_CRATE_VERSION=0.116.1
+NODE_VERSION=22
+REDIS_VERSION=7
+SHELLCHECK_VERSION=0.11.0
+
+DLQ_TOOLS=${DLQ_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/dlq-console}
+[[ $DLQ_TOOLS == /* ]] || DLQ_TOOLS=$PWD/$DLQ_TOOLS
+cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
+
+export TRUNK_SKIP_VERSION_CHECK=true
+# Trunk rejects the customary NO_COLOR=1.
+if [[ -n ${NO_COLOR:-} ]]; then export NO_COLOR=true; else unset NO_COLOR; fi
+
+say() { printf '==> %s\n' "$*" >&2; }
+have() { command -v "$1" >/dev/null; }
+die() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+# version_of TOOL: the first number that `TOOL --version` prints.
+version_of() { "$1" --version 2>/dev/null | grep -oE '[0-9]+(\.[0-9]+)*' | sed -n 1p; }
+
+# at_least TOOL VERSION
+at_least() {
+  local found
+  found=$(version_of "$1") && printf '%s\n' "$2" "$found" | sort -V -C
+}
+
+from_conda() { micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "${@:2}"; }
+
+# These tools run for a second or two per build, so compile them quickly rather than well.
+from_cargo() {
+  say "Compiling $2, which takes a few minutes"
+  CARGO_PROFILE_RELEASE_OPT_LEVEL=1 CARGO_PROFILE_RELEASE_LTO=false CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16 \
+    cargo install --locked --root "$1" "${@:2}"
+}
+
+from_apt() {
+  [[ $EUID == 0 ]] && have apt-get || return
+  say "Installing $1 with apt-get"
+  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$1" >/dev/null
+}
+
+# provide TOOL FOLDER DESCRIPTION: makes TOOL_fits true, calling install_TOOL with the folder if it must.
+provide() {
+  local fits=$1_fits dir=$DLQ_TOOLS/$2
+  "$fits" && return
+  PATH=$dir/bin:$PATH
+  [[ ! -e $dir.unfinished ]] && "$fits" && return
+
+  mkdir -p "$DLQ_TOOLS" || die "cannot create $DLQ_TOOLS; set DLQ_TOOLS to a writable folder"
+  (
+    # Another script may be installing the same tool: wait for it, and look again.
+    if have flock; then flock 9; fi
+    [[ ! -e $dir.unfinished ]] && "$fits" && exit
+    say "Setting up $3 in $dir"
+    touch "$dir.unfinished" && rm -rf "$dir" && "install_$1" "$dir" && hash -r && "$fits" && rm "$dir.unfinished"
+  ) 9>"$dir.lock" || die "could not install $3. Put it on PATH, and run this again."
+  hash -r
+}
+
+rust_fits() {
+  at_least rustc "$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)" &&
+    [[ -d $(rustc --print target-libdir --target wasm32-unknown-unknown) ]] &&
+    cargo clippy --version &>/dev/null && cargo fmt --version &>/dev/null
+}
+install_rust() {
+  if have micromamba; then
+    from_conda "$1" "rust=$RUST_VERSION" "rust-std-wasm32-unknown-unknown=$RUST_VERSION"
+  elif have rustup; then
+    RUSTUP_HOME=$1 rustup toolchain install "$RUST_VERSION" --no-self-update --profile minimal \
+      --component clippy,rustfmt --target wasm32-unknown-unknown && ln -s "$1"/toolchains/*/bin "$1/bin"
+  else
+    die "installing Rust takes rustup or micromamba, and neither is on PATH"
+  fi
+}
+
+trunk_fits() { at_least trunk "$TRUNK_VERSION"; }
+install_trunk() {
+  if have micromamba; then
+    from_conda "$1" "trunk=$TRUNK_VERSION"
+  else
+    from_cargo "$1" "trunk@$TRUNK_VERSION"
+  fi
+}
+
+wasm_opt_fits() { at_least wasm-opt 116; }
+install_wasm_opt() {
+  if have micromamba; then
+    from_conda "$1" "binaryen=$BINARYEN_VERSION"
+  else
+    from_cargo "$1" "wasm-opt@$WASM_OPT_CRATE_VERSION"
+  fi
+}
+
+# The command and the crate must be the very same version.
+BINDGEN_VERSION=$(sed -n '/^name = "wasm-bindgen"$/{n;s/^version = "\(.*\)"/\1/p;}' Cargo.lock)
+bindgen_fits() { [[ $(version_of wasm-bindgen) == "$BINDGEN_VERSION" ]]; }
+install_bindgen() { from_cargo "$1" "wasm-bindgen-cli@$BINDGEN_VERSION" --no-default-features --bin wasm-bindgen; }
+
+node_fits() { at_least node 20 && have npm; }
+install_node() { if have micromamba; then from_conda "$1" "nodejs=$NODE_VERSION"; else from_apt npm; fi; }
+
+redis_fits() { at_least redis-server 6.2; }
+install_redis() {
+  if have micromamba; then from_conda "$1" "redis-server=$REDIS_VERSION"; else from_apt redis-server; fi
+}
+
+shellcheck_fits() { at_least shellcheck 0.9; }
+install_shellcheck() {
+  if have micromamba; then from_conda "$1" "shellcheck=$SHELLCHECK_VERSION"; else from_apt shellcheck; fi
+}
+
+need_rust() { provide rust rust "Rust with clippy, rustfmt and the wasm32-unknown-unknown target"; }
+need_redis() { provide redis redis "redis-server (6.2 or later)"; }
+need_shellcheck() { provide shellcheck shellcheck "shellcheck (0.9 or later)"; }
+
+need_build_tools() {
+  have openssl || from_apt openssl || die "could not install openssl, which hashes the build. Put it on PATH."
+  need_rust
+  provide trunk "trunk-$TRUNK_VERSION" "Trunk $TRUNK_VERSION"
+  provide wasm_opt wasm-opt "wasm-opt (Binaryen 116 or later)"
+  provide bindgen "wasm-bindgen-$BINDGEN_VERSION" "wasm-bindgen-cli $BINDGEN_VERSION"
+}
+
+need_node_packages() {
+  provide node node "Node.js (20 or later) with npm"
+  # Copied last, so an interrupted install or a changed lock file means a fresh one.
+  local installed=end2end/node_modules/.installed-lock.json
+  if ! cmp -s end2end/package-lock.json "$installed"; then
+    say "Installing the npm packages of end2end/"
+    (cd end2end && npm ci --no-audit --no-fund) || die "could not install the npm packages of end2end/"
+    cp end2end/package-lock.json "$installed"
+  fi
+  PATH=$PWD/end2end/node_modules/.bin:$PATH
+}
+
+# Playwright's configuration looks for the same names.
+need_chromium() {
+  if [[ -n ${CHROMIUM:-} ]]; then
+    have "$CHROMIUM" || die "CHROMIUM is set to $CHROMIUM, which is not a program"
+  else
+    have chromium || have chromium-browser || have google-chrome || from_apt chromium ||
+      die "could not install Chromium. Put it on PATH, or set CHROMIUM to a Chromium or Chrome program."
+  fi
+}
