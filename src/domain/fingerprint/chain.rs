@@ -1,0 +1,316 @@
+//! Reads an error as a chain of exceptions, leaving out frames and echoed data.
+
+use std::borrow::Cow;
+
+use super::frame::{after_ruby_location, application_function, is_frame, is_python_frame, names_source_line};
+use super::text::{Words, head, is_digits, leading_word, starts_with_any, tail};
+use super::{class, envelope, log};
+
+/// Longer chains lose their middle, and longer messages theirs: the two ends say what happened.
+const MAX_LINKS: usize = 12;
+const MAX_MESSAGE_BYTES: usize = 8192;
+/// How often an envelope may hold an error that is an envelope again.
+const MAX_NESTING: u8 = 3;
+
+/// Lines that say nothing about the cause.
+const NOISE: &[&str] = &[
+    "Traceback (most recent",
+    "Exception Group Traceback",
+    "During handling of the above",
+    "The above exception was",
+    "For further information",
+    "For more information",
+    "(Background on this error",
+    "Stack trace:",
+    "[stacktrace]",
+    "thrown in ",
+    "note: ",
+    "Node.js v",
+    "exit status ",
+    "[signal ",
+    "goroutine ",
+    "HINT:",
+    "Hint:",
+    "LINE ",
+    "Position:",
+    "Did you mean",
+    "DETAIL:  Failing row",
+    "Detail: Failing row",
+    "CONTEXT:",
+    "Where:",
+    "---",
+];
+/// Lines after which the text echoes data or lists frames, up to the next exception.
+const ECHOES: &[&str] =
+    &["[SQL: ", "[parameters: ", "stack backtrace:", "Stack backtrace:", "Require stack:", "Payload:", "payload:"];
+/// What introduces the cause of the exception before it.
+const CAUSE_MARKS: &[&str] = &["Caused by:", "caused by:", "[cause]:", "--->", "cause:"];
+/// What runtimes write before the class.
+const OPENINGS: &[&str] =
+    &["Unhandled exception. ", "Unhandled Exception: ", "PHP Fatal error:", "Fatal error:", "Uncaught ", "Next "];
+/// The properties worth keeping among those that Node prints after the frames.
+const PROPERTIES: Words = Words("code status statuscode constraint column responsecode");
+/// Messages that are the same for every bug of their kind, so that only the place tells two apart.
+const PLACELESS: &[&str] =
+    &["Object reference not set", "panic: runtime error", "runtime error", "Sequence contains no", "No value present"];
+
+/// One exception.
+#[derive(Default)]
+pub struct Link<'a> {
+    pub class: Option<Cow<'a, str>>,
+    pub message: Cow<'a, str>,
+}
+
+impl Link<'_> {
+    fn into_owned(self) -> Link<'static> {
+        Link { class: self.class.map(|class| class.into_owned().into()), message: self.message.into_owned().into() }
+    }
+
+    fn extend(&mut self, separator: &str, text: &str) {
+        let message = self.message.to_mut();
+        if !message.is_empty() {
+            message.push_str(separator);
+        }
+        message.push_str(text);
+    }
+}
+
+/// The exceptions in an error, innermost first.
+pub fn read(error: &str) -> Vec<Link<'_>> {
+    let mut links = read_nested(error, 0);
+    links.reverse();
+    for link in links.iter_mut().filter(|link| link.message.len() > MAX_MESSAGE_BYTES) {
+        let ends = [head(&link.message, MAX_MESSAGE_BYTES / 2), tail(&link.message, MAX_MESSAGE_BYTES / 2)];
+        link.message = ends.join(" … ").into();
+    }
+    links
+}
+
+/// The line that best says what happened, as it was written.
+pub fn headline(error: &str) -> &str {
+    let error = error.trim_ascii();
+    if let Some(message) = envelope::raw_message(error) {
+        return message;
+    }
+    let mut reader = Reader::default();
+    if error.contains('\n') {
+        reader.read(error);
+    }
+    reader.headline.unwrap_or_else(|| log::without_prefix(error.lines().next().unwrap_or_default()))
+}
+
+/// Outermost first.
+fn read_nested(error: &str, nesting: u8) -> Vec<Link<'_>> {
+    let error = error.trim_ascii();
+    if nesting < MAX_NESTING
+        && let Some(opened) = envelope::open(log::without_prefix(error))
+    {
+        let mut links = Vec::new();
+        for text in opened.texts.iter().take(MAX_LINKS) {
+            links.extend(read_nested(text, nesting + 1).into_iter().map(Link::into_owned));
+        }
+        links.truncate(2 * MAX_LINKS);
+        return links;
+    }
+    let mut reader = Reader::default();
+    reader.read(error);
+    if reader.links.is_empty() {
+        reader.links.push(Link { class: None, message: error.lines().next().unwrap_or_default().into() });
+    }
+    reader.links
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Place {
+    #[default]
+    Start,
+    Message,
+    Frames,
+    /// In a Python traceback whose frames are indented this far. The next line that is indented less has the class.
+    Traceback(usize),
+    /// In the list under a bare `Caused by:`, as Rust prints it.
+    Causes,
+    Echo,
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    /// Outermost first.
+    links: Vec<Link<'a>>,
+    /// The link that further lines belong to.
+    current: usize,
+    place: Place,
+    /// Python and PHP print the cause first, and then what wraps it.
+    next_is_outer: bool,
+    headline: Option<&'a str>,
+}
+
+impl<'a> Reader<'a> {
+    fn read(&mut self, error: &'a str) {
+        let mut lines = error.lines();
+        // Node opens a crash with the place, the source line and a caret.
+        if error.lines().nth(2).is_some_and(|line| line.trim_ascii().starts_with('^'))
+            && error.lines().next().is_some_and(|line| names_source_line(line) || line.starts_with("node:"))
+        {
+            lines.nth(2);
+        }
+        lines.for_each(|line| self.read_line(line));
+    }
+
+    fn read_line(&mut self, line: &'a str) {
+        // Python draws a margin beside an exception group.
+        let text = line.trim_start_matches([' ', '\t', '|', '+']).trim_ascii_end();
+        let indent = line.trim_ascii_end().len().saturating_sub(text.len());
+        if text.is_empty() || matches!(self.place, Place::Traceback(depth) if indent >= depth) {
+            return;
+        }
+        if is_python_frame(text) {
+            self.place = Place::Traceback(indent.max(1));
+        } else if let Some(cause) = CAUSE_MARKS.iter().find_map(|mark| text.strip_prefix(mark)) {
+            self.start(cause.trim_ascii_start());
+            if cause.is_empty() {
+                self.place = Place::Causes;
+            }
+        } else if starts_with_any(text, NOISE) {
+            self.next_is_outer |= text.ends_with("exception:") || text.ends_with("occurred:");
+        } else if starts_with_any(text, ECHOES) {
+            self.place = Place::Echo;
+        } else if self.place != Place::Start && is_frame(line) {
+            self.read_frame(text);
+        } else {
+            self.read_statement(text, indent);
+        }
+    }
+
+    fn read_frame(&mut self, frame: &str) {
+        if let Some(link) = self.links.get_mut(self.current)
+            && (link.message.is_empty() || starts_with_any(&link.message, PLACELESS))
+            && !link.message.ends_with("()")
+            && let Some(function) = application_function(frame)
+        {
+            link.extend(" ", &["in ", function, "()"].concat());
+        }
+        if self.place != Place::Echo {
+            self.place = Place::Frames;
+        }
+    }
+
+    fn read_statement(&mut self, text: &'a str, indent: usize) {
+        let starts_exception =
+            || class::split(without_opening(text), false).is_some() || after_ruby_location(text).is_some();
+        match self.place {
+            Place::Start | Place::Traceback(_) => self.start(text),
+            Place::Causes => {
+                self.start(
+                    text.split_once(": ").filter(|(number, _)| is_digits(number)).map_or(text, |(_, cause)| cause),
+                );
+                self.place = Place::Causes;
+            }
+            Place::Frames if indent > 0 => {
+                if PROPERTIES.has(leading_word(text)) && !text.contains("undefined") {
+                    self.extend(", ", text.trim_end_matches(','));
+                }
+            }
+            Place::Frames if text.len() > 3 => self.start(text),
+            Place::Message | Place::Echo if starts_exception() => self.start(text),
+            Place::Message => {
+                // jsonschema names the field, and then prints the whole schema or instance.
+                self.extend(
+                    "\n",
+                    text.split_once(" in schema")
+                        .filter(|_| text.starts_with("Failed validating"))
+                        .map_or(text, |(rule, _)| rule),
+                );
+                if starts_with_any(text, &["Failed validating", "On instance"]) {
+                    self.place = Place::Echo;
+                }
+            }
+            Place::Echo if text.starts_with("On instance") => self.extend("\n", text),
+            Place::Frames | Place::Echo => {}
+        }
+    }
+
+    fn extend(&mut self, separator: &str, text: &str) {
+        match self.links.get_mut(self.current) {
+            Some(link) => link.extend(separator, text),
+            None => self.push(None, ""),
+        }
+    }
+
+    /// Reads the first line of an exception, which may hold its causes too.
+    fn start(&mut self, line: &'a str) {
+        let mut expects_class = matches!(self.place, Place::Traceback(_));
+        self.place = Place::Message;
+        self.next_is_outer |= line.starts_with("Next ");
+        let line = log::without_prefix(line);
+        let mut rest = without_opening(line);
+        if rest.is_empty() {
+            self.place = Place::Start;
+            return;
+        }
+        if !self.next_is_outer {
+            self.headline = Some(rest);
+        }
+        if let Some((class, message)) = class::split_trailing(rest).filter(|_| class::split(rest, false).is_none()) {
+            self.push(Some(class), message);
+        } else {
+            for _ in 0..MAX_LINKS {
+                let (class, message) =
+                    class::split(rest, expects_class).map_or((None, rest), |(class, message)| (Some(class), message));
+                let Some((wrapper, cause)) = split_at_cause(message).filter(|_| !self.next_is_outer) else {
+                    self.push(class, message);
+                    break;
+                };
+                self.push(class, wrapper);
+                (rest, expects_class) = (cause, false);
+            }
+        }
+        self.next_is_outer = false;
+    }
+
+    fn push(&mut self, class: Option<&'a str>, message: &'a str) {
+        if self.links.len() >= MAX_LINKS {
+            self.links.remove(MAX_LINKS / 2);
+        }
+        self.current = if self.next_is_outer { 0 } else { self.links.len() };
+        self.links
+            .insert(self.current, Link { class: class.map(Cow::from), message: without_location(message).into() });
+    }
+}
+
+fn without_opening(line: &str) -> &str {
+    if let Some(message) = after_ruby_location(line).and_then(|rest| rest.strip_prefix(": ")) {
+        return message;
+    }
+    if let Some((_, rest)) = line.strip_prefix("Exception in thread \"").and_then(|rest| rest.split_once("\" ")) {
+        return rest;
+    }
+    if let Some(at) = line.starts_with("thread '").then(|| line.find("panicked at")).flatten() {
+        return &line[at..];
+    }
+    OPENINGS.iter().fold(line, |rest, opening| rest.strip_prefix(opening).map_or(rest, str::trim_ascii_start))
+}
+
+/// Drops PHP's ` in /app/Job.php:12`.
+fn without_location(message: &str) -> &str {
+    if !message.ends_with(|c: char| c.is_ascii_digit()) {
+        return message;
+    }
+    match message.rsplit_once(" in ") {
+        Some((text, place)) if place.contains(".php") => text,
+        _ => message,
+    }
+}
+
+/// Splits a message where it quotes another exception: `send failed: java.io.IOException: closed`.
+fn split_at_cause(message: &str) -> Option<(&str, &str)> {
+    let prose = super::text::leading(head(message, 1000), |byte| byte != b'{');
+    let word_starts = std::iter::once(0).chain(memchr::memchr_iter(b' ', prose.as_bytes()).map(|at| at + 1));
+    word_starts.into_iter().find_map(|at| {
+        let before = message[..at].trim_ascii_end();
+        let wrapper = ["nested exception is", "--->", ":", " -"].iter().find_map(|mark| before.strip_suffix(mark));
+        let wrapper = wrapper.or((at == 0).then_some(""))?;
+        let (class, _) = class::split(&message[at..], false)?;
+        (!class::is_generic(class)).then(|| (wrapper.trim_end_matches([' ', ';']), &message[at..]))
+    })
+}

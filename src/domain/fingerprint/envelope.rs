@@ -1,0 +1,188 @@
+//! Errors written as fields: JSON log records, response bodies, validators' reports and logfmt lines.
+
+use super::context::{is_complaint, is_data_key};
+use super::text::{Words, head, is_capitalised, last_word, leading, quotation};
+use super::{class, frame};
+use crate::domain::json::Json;
+
+const MAX_DEPTH: u8 = 8;
+const MAX_FIELDS: usize = 64;
+
+/// Keys are known by their last word, so `message` covers `errorMessage` and `error_message`.
+const MESSAGE_KEYS: Words = Words(
+    "message messages msg error errors err exception reason detail details description title cause causes text \
+     event issues violations summary problem failure e m mt",
+);
+const TRACE_KEYS: Words = Words("stack stacktrace trace traceback backtrace exc x");
+/// Their values say which rule failed, and where.
+const NAME_KEYS: Words = Words(
+    "code status statuscode errno sqlstate type class kind field fields path loc param parameter property pointer \
+     column constraint table keyword rule keys expected service operation op",
+);
+/// Their values echo the request.
+const ECHO_KEYS: Words =
+    Words("payload input value request req headers config args arguments record instance target values");
+
+/// An envelope's content: each text is an error of its own, outermost first.
+pub struct Opened {
+    pub texts: Vec<String>,
+}
+
+#[derive(Default)]
+struct Fields {
+    class: Option<String>,
+    messages: Vec<String>,
+    /// Written as `field=email`.
+    names: Vec<String>,
+    /// Stack traces, which repeat the class and message and add the causes.
+    traces: Vec<String>,
+}
+
+/// Opens an error that is wholly a JSON or logfmt record, if any of its fields reports a failure.
+pub fn open(error: &str) -> Option<Opened> {
+    let mut fields = Fields::default();
+    if error.starts_with(['{', '[']) {
+        fields.read_json("", Json::parse(error).ok()?, 0);
+    } else {
+        fields.read_logfmt(error)?;
+    }
+    let mut texts = Vec::new();
+    let Fields { class, mut messages, names, traces } = fields;
+    if messages.is_empty() && traces.is_empty() && class.is_none() {
+        return None;
+    }
+    messages.retain(|message| !traces.iter().any(|trace| trace.contains(message.as_str())));
+    let innermost = messages.pop().unwrap_or_default();
+    texts.append(&mut messages);
+    let (first_line, more_lines) = innermost.split_at(innermost.find('\n').unwrap_or(innermost.len()));
+    let class = class.filter(|class| !traces.iter().any(|trace| trace.contains(class.as_str())));
+    let class = class.map(|class| class + ": ").unwrap_or_default();
+    texts.push([&class, &annotated(first_line, &names), more_lines].concat());
+    texts.extend(traces);
+    Some(Opened { texts })
+}
+
+/// What a JSON body inside a message says, on one line: nothing if it is only data. `None` if it is not JSON.
+pub fn summary(body: &str) -> Option<String> {
+    let mut fields = Fields::default();
+    fields.read_json("", Json::parse(body).ok()?, 0);
+    Some(fields.into_line())
+}
+
+/// The message of a JSON record as it is spelled there, found without parsing.
+pub fn raw_message(error: &str) -> Option<&str> {
+    let record = Some(head(error, 4096)).filter(|record| record.starts_with(['{', '[']))?;
+    ["\"errorMessage\":", "\"error\":", "\"err\":", "\"message\":", "\"msg\":", "\"detail\":"].iter().find_map(|key| {
+        let (message, _) = quotation(record.split_once(key)?.1.trim_ascii_start())?;
+        message.split("\\n").next().filter(|line| !line.is_empty())
+    })
+}
+
+fn annotated(message: &str, names: &[String]) -> String {
+    match (message, names) {
+        (_, []) => message.to_owned(),
+        ("", _) => names.join(", "),
+        _ => [message, " (", &names.join(", "), ")"].concat(),
+    }
+}
+
+fn add(list: &mut Vec<String>, text: String) {
+    if list.len() < MAX_FIELDS && !text.is_empty() && !list.contains(&text) {
+        list.push(text);
+    }
+}
+
+impl Fields {
+    fn into_line(mut self) -> String {
+        self.messages.splice(0..0, self.class);
+        annotated(&self.messages.join(": "), &self.names)
+    }
+
+    fn read_json(&mut self, key: &str, value: Json<'_>, depth: u8) {
+        let raw = value.raw();
+        if depth > MAX_DEPTH || (ECHO_KEYS.has(last_word(key)) && !raw.starts_with('"')) {
+            return;
+        }
+        match raw.as_bytes().first() {
+            Some(b'{') => {
+                // In a map from field to failure, the key is the only mention of the field.
+                let reports_fields = matches!(last_word(key), "errors" | "Errors" | "fields");
+                for (name, member) in value.members() {
+                    if reports_fields && !MESSAGE_KEYS.has(&name) {
+                        add(&mut self.names, ["field=", &name].concat());
+                    }
+                    self.read_json(&name, member, depth + 1);
+                }
+            }
+            Some(b'[') => self.read_list(key, value, depth),
+            Some(b'n' | b't' | b'f') => {}
+            _ => self.read_field(key, value.string().as_deref().unwrap_or(raw)),
+        }
+    }
+
+    fn read_list(&mut self, key: &str, list: Json<'_>, depth: u8) {
+        let (mut reports, mut path) = (Vec::new(), Vec::new());
+        for item in list.items().take(MAX_FIELDS) {
+            if item.raw().starts_with('{') {
+                let mut report = Self::default();
+                report.read_json("", item, depth + 1);
+                // The same failure in several items of a list is one cause, however many they are.
+                let line = report.into_line();
+                let shape = super::text::words(&line);
+                if !reports
+                    .iter()
+                    .any(|known: &String| super::mask::mask(known).pattern == super::mask::mask(&line).pattern)
+                {
+                    drop(shape);
+                    add(&mut reports, line);
+                }
+            } else if NAME_KEYS.has(last_word(key)) {
+                path.push(item.string().map_or_else(|| item.raw().to_owned(), Into::into));
+            } else if !TRACE_KEYS.has(last_word(key)) {
+                self.read_json(key, item, depth + 1);
+            }
+        }
+        add(&mut self.messages, reports.join("; "));
+        self.read_field(key, &path.join("."));
+    }
+
+    fn read_field(&mut self, key: &str, value: &str) {
+        let kind = last_word(key);
+        let as_class = || class::split(value, false).is_some_and(|(_, message)| message.is_empty());
+        if value.is_empty() || (is_data_key(kind) && kind != "name") {
+            return;
+        }
+        if (NAME_KEYS.has(kind) || MESSAGE_KEYS.has(kind) || kind == "name") && self.class.is_none() && as_class() {
+            self.class = Some(value.to_owned());
+        } else if TRACE_KEYS.has(kind) || value.lines().skip(1).take(8).any(frame::is_frame) {
+            if value.lines().next().is_some_and(|line| !frame::is_frame(line)) && value.contains(' ') {
+                add(&mut self.traces, value.to_owned());
+            }
+        } else if MESSAGE_KEYS.has(kind) || key.is_empty() {
+            add(&mut self.messages, value.to_owned());
+        } else if NAME_KEYS.has(kind) || (kind == "name" && names_code(key, value)) {
+            add(&mut self.names, [key, "=", value].concat());
+        } else if is_complaint(value) {
+            add(&mut self.messages, [key, ": ", value].concat());
+        }
+    }
+
+    /// `None` unless the whole line is `key=value` pairs, one of them a message.
+    fn read_logfmt(&mut self, mut rest: &str) -> Option<()> {
+        while !rest.is_empty() {
+            let key = leading(rest, |byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
+            rest = rest[key.len()..].strip_prefix('=')?;
+            let bare = leading(rest, |byte| !byte.is_ascii_whitespace());
+            let len = if rest.starts_with('"') { quotation(rest)?.1 } else { bare.len() };
+            let (value, after) = rest.split_at(len);
+            self.read_field(key, Json::parse(value).ok().and_then(Json::string).as_deref().unwrap_or(value));
+            rest = after.trim_ascii_start();
+        }
+        Some(())
+    }
+}
+
+/// A `name` is a person's as often as an error's or a field's, and those have no space or capital.
+fn names_code(key: &str, value: &str) -> bool {
+    key == "name" && !value.contains(' ') && (!is_capitalised(value) || last_word(value) != value)
+}

@@ -1,0 +1,280 @@
+//! Walks a message token by token, and writes it out with placeholders for what varies.
+
+use super::number::{self, Code};
+use super::pattern::{CLOSE, OPEN, push_placeholder};
+use super::text::{Around, bracketed_len, has_digit, head, leading, quotation};
+use super::{context, envelope, locator, shape};
+
+/// How deep quotations and bodies are opened within each other.
+const MAX_NESTING: u8 = 4;
+/// How many brackets that never close are searched to their end, which would otherwise take quadratic time.
+const MAX_UNCLOSED: u8 = 8;
+
+/// Stretches in which libraries echo their input: where one starts and ends, and what is written instead. With no
+/// end in sight, it runs to the end of the message.
+const ECHOES: &[(&str, &str, &str)] = &[
+    ("[type=", "]\n", " "),
+    ("Command # ", " of pipeline caused error: ", ""),
+    ("(Connection: ", "\n", ""),
+    ("(SQL: ", "\n", ""),
+    ("SQL statement:", "\0", ""),
+    ("Failing row contains", "\n", ""),
+    ("[Source: ", "]", ""),
+    ("<html", "</html>", "‹html›"),
+    ("<!DOCTYPE", "</html>", "‹html›"),
+    ("<!doctype", "</html>", "‹html›"),
+    ("Unexpected token '", " is not valid JSON", "Unexpected token: ‹value› is not valid JSON"),
+];
+
+pub struct Masked {
+    pub pattern: String,
+    /// The first HTTP status that the message states.
+    pub status: Option<u16>,
+}
+
+pub fn mask(message: &str) -> Masked {
+    let mut masker =
+        Masker { pattern: String::with_capacity(message.len() + 16), status: None, nesting: 0, unclosed: 0 };
+    masker.write(message);
+    let Masker { mut pattern, status, .. } = masker;
+    pattern.truncate(pattern.trim_end_matches([' ', ':']).len());
+    Masked { pattern, status }
+}
+
+struct Masker {
+    pattern: String,
+    status: Option<u16>,
+    nesting: u8,
+    unclosed: u8,
+}
+
+/// Each method writes what starts at `at` in `text`, and returns how many bytes it took.
+impl Masker {
+    fn write(&mut self, text: &str) {
+        self.nesting += 1;
+        let mut at = 0;
+        while let Some(c) = text[at..].chars().next() {
+            let taken = match c {
+                ' ' => None,
+                _ => self.echo(&text[at..]).or_else(|| match c {
+                    '{' | '[' | '(' | '<' => self.group(text, at),
+                    '"' | '\'' | '`' | '“' | '‘' | '«' => self.quotation(text, at),
+                    _ => self.token(text, at),
+                }),
+            };
+            at += taken.unwrap_or_else(|| self.character(c));
+        }
+        self.nesting -= 1;
+    }
+
+    fn character(&mut self, c: char) -> usize {
+        match c {
+            OPEN => self.pattern.push('<'),
+            CLOSE => self.pattern.push('>'),
+            _ if c > ' ' => self.pattern.push(c),
+            _ if self.pattern.is_empty() || self.pattern.ends_with(' ') => {}
+            _ => self.pattern.push(' '),
+        }
+        c.len_utf8()
+    }
+
+    fn placeholder(&mut self, name: &str, len: usize) -> usize {
+        push_placeholder(&mut self.pattern, name);
+        len
+    }
+
+    fn echo(&mut self, rest: &str) -> Option<usize> {
+        if rest.starts_with(|c: char| c.is_ascii_lowercase() || c.is_ascii_digit()) {
+            return None;
+        }
+        let (_, end, instead) = ECHOES.iter().find(|(start, ..)| rest.starts_with(start))?;
+        let len = match rest.find(end) {
+            Some(at) => at + end.len(),
+            // An ending in words is what identifies the echo.
+            None if end.starts_with(' ') => return None,
+            None => rest.len(),
+        };
+        self.pattern.truncate(self.pattern.trim_ascii_end().len());
+        self.character(' ');
+        self.pattern.push_str(instead.trim_ascii());
+        Some(len)
+    }
+
+    /// A bracketed group that is a body or a value. Any other is read as ordinary text.
+    fn group(&mut self, text: &str, at: usize) -> Option<usize> {
+        let (before, rest) = text.split_at(at);
+        let opens_body = rest.starts_with('{')
+            || (rest.starts_with('[') && head(&rest[1..], 16).trim_ascii_start().starts_with('{'));
+        // PostgreSQL writes `Key (email)=(ann@example.com)`, and Spring `rejected value [ann]`.
+        let opens_value = before.ends_with(")=")
+            || (!rest.starts_with('(') && (before.ends_with("value ") || before.ends_with("but was: ")));
+        let opens_address = rest.starts_with('[')
+            && locator::is_ip(leading(&rest[1..], |byte| byte.is_ascii_hexdigit() || byte == b':'));
+        if !(opens_body || opens_value || opens_address) || self.unclosed > MAX_UNCLOSED || self.nesting > MAX_NESTING {
+            return None;
+        }
+        let Some(len) = bracketed_len(rest) else {
+            self.unclosed += 1;
+            // A payload that was cut short.
+            return (rest.starts_with("{\"") && !context::is_complaint(rest))
+                .then(|| self.placeholder("payload", rest.len()));
+        };
+        let group = &rest[..len];
+        if !opens_body {
+            return Some(self.placeholder(if opens_value { "value" } else { "address" }, len));
+        }
+        let is_record =
+            group.contains([':', '=']) && !before.trim_ascii_end().ends_with(|c: char| c.is_ascii_uppercase());
+        match envelope::summary(group).or_else(|| envelope::summary(&python_as_json(group))) {
+            Some(summary) if summary.is_empty() => push_placeholder(&mut self.pattern, "payload"),
+            Some(summary) => self.write(&summary),
+            None if is_record && group.starts_with("{\"") && !context::is_complaint(group) => {
+                push_placeholder(&mut self.pattern, "payload")
+            }
+            None => {
+                self.pattern.push_str(&group[..1]);
+                self.write(&group[1..]);
+            }
+        }
+        Some(len)
+    }
+
+    fn quotation(&mut self, text: &str, at: usize) -> Option<usize> {
+        let is_bytes_literal =
+            text[..at].strip_suffix('b').is_some_and(|before| !before.ends_with(|c: char| c.is_ascii_alphanumeric()));
+        if self.nesting > MAX_NESTING
+            || (text[..at].ends_with(|c: char| c.is_ascii_alphanumeric()) && !is_bytes_literal)
+        {
+            return None;
+        }
+        let (content, len) = quotation(&text[at..])?;
+        let around = Around::new(text, at - usize::from(is_bytes_literal), at + len);
+        if context::quotes_value(content, around) {
+            return Some(self.placeholder("value", len));
+        }
+        let open = text[at..].chars().next()?;
+        let start = self.pattern.len();
+        self.pattern.push(open);
+        if has_digit(content) && self.code(content, around) {
+            self.pattern.push_str(content);
+        } else if let Some((space, _)) =
+            content.split_once(':').filter(|_| around.cue() == "key" && !content.contains(' '))
+        {
+            // A cache key: its first part is the kind of record, and the rest says which.
+            self.write(&content[..=space.len()]);
+            push_placeholder(&mut self.pattern, "id");
+        } else {
+            self.write(content);
+        }
+        let written = &self.pattern[start + open.len_utf8()..];
+        if written.starts_with(OPEN) && written.find(CLOSE) == Some(written.len() - CLOSE.len_utf8()) {
+            self.pattern.remove(start);
+        } else {
+            self.pattern.push_str(&text[at + open.len_utf8() + content.len()..at + len]);
+        }
+        Some(len)
+    }
+
+    fn token(&mut self, text: &str, at: usize) -> Option<usize> {
+        let rest = &text[at..];
+        let sign = number_sign(text, at);
+        let token = token_at(&rest[sign..]);
+        if token.is_empty() {
+            return None;
+        }
+        let len = sign + token.len();
+        let around = Around::new(text, at, at + len);
+        let is_word = token.bytes().all(|byte| byte.is_ascii_alphabetic());
+        if !is_word && has_digit(token) && self.code(token, around) {
+            self.pattern.push_str(&rest[..len]);
+        } else if !is_word && locator::is_email(token) && !token.contains("://") {
+            push_placeholder(&mut self.pattern, "email");
+        } else if let Some((name, more)) = context::bare_value(token, around).or_else(|| quantity(token, around)) {
+            return Some(self.placeholder(name, len + more));
+        } else if !is_word {
+            locator::push_locator(&mut self.pattern, token);
+        } else if number::is_part_of_date(token, around) {
+            push_placeholder(&mut self.pattern, "time");
+        } else {
+            self.word(token);
+        }
+        Some(len)
+    }
+
+    fn word(&mut self, word: &str) {
+        let is_counted = matches!(word, "attempt" | "time" | "item" | "row" | "record" | "error" | "unit" | "result")
+            && (self.pattern.ends_with("‹n› ") || self.pattern.ends_with("‹n› validation "));
+        shape::push_atom(&mut self.pattern, word);
+        if is_counted {
+            self.pattern.push('s');
+        }
+    }
+
+    /// Whether the token is a code, noting it if it is an HTTP status.
+    fn code(&mut self, token: &str, around: Around<'_>) -> bool {
+        let code = number::code(token, around);
+        if let Some(Code::Http(status)) = code {
+            self.status.get_or_insert(status);
+        }
+        code.is_some()
+    }
+}
+
+fn quantity(token: &str, around: Around<'_>) -> Option<(&'static str, usize)> {
+    let is_numeric = token.starts_with(|c: char| c.is_ascii_digit()) && !locator::is_ip(token);
+    is_numeric.then(|| number::quantity(token, around.after)).flatten()
+}
+
+/// The length of the minus or currency sign at `at`, if a number follows.
+fn number_sign(text: &str, at: usize) -> usize {
+    let rest = &text[at..];
+    let is_free = || !text[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
+    let number = rest.strip_prefix(['-', '+', '$', '€', '£', '¥']);
+    number
+        .filter(|number| number.starts_with(|c: char| c.is_ascii_digit()) && is_free())
+        .map_or(0, |number| rest.len() - number.len())
+}
+
+/// The word, number, name, path or URL with which `text` starts.
+fn token_at(text: &str) -> &str {
+    let is_letter = |c: char| {
+        c.is_ascii_alphanumeric()
+            || c == '_'
+            || (c >= 'ª' && !('\u{2000}'..='\u{303f}').contains(&c) && !matches!(c, '«' | '»'))
+    };
+    if !text.starts_with(|c| is_letter(c) || c == '/') {
+        return "";
+    }
+    let mut in_query = false;
+    let end = text.char_indices().find(|&(at, c)| {
+        in_query |= c == '?' && text[..at].contains('/');
+        !(is_letter(c)
+            || matches!(c, '-' | '.' | '/' | ':' | '@' | '+' | '%')
+            || (in_query && matches!(c, '?' | '=' | '&' | ',')))
+    });
+    text[..end.map_or(text.len(), |(at, _)| at)].trim_end_matches(['.', ':', '-', '?', ','])
+}
+
+/// Python prints a body as it would a dictionary. Where this guess is wrong, the result does not parse.
+fn python_as_json(literal: &str) -> String {
+    let (mut json, mut rest) = (String::new(), literal);
+    while let Some(c) = rest.chars().next() {
+        let word = leading(rest, |byte| byte.is_ascii_alphabetic());
+        let mut len = word.len().max(c.len_utf8());
+        if let Some((content, whole)) = quotation(rest) {
+            json.extend(["\"", &content.replace("\\\"", "\"").replace("\\'", "'").replace('"', "\\\""), "\""]);
+            len = whole;
+        } else {
+            json.push_str(match &rest[..len] {
+                "None" | "True" | "False" | "nil" => "null",
+                "(" => "[",
+                ")" => "]",
+                "=" => ":",
+                ">" => "",
+                other => other,
+            });
+        }
+        rest = &rest[len..];
+    }
+    json
+}

@@ -1,0 +1,117 @@
+//! Numbers: a code is part of the cause, a quantity is not.
+
+use super::text::{Around, Words, has_digit, is_capitalised, is_digits, leading, leading_word, words};
+
+const HTTP_STATUSES: Words = Words(
+    "200 201 202 204 301 302 303 304 307 308 400 401 402 403 404 405 406 407 408 409 410 411 412 413 414 415 416 417 \
+     418 421 422 423 424 425 426 428 429 431 451 499 500 501 502 503 504 505 507 508 511 520 521 522 523 524 525 529",
+);
+const SMTP_REPLIES: Words = Words("421 450 451 452 454 530 535 550 551 552 553 554");
+const HTTP_CUES: Words = Words("http https status statuscode httpstatus response returned responded replied answered");
+const CODE_CUES: Words = Words("code errno sqlstate error err errcode exit signal smtp state rc reply hresult");
+/// The kinds of code that are data.
+const DATA_CODES: Words =
+    Words("zip postal post country area coupon promo discount product tracking verification byte");
+/// The first words of reason phrases.
+const REASONS: Words = Words(
+    "bad unauthorized payment forbidden not method conflict gone precondition payload request unsupported \
+     unprocessable locked too internal service gateway client server moved",
+);
+const TIME_UNITS: Words = Words(
+    "ns us µs ms s m h d sec secs second seconds millis millisecond milliseconds min mins minute minutes hour hours day days",
+);
+const OTHER_UNITS: Words =
+    Words("b kb mb gb kib mib gib byte bytes eur usd gbp jpy chf cad aud inr brl sek nok dkk pln mxn cny");
+const CALENDAR: Words = Words(
+    "jan feb mar apr may jun jul aug sep oct nov dec january february march april june july august september october \
+     november december mon tue wed thu fri sat sun utc gmt cet cest est edt pst pdt am pm",
+);
+
+pub enum Code {
+    Http(u16),
+    Other,
+}
+
+/// Whether a token with digits is the code of an error or a status.
+pub fn code(token: &str, around: Around<'_>) -> Option<Code> {
+    if token.len() > 10 {
+        return None;
+    }
+    let cue = around.cue();
+    let (http, smtp) = (HTTP_STATUSES.has(token), SMTP_REPLIES.has(token));
+    let is_cued = CODE_CUES.has(cue) && !DATA_CODES.has(around.word_before(2)) && !around.before.ends_with('#');
+    if !(http || smtp) {
+        let is_enhanced_smtp = token.len() <= 8
+            && token.starts_with(['4', '5'])
+            && token.split('.').filter(|part| is_digits(part)).count() == 3;
+        let is_status = token.len() <= 3 && is_digits(token) && matches!(cue, "status" | "Status" | "HTTP");
+        let is_plain = token.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-');
+        return (is_enhanced_smtp || is_status || (is_cued && is_plain && !has_unit(around))).then_some(Code::Other);
+    }
+    if has_unit(around) {
+        return None;
+    }
+    let is_set_off =
+        around.mark().is_none_or(|mark| !mark.is_ascii_alphanumeric() && !matches!(mark, '#' | '$' | '=' | ','));
+    let reason = leading_word(around.after.trim_start_matches([' ', '(', ':', '-', ',']));
+    let has_reason = REASONS.has(reason) && (is_capitalised(reason) || is_set_off);
+    let previous = around.before.trim_ascii_end().rsplit(' ').next().unwrap_or_default();
+    let follows_url = previous.contains('/');
+    let is_http = HTTP_CUES.has(cue)
+        || (matches!(cue, "with" | "of") && HTTP_CUES.has(around.word_before(2)))
+        || has_reason
+        || follows_url;
+    let is_mail = around.after.get(1..3).is_some_and(|next| matches!(next, "4." | "5."))
+        || words(around.before).any(|word| word.eq_ignore_ascii_case("smtp"));
+    let is_failure = token.starts_with(['4', '5']);
+    if http && !is_mail && (is_http || (is_cued && is_failure && !smtp)) {
+        return token.parse().ok().map(Code::Http);
+    }
+    let is_index = around.after.starts_with(']') && !around.before.ends_with(" [") && around.before != "[";
+    let is_reply = matches!(cue, "got" | "received" | "with" | "said" | "returned")
+        || matches!(around.next_word(), "from" | "response" | "error");
+    (is_cued || is_http || is_mail || (is_failure && ((is_set_off && !is_index) || is_reply))).then_some(Code::Other)
+}
+
+fn has_unit(around: Around<'_>) -> bool {
+    let word = around.next_word();
+    TIME_UNITS.has(word)
+        || OTHER_UNITS.has(word)
+        || matches!(word, "rows" | "items" | "records" | "characters" | "results")
+}
+
+/// The placeholder for a token that starts with a digit and is a quantity or a time, and how many of the bytes
+/// `after` it are its unit.
+pub fn quantity(token: &str, after: &str) -> Option<(&'static str, usize)> {
+    let number = leading(token, |byte| byte.is_ascii_digit() || byte == b'.');
+    let suffix = &token[number.len()..];
+    if suffix.is_empty() {
+        let unit = after.strip_prefix(' ').map(leading_word).unwrap_or_default();
+        return Some(match unit {
+            _ if TIME_UNITS.has(unit) => ("duration", unit.len() + 1),
+            _ if OTHER_UNITS.has(unit) => ("n", unit.len() + 1),
+            _ => ("n", 0),
+        });
+    }
+    if suffix.starts_with(['-', '/', ':'])
+        && number.len() <= 4
+        && words(suffix).all(|word| matches!(word, "T" | "Z") || CALENDAR.has(word))
+    {
+        let is_time = token.bytes().filter(|byte| b"-/:".contains(byte)).count() >= 2;
+        return Some((if is_time { "time" } else { "n" }, 0));
+    }
+    suffix
+        .split(|c: char| c.is_ascii_digit() || c == '.')
+        .all(|unit| unit.is_empty() || TIME_UNITS.has(unit))
+        .then_some(("duration", 0))
+}
+
+/// A month, weekday or time zone beside a number.
+pub fn is_part_of_date(word: &str, around: Around<'_>) -> bool {
+    let is_beside_number = || {
+        around.mark().is_some_and(|mark| mark.is_ascii_digit())
+            || has_digit(super::text::head(around.after, 3))
+            || CALENDAR.has(around.next_word())
+    };
+    is_capitalised(word) && is_beside_number() && CALENDAR.has(word)
+}

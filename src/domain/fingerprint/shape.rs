@@ -1,0 +1,105 @@
+//! Tells identifiers from names by their look: `ORD-8872` varies, `address2` does not.
+
+use super::pattern::push_placeholder;
+use super::text::{Words, has_digit, is_digits, leading_word};
+
+/// Names whose digits would otherwise pass for an id.
+const TECHNICAL_NAMES: Words = Words(
+    "s3 ec2 h2 md5 utf-8 utf8 utf-16 latin-1 iso-8859-1 x509 sha256 sha-256 sha512 rs256 hs256 utf8mb4 i18n k8s e164 hl7 ed25519 iso8601 rfc3339 i128 u128 f32 f64",
+);
+/// What vendors put before the number of an error, as in `ORA-00001`.
+const CODE_PREFIXES: Words = Words("ora pls err error sql sqlstate pgrst aadsts idx hv ts cs jbo msg");
+
+pub fn is_uuid(atom: &str) -> bool {
+    atom.len() == 36
+        && atom
+            .bytes()
+            .enumerate()
+            .all(|(at, byte)| if matches!(at, 8 | 13 | 18 | 23) { byte == b'-' } else { byte.is_ascii_hexdigit() })
+}
+
+/// Writes a run of letters, digits, `-` and `_`, with placeholders for its variable parts.
+pub fn push_atom(pattern: &mut String, atom: &str) {
+    if is_uuid(atom) {
+        return push_placeholder(pattern, "uuid");
+    }
+    if !atom.split(['-', '_']).any(is_variable) || TECHNICAL_NAMES.has(atom) || is_error_code(atom) {
+        return pattern.push_str(atom);
+    }
+    let mut rest = atom;
+    while !rest.is_empty() {
+        let (part, after) = rest.split_at(rest.find(['-', '_']).unwrap_or(rest.len()));
+        let is_word = !is_variable(part) && (part.bytes().any(|byte| byte.is_ascii_lowercase()) || atom.contains('_'));
+        let is_field_ordinal = part.len() == 1 && rest.len() < atom.len() && pattern.ends_with('_');
+        if is_word || is_field_ordinal {
+            pattern.push_str(part);
+        } else {
+            push_placeholder(pattern, if is_digits(rest) { "n" } else { "id" });
+            // Words go on after a number in `orders_2024_email_key`, but not in `worker-5c9f8-cpdnf`.
+            if !after.starts_with('_') || !is_digits(part) {
+                return;
+            }
+        }
+        let (separator, next) = after.split_at(after.len().min(1));
+        pattern.push_str(separator);
+        rest = next;
+    }
+}
+
+fn is_error_code(atom: &str) -> bool {
+    let prefix = leading_word(atom);
+    let number = atom[prefix.len()..].trim_start_matches(['-', '_']);
+    let is_shouted = prefix.bytes().all(|byte| byte.is_ascii_uppercase());
+    is_shouted
+        && is_digits(number)
+        && number.len() <= 6
+        && ((CODE_PREFIXES.has(prefix) && prefix != "MSG") || (prefix == "E" && number.len() <= 5))
+}
+
+fn is_variable(part: &str) -> bool {
+    let is_hex = part.len() >= 6 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if has_digit(part) { is_hex || !is_numbered_name(part) } else { (is_hex && part.len() >= 8) || is_random(part) }
+}
+
+/// `address2`, `Int32`, `v1`, `HTTP2`, `S3Exception`.
+fn is_numbered_name(part: &str) -> bool {
+    let stem = leading_word(part);
+    let suffix = part[stem.len()..].trim_start_matches(|c: char| c.is_ascii_digit());
+    let digits = &part[stem.len()..part.len() - suffix.len()];
+    let has_vowel = stem.bytes().any(is_vowel);
+    TECHNICAL_NAMES.has(&part[..stem.len() + digits.len()]) && !has_digit(suffix) && !is_random(part)
+        || (digits.len() <= 2
+            && !has_digit(suffix)
+            && !is_random(part)
+            && match stem {
+                "v" | "V" | "i" | "u" | "HTTP" | "http" | "TLSv" | "SSL" | "ssl" => suffix.len() != 1,
+                _ => {
+                    stem.len() >= 3
+                        && has_vowel
+                        && stem.bytes().any(|byte| byte.is_ascii_lowercase())
+                        && (suffix.is_empty() || suffix.len() > 3)
+                }
+            })
+}
+
+/// Letters in mixed case that change case too often, or have too few vowels, to be words.
+fn is_random(part: &str) -> bool {
+    if part.len() < 10 {
+        return false;
+    }
+    let bytes = part.as_bytes();
+    let capitals = bytes.iter().filter(|byte| byte.is_ascii_uppercase()).count();
+    let vowels = bytes.iter().filter(|&&byte| is_vowel(byte)).count();
+    let longest_word = bytes
+        .split(|byte| !byte.is_ascii_lowercase())
+        .filter(|run| run.iter().any(|&byte| is_vowel(byte)))
+        .map(<[u8]>::len)
+        .max();
+    let is_mixed = capitals >= 2 && bytes.iter().any(u8::is_ascii_lowercase);
+    let humps = bytes.windows(2).filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()).count();
+    is_mixed && humps >= 1 && (vowels * 6 < part.len() || (capitals * 3 > part.len() && longest_word.unwrap_or(0) < 4))
+}
+
+fn is_vowel(byte: u8) -> bool {
+    matches!(byte.to_ascii_lowercase(), b'a' | b'e' | b'i' | b'o' | b'u' | b'y')
+}
