@@ -114,7 +114,7 @@ const LASTING: Signs = &[
         &MISMATCH,
     ),
     (
-        "jsondecode|jsonparse|jsonexception|jsonreader|syntaxerror|syntax error|parseerror|parsererror|parseexception|formatexception|unmarshal|deserializ|malformed|valid json|unicodedecode|cannot parse|not be parsed",
+        "jsondecode|jsonparse|jsonexception|jsonreader|syntaxerror|syntax error|parseerror|parsererror|parseexception|formatexception|unmarshal|deserializ|malformed|valid json|unicodedecode|cannot parse|to parse|not parse|not be parsed",
         &MALFORMED,
     ),
     (
@@ -125,7 +125,7 @@ const LASTING: Signs = &[
 
 const PASSING: Signs = &[
     (
-        "deadlock|is locked|lock wait|lock timeout|could not serialize|serializationfailure|sqlite_busy|optimisticlock|could not obtain lock",
+        "deadlock|is locked|lock wait|lock timeout|could not serialize|serializationfailure|sqlite_busy|optimisticlock|obtain lock|acquire lock",
         &CONTENDED,
     ),
     ("rate limit|ratelimit|rate exceeded|throttl|too many requests|slow down|slowdown", &THROTTLED),
@@ -134,11 +134,11 @@ const PASSING: Signs = &[
         &TIMEOUT,
     ),
     (
-        "connection refused|connectionrefused|econnrefused|connection reset|connectionreset|econnreset|connection aborted|broken pipe|epipe|hang up|unreach|no route to host|closed connection|connection closed|closed the connection|connection was closed|other side closed|lost connection|connection lost|gone away|link failure|connectexception|failed to connect|could not connect|couldn't connect|eai_again|temporary failure|empty reply|ended prematurely",
+        "connection refused|connectionrefused|econnrefused|connection reset|connectionreset|econnreset|connection aborted|broken pipe|epipe|hang up|unreach|no route to host|closed connection|connection closed|closed the connection|connection was closed|other side closed|lost connection|connection lost|gone away|link failure|connectexception|failed to connect|could not connect|couldn't connect|eai_again|temporary failure|empty reply|: eof|ended prematurely",
         &UNREACHABLE,
     ),
     (
-        "unavailable|bad gateway|try again|temporarily|overloaded|too many connections|too many clients|pool exhausted|circuit breaker|circuitbreaker|maxmemory|shutting down|starting up|clusterdown|loading the dataset",
+        "unavailable|bad gateway|try again|temporarily|overloaded|too many connections|too many clients|pool exhausted|circuit breaker|circuitbreaker|used memory|shutting down|starting up|clusterdown|loading the dataset",
         &UNAVAILABLE,
     ),
 ];
@@ -146,12 +146,15 @@ const PASSING: Signs = &[
 /// Too common in other errors to count unless nothing else does.
 const FAINT: Signs = &[
     (
-        "nullpointer|nullreference|nil pointer|nilclass|for nil|on null|nonetype|of undefined|of null|classcast|outofbounds|index out of|indexerror|by zero|not a function|`none` value",
+        "nullpointer|nullreference|nil pointer|nilclass|for nil| on null|nonetype| of undefined| of null|classcast|outofbounds|index out of|indexerror|by zero|not a function|`none` value",
         &BUG,
     ),
     ("enotfound|no such host|unknownhost|name or service not known|resolve host", &UNRESOLVED),
     ("not found|notfound|no such|not exist|doesnotexist|doesn't exist|couldn't find|lookuperror|enoent", &ABSENT),
-    ("valueerror|argumenterror|argumentexception|out of range|rejected|not allowed|not permitted", &INVALID),
+    (
+        "valueerror|argumenterror|argumentexception|out of range|rejected|not allowed to|not enabled|blocked|suspended|exceeds|has no |is expired|has expired|insufficient|not permitted",
+        &INVALID,
+    ),
 ];
 
 /// A needless replay of a lasting fault costs more than a look, so conflicting signs give Unknown.
@@ -173,7 +176,9 @@ pub fn diagnose(fingerprint: &Fingerprint) -> Diagnosis {
         Some(429) => Some(THROTTLED),
         Some(502 | 503 | 521 | 523 | 529) => Some(UNAVAILABLE),
         Some(400..500) => return lasting.unwrap_or(INVALID),
-        _ => find(PASSING).or_else(|| has_mail_status(&text, b'4').then_some(UNAVAILABLE)),
+        None if has_mail_status(&text, b'4') => return UNAVAILABLE,
+        None if has_mail_status(&text, b'5') => return lasting.unwrap_or(INVALID),
+        _ => find(PASSING),
     };
     let faint = find(FAINT);
     match (lasting, passing) {
@@ -182,7 +187,7 @@ pub fn diagnose(fingerprint: &Fingerprint) -> Diagnosis {
         (None, Some(_)) if faint.is_some() => MIXED,
         (Some(diagnosis), None) | (None, Some(diagnosis)) => diagnosis,
         (None, None) if fingerprint.status.is_some_and(|status| status >= 500) => SERVER_FAULT,
-        (None, None) if has_mail_status(&text, b'5') => INVALID,
+
         (None, None) => faint.unwrap_or(UNRECOGNISED),
     }
 }

@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::frame::{after_ruby_location, application_function, is_frame, is_python_frame, names_source_line};
-use super::text::{Words, head, is_digits, leading_word, starts_with_any, tail};
+use super::frame::{
+    after_ruby_location, application_function, is_frame, is_python_frame, is_underline, names_source_line,
+};
+use super::text::{Words, head, is_capitalised, is_digits, leading, leading_word, starts_with_any, tail};
 use super::{class, envelope, log};
 
 /// Longer chains lose their middle, and longer messages theirs: the two ends say what happened.
@@ -59,11 +61,17 @@ const PLACELESS: &[&str] =
 pub struct Link<'a> {
     pub class: Option<Cow<'a, str>>,
     pub message: Cow<'a, str>,
+    /// The innermost application function, where the message alone would fit any bug.
+    function: Option<&'a str>,
 }
 
 impl Link<'_> {
     fn into_owned(self) -> Link<'static> {
-        Link { class: self.class.map(|class| class.into_owned().into()), message: self.message.into_owned().into() }
+        Link {
+            class: self.class.map(|class| class.into_owned().into()),
+            message: self.message.into_owned().into(),
+            function: None,
+        }
     }
 
     fn extend(&mut self, separator: &str, text: &str) {
@@ -103,10 +111,10 @@ pub fn headline(error: &str) -> &str {
 fn read_nested(error: &str, nesting: u8) -> Vec<Link<'_>> {
     let error = error.trim_ascii();
     if nesting < MAX_NESTING
-        && let Some(opened) = envelope::open(log::without_prefix(error))
+        && let Some(texts) = envelope::open(log::without_prefix(error))
     {
         let mut links = Vec::new();
-        for text in opened.texts.iter().take(MAX_LINKS) {
+        for text in texts.iter().take(MAX_LINKS) {
             links.extend(read_nested(text, nesting + 1).into_iter().map(Link::into_owned));
         }
         links.truncate(2 * MAX_LINKS);
@@ -115,7 +123,12 @@ fn read_nested(error: &str, nesting: u8) -> Vec<Link<'_>> {
     let mut reader = Reader::default();
     reader.read(error);
     if reader.links.is_empty() {
-        reader.links.push(Link { class: None, message: error.lines().next().unwrap_or_default().into() });
+        reader.push(None, error.lines().next().unwrap_or_default());
+    }
+    for link in &mut reader.links {
+        if let Some(function) = link.function {
+            link.extend(" ", &["in ", function, "()"].concat());
+        }
     }
     reader.links
 }
@@ -147,14 +160,16 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn read(&mut self, error: &'a str) {
-        let mut lines = error.lines();
-        // Node opens a crash with the place, the source line and a caret.
-        if error.lines().nth(2).is_some_and(|line| line.trim_ascii().starts_with('^'))
-            && error.lines().next().is_some_and(|line| names_source_line(line) || line.starts_with("node:"))
-        {
-            lines.nth(2);
+        let mut lines = error.lines().peekable();
+        // Node opens a crash with the place alone on a line.
+        lines.next_if(|line| !line.contains(' ') && (names_source_line(line) || line.starts_with("node:")));
+        while let Some(line) = lines.next() {
+            let is_quoted_source = lines.peek().is_some_and(|next| is_underline(next.trim_ascii()))
+                && !line.trim_ascii().starts_with("File ");
+            if !is_quoted_source && !is_underline(line.trim_ascii()) {
+                self.read_line(line);
+            }
         }
-        lines.for_each(|line| self.read_line(line));
     }
 
     fn read_line(&mut self, line: &'a str) {
@@ -182,13 +197,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn read_frame(&mut self, frame: &str) {
+    fn read_frame(&mut self, frame: &'a str) {
         if let Some(link) = self.links.get_mut(self.current)
             && (link.message.is_empty() || starts_with_any(&link.message, PLACELESS))
-            && !link.message.ends_with("()")
-            && let Some(function) = application_function(frame)
         {
-            link.extend(" ", &["in ", function, "()"].concat());
+            // Above Go's `panic` frame stands the code that recovered, not the code that failed.
+            link.function =
+                link.function.or_else(|| application_function(frame)).filter(|_| !frame.starts_with("panic("));
         }
         if self.place != Place::Echo {
             self.place = Place::Frames;
@@ -213,26 +228,27 @@ impl<'a> Reader<'a> {
             }
             Place::Frames if text.len() > 3 => self.start(text),
             Place::Message | Place::Echo if starts_exception() => self.start(text),
-            Place::Message => {
-                // jsonschema names the field, and then prints the whole schema or instance.
-                self.extend(
-                    "\n",
-                    text.split_once(" in schema")
-                        .filter(|_| text.starts_with("Failed validating"))
-                        .map_or(text, |(rule, _)| rule),
-                );
-                if starts_with_any(text, &["Failed validating", "On instance"]) {
-                    self.place = Place::Echo;
-                }
-            }
+            Place::Message => self.continue_message(text, indent),
             Place::Echo if text.starts_with("On instance") => self.extend("\n", text),
             Place::Frames | Place::Echo => {}
         }
     }
 
+    fn continue_message(&mut self, text: &str, indent: usize) {
+        // jsonschema names the rule and the field, and prints the whole schema or instance after each.
+        if let Some((rule, _)) = text.split_once(" in schema").filter(|_| text.starts_with("Failed validating")) {
+            self.place = Place::Echo;
+            return self.extend("\n", rule);
+        }
+        let ends_in_word = |link: &Link<'_>| link.message.ends_with(|c: char| c.is_ascii_alphanumeric());
+        let explains_last_line =
+            indent > 0 && is_capitalised(text) && self.links.get(self.current).is_some_and(ends_in_word);
+        self.extend(if explains_last_line { ": " } else { "\n" }, text);
+    }
+
     fn extend(&mut self, separator: &str, text: &str) {
         match self.links.get_mut(self.current) {
-            Some(link) => link.extend(separator, text),
+            Some(link) => link.extend(separator, without_location(text)),
             None => self.push(None, ""),
         }
     }
@@ -269,12 +285,18 @@ impl<'a> Reader<'a> {
     }
 
     fn push(&mut self, class: Option<&'a str>, message: &'a str) {
+        let (class, message) = match validated_model(message) {
+            Some(model) => (class.or(Some("ValidationError")), model),
+            None => (class, message),
+        };
         if self.links.len() >= MAX_LINKS {
             self.links.remove(MAX_LINKS / 2);
         }
         self.current = if self.next_is_outer { 0 } else { self.links.len() };
-        self.links
-            .insert(self.current, Link { class: class.map(Cow::from), message: without_location(message).into() });
+        self.links.insert(
+            self.current,
+            Link { class: class.map(Cow::from), message: without_location(message).into(), function: None },
+        );
     }
 }
 
@@ -296,21 +318,27 @@ fn without_location(message: &str) -> &str {
     if !message.ends_with(|c: char| c.is_ascii_digit()) {
         return message;
     }
-    match message.rsplit_once(" in ") {
-        Some((text, place)) if place.contains(".php") => text,
+    match message.rsplit_once("in /") {
+        Some((text, place)) if place.contains(".php") => text.trim_ascii_end(),
         _ => message,
     }
 }
 
 /// Splits a message where it quotes another exception: `send failed: java.io.IOException: closed`.
 fn split_at_cause(message: &str) -> Option<(&str, &str)> {
-    let prose = super::text::leading(head(message, 1000), |byte| byte != b'{');
-    let word_starts = std::iter::once(0).chain(memchr::memchr_iter(b' ', prose.as_bytes()).map(|at| at + 1));
-    word_starts.into_iter().find_map(|at| {
+    let prose = leading(head(message, 1000), |byte| byte != b'{');
+    let mut word_starts = std::iter::once(0).chain(memchr::memchr_iter(b' ', prose.as_bytes()).map(|at| at + 1));
+    word_starts.find_map(|at| {
         let before = message[..at].trim_ascii_end();
         let wrapper = ["nested exception is", "--->", ":", " -"].iter().find_map(|mark| before.strip_suffix(mark));
         let wrapper = wrapper.or((at == 0).then_some(""))?;
         let (class, _) = class::split(&message[at..], false)?;
         (!class::is_generic(class)).then(|| (wrapper.trim_end_matches([' ', ';']), &message[at..]))
     })
+}
+
+/// `Order` from pydantic's `2 validation errors for Order`, whose count varies with the length of a list.
+fn validated_model(message: &str) -> Option<&str> {
+    let count = leading(message, |byte| byte.is_ascii_digit());
+    message[count.len()..].strip_prefix(" validation error")?.trim_start_matches('s').strip_prefix(" for ")
 }

@@ -10,8 +10,8 @@ const NAME_CUES: Words = Words(
 );
 /// What follows these is the input that was refused.
 const VALUE_CUES: Words = Words(
-    "value input got received parsing string literal entry token character char text data given actual was variant \
-     near symbol provided saw parse",
+    "value input got received parsing string literal entry token character char given actual variant near provided \
+     saw parse case",
 );
 /// Whoever or whatever a message is about.
 const SUBJECTS: Words = Words(
@@ -22,30 +22,33 @@ const SUBJECTS: Words = Words(
 const TENANTS: Words = Words("tenant org organization organisation workspace merchant");
 /// Common names of fields and of parts of systems. A phrase that ends in one is not a person or a bad value.
 const THINGS: Words = Words(
-    "id name email mail phone address zip code city country state status date time number amount price total quantity \
-     currency type key token url uri method account service server api gateway database db cache config configuration \
-     settings quota limit plan header context record profile request response error exception order payment invoice \
-     data value field schema queue storage cloud line item subscription credentials access balance lookup sync",
+    "id name email mail phone address zip code city country state status date time number amount price total \
+     quantity currency type key token url uri method account service server api gateway database db cache config \
+     configuration settings quota limit plan header context record profile request response error exception order \
+     payment invoice data value field schema queue storage cloud line item subscription credentials access balance \
+     lookup sync title description street company reference category version role password google microsoft amazon \
+     aws azure apple stripe salesforce oracle sap",
 );
 /// What is invalid when the word after it is the bad value itself.
 const VALUE_KINDS: Words = Words(
-    "value currency country locale language timezone date email phone sku coupon amount quantity number uuid code",
+    "value currency country locale language timezone date email phone sku coupon amount quantity number uuid code \
+     string",
 );
 const FAULTS: Words = Words(
     "invalid unknown unsupported unrecognized unrecognised illegal malformed bad incorrect unparseable unparsable expired",
 );
-const CONVERSIONS: Words = Words("invalid convert conversion parse cast incorrect");
-const CONVERTED: Words = Words("value input literal string syntax");
+const CONVERSIONS: Words = Words("invalid convert conversion parse cast incorrect bad");
+const CONVERTED: Words = Words("value input literal string syntax format uri url date time uuid number decimal");
 const DEMANDS: Words = Words("missing required requires expected expecting");
 const TYPES: Words =
     Words("string str number int integer float bool boolean object array list dict null nil undefined nonetype eof");
 const COMPLAINTS: Words = Words(
     "required missing invalid must cannot can not should failed error errors denied blank taken exceeded expected \
-     refused timeout too unknown unsupported already expired",
+     refused timeout too unknown unsupported already expired empty negative unauthorized forbidden",
 );
 const GRAMMAR: Words = Words(
     "is are was has have had does did not no and or the a an in on at to of for with from by cannot can could must \
-     should will already exceeded exceeds still may lacks",
+     should already exceeded exceeds still lacks",
 );
 const PARTICLES: Words = Words("de la van der von den del da di le bin al el dos du");
 /// What follows a value that was refused.
@@ -56,8 +59,6 @@ const VERDICTS: &[&str] = &[
     " is not of type",
     " is not a number",
     " is not a '",
-    " does not match",
-    " is too ",
     " was not in a correct",
     " was not recognized",
     " could not be parsed",
@@ -67,6 +68,14 @@ const VERDICTS: &[&str] = &[
     " is invalid after",
     " isn't a valid",
 ];
+
+/// What follows a value or a field alike, so that the quotation's own look must decide.
+const LOOSE_VERDICTS: &[&str] = &[" does not match", " is too "];
+
+/// Whether a body is the message that failed, echoed, and so none of its fields is a report.
+pub fn introduces_payload(around: Around<'_>) -> bool {
+    Words("payload input value record params args").has(around.cue())
+}
 
 /// Whether the value of `key=value` is data, by the last word of the key.
 pub fn is_data_key(word: &str) -> bool {
@@ -82,8 +91,10 @@ pub fn is_complaint(text: &str) -> bool {
 pub fn quotes_value(content: &str, around: Around<'_>) -> bool {
     let (cue, earlier) = (around.cue(), around.word_before(2));
     let is_single_word = !content.contains(' ');
-    let names_thing = !content.contains(['@', '<', '{']) && THINGS.has(last_word(content)) && !content.contains('-');
-    if names_thing || (!is_single_word && content.len() > 24 && is_complaint(content) && !content.starts_with('<')) {
+
+    if names_thing(content)
+        || (!is_single_word && content.len() > 24 && is_complaint(content) && !content.starts_with('<'))
+    {
         return false;
     }
     if NAME_CUES.has(cue) && !matches!((earlier, cue), ("for", "type"))
@@ -103,22 +114,33 @@ pub fn quotes_value(content: &str, around: Around<'_>) -> bool {
     };
     (VALUE_CUES.has(cue) && (cue != "parse" || around.mark() == Some(':') || !around.ends_clause()))
         || is_subject(around)
-        || (FAULTS.has(earlier)
+        || is_refused(around)
+        || (earlier.eq_ignore_ascii_case("invalid")
             && !cue.is_empty()
             && !GRAMMAR.has(cue)
-            && (VALUE_KINDS.has(cue) || around.mark() != Some(':')))
-        || (FAULTS.has(around.word_before(3)) && VALUE_KINDS.has(earlier) && !GRAMMAR.has(cue))
+            && around.mark() != Some(':'))
         || (cue == "found" && earlier != "not")
         || (around.mark() == Some('=') && is_data_key(cue))
         || is_refused_conversion
         || starts_with_any(around.after, VERDICTS)
+        || (starts_with_any(around.after, LOOSE_VERDICTS)
+            && !content.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_'))
 }
 
 /// Follows `customer`, `customer id` or `customer not found:`.
 fn is_subject(around: Around<'_>) -> bool {
     let cue = around.cue();
-    SUBJECTS.has(cue)
-        || (matches!(cue, "id" | "Id" | "ID" | "name" | "named" | "code") && SUBJECTS.has(around.word_before(2)))
+    if SUBJECTS.has(cue) {
+        // After `update customer:` comes a cause, and after `unknown customer:` or `(customer:` a customer.
+        let label = around.before.trim_end_matches([' ', ':']);
+        let starts_field =
+            label.strip_suffix(cue).is_some_and(|start| start.trim_ascii_end().ends_with(['(', '[', ',']));
+        return around.mark() != Some(':')
+            || starts_field
+            || FAULTS.has(around.word_before(2))
+            || around.word_before(2) == "such";
+    }
+    (matches!(cue, "id" | "Id" | "ID" | "name" | "named" | "code") && SUBJECTS.has(around.word_before(2)))
         || (cue == "found" && SUBJECTS.has(around.word_before(3)))
 }
 
@@ -141,17 +163,33 @@ pub fn bare_value(word: &str, around: Around<'_>) -> Option<(&'static str, usize
                 && !is_complaint(word)
                 && !word.ends_with("ed")
         }
-        _ if cue.len() >= 3 && cue.as_bytes()[0].to_ascii_lowercase() >= b'm' && TENANTS.has(cue) => {
-            is_tenant(word, around)
+        _ if TENANTS.has(cue) => is_tenant(word, around),
+        _ if matches!(cue, "currency" | "country" | "coupon" | "locale" | "sku" | "SKU") => {
+            is_shouted(word)
+                || (is_refused(around)
+                    && !GRAMMAR.has(word)
+                    && (around.ends_clause() || GRAMMAR.has(around.next_word())))
         }
-        _ => {
-            is_capitalised(word)
-                && !word.bytes().any(|byte| byte.is_ascii_lowercase())
-                && matches!(cue, "currency" | "country" | "coupon" | "sku" | "SKU")
-        }
+        _ => false,
     };
-    (is_value && !THINGS.has(last_word(word).get(..).filter(|_| !word.contains('-')).unwrap_or_default()))
-        .then_some(("value", 0))
+    (is_value && !names_thing(word)).then_some(("value", 0))
+}
+
+/// The kind of job in `Job 62 (sync-acme)`, whose second half is usually its subject.
+pub fn job_kind<'a>(word: &'a str, around: Around<'_>) -> Option<&'a str> {
+    let is_job_name =
+        around.after.starts_with(')') && around.before.ends_with(" (") && Words("job task").has(around.word_before(1));
+    word.split_inclusive('-')
+        .next()
+        .filter(|kind| is_job_name && kind.len() < word.len() && !names_thing(&word[kind.len()..]))
+}
+
+fn names_thing(text: &str) -> bool {
+    !text.contains(['@', '<', '{', '-']) && THINGS.has(last_word(text))
+}
+
+fn is_shouted(word: &str) -> bool {
+    word.len() > 1 && word.is_ascii() && is_capitalised(word) && !word.bytes().any(|byte| byte.is_ascii_lowercase())
 }
 
 /// Follows `unknown currency:`.
@@ -219,9 +257,10 @@ fn rest_of_name(first: &str, around: Around<'_>) -> Option<usize> {
     let mut parts = words(first).chain(words(&around.after[..end])).filter(|part| part.len() > 1);
     let is_ordinary =
         parts.any(|part| THINGS.has(part) || COMPLAINTS.has(part) || GRAMMAR.has(part) || part.ends_with("Error"));
-    let is_plain_word = !first.contains(['.', '_', ':', '/']);
+    let is_plain_word = !first.contains(['.', '_', ':', '/']) && !is_shouted(first);
     // One word after `Customer` may be a label's second half, as in `Customer Nickname is required`.
-    let is_long_enough = end > 0 || (follows_subject && !is_capitalised(cue) && last_word(first) == first);
+    let is_long_enough =
+        end > 0 || (follows_subject && !is_capitalised(cue) && last_word(first) == first && is_tenant(first, around));
     (is_plain_word
         && is_long_enough
         && !is_ordinary

@@ -1,9 +1,9 @@
 //! Errors written as fields: JSON log records, response bodies, validators' reports and logfmt lines.
 
 use super::context::{is_complaint, is_data_key};
-use super::text::{Words, head, is_capitalised, last_word, leading, quotation};
+use super::text::{Words, head, is_capitalised, is_digits, last_word, leading, quotation};
 use super::{class, frame};
-use crate::domain::json::Json;
+use crate::domain::json::{Json, quote};
 
 const MAX_DEPTH: u8 = 8;
 const MAX_FIELDS: usize = 64;
@@ -17,16 +17,19 @@ const TRACE_KEYS: Words = Words("stack stacktrace trace traceback backtrace exc 
 /// Their values say which rule failed, and where.
 const NAME_KEYS: Words = Words(
     "code status statuscode errno sqlstate type class kind field fields path loc param parameter property pointer \
-     column constraint table keyword rule keys expected service operation op",
+     column constraint table keyword rule keys expected service operation op upstream provider dependency endpoint \
+     url uri step stage result outcome attribute",
 );
 /// Their values echo the request.
 const ECHO_KEYS: Words =
-    Words("payload input value request req headers config args arguments record instance target values");
+    Words("payload input value request req headers config args arguments record instance target values event");
 
-/// An envelope's content: each text is an error of its own, outermost first.
-pub struct Opened {
-    pub texts: Vec<String>,
-}
+/// These say nothing of the cause, though their values may sound like it.
+const LEVEL_KEYS: Words = Words("level levelname lvl severity l logger");
+/// Objects and lists that hold reports, and are not themselves fields of the data.
+const CONTAINER_KEYS: Words = Words(
+    "error errors err exception messages details issues cause causes violations body data response context extra fields",
+);
 
 #[derive(Default)]
 struct Fields {
@@ -38,8 +41,9 @@ struct Fields {
     traces: Vec<String>,
 }
 
-/// Opens an error that is wholly a JSON or logfmt record, if any of its fields reports a failure.
-pub fn open(error: &str) -> Option<Opened> {
+/// Opens an error that is wholly a JSON or logfmt record, if any of its fields reports a failure. Each text
+/// is an error of its own, outermost first.
+pub fn open(error: &str) -> Option<Vec<String>> {
     let mut fields = Fields::default();
     if error.starts_with(['{', '[']) {
         fields.read_json("", Json::parse(error).ok()?, 0);
@@ -59,13 +63,16 @@ pub fn open(error: &str) -> Option<Opened> {
     let class = class.map(|class| class + ": ").unwrap_or_default();
     texts.push([&class, &annotated(first_line, &names), more_lines].concat());
     texts.extend(traces);
-    Some(Opened { texts })
+    Some(texts)
 }
 
 /// What a JSON body inside a message says, on one line: nothing if it is only data. `None` if it is not JSON.
 pub fn summary(body: &str) -> Option<String> {
     let mut fields = Fields::default();
-    fields.read_json("", Json::parse(body).ok()?, 0);
+    match Json::parse(body) {
+        Ok(json) => fields.read_json("", json, 0),
+        Err(_) => fields.read_json("", Json::parse(&literal_as_json(body)).ok()?, 0),
+    }
     Some(fields.into_line())
 }
 
@@ -99,47 +106,53 @@ impl Fields {
     }
 
     fn read_json(&mut self, key: &str, value: Json<'_>, depth: u8) {
-        let raw = value.raw();
-        if depth > MAX_DEPTH || (ECHO_KEYS.has(last_word(key)) && !raw.starts_with('"')) {
+        let is_nested = value.is_object() || value.is_array();
+        if !is_nested {
+            if !value.is_null() && value.boolean().is_none() {
+                self.read_field(key, &value.text());
+            }
             return;
         }
-        match raw.as_bytes().first() {
-            Some(b'{') => {
-                // In a map from field to failure, the key is the only mention of the field.
-                let reports_fields = matches!(last_word(key), "errors" | "Errors" | "fields");
-                for (name, member) in value.members() {
-                    if reports_fields && !MESSAGE_KEYS.has(&name) {
-                        add(&mut self.names, ["field=", &name].concat());
-                    }
-                    self.read_json(&name, member, depth + 1);
-                }
+        let kind = last_word(key);
+        if depth > MAX_DEPTH || ECHO_KEYS.has(kind) {
+            return;
+        }
+        let known = self.messages.len();
+        if value.is_array() {
+            self.read_list(key, value, depth);
+        }
+        for (name, member) in value.members() {
+            match member.string().filter(|_| kind == "errors" && !MESSAGE_KEYS.has(&name)) {
+                Some(failure) => add(&mut self.messages, [&name, ": ", &failure].concat()),
+                None => self.read_json(&name, member, depth + 1),
             }
-            Some(b'[') => self.read_list(key, value, depth),
-            Some(b'n' | b't' | b'f') => {}
-            _ => self.read_field(key, value.string().as_deref().unwrap_or(raw)),
+        }
+        // In `{"zip": ["is required"]}`, the key is the only mention of the field.
+        if !key.is_empty() && !CONTAINER_KEYS.has(kind) {
+            for message in &mut self.messages[known..] {
+                *message = [if is_digits(key) { "item" } else { key }, ": ", message].concat();
+            }
         }
     }
 
     fn read_list(&mut self, key: &str, list: Json<'_>, depth: u8) {
-        let (mut reports, mut path) = (Vec::new(), Vec::new());
+        let kind = last_word(key);
+        let (mut reports, mut path) = (Vec::<String>::new(), Vec::new());
         for item in list.items().take(MAX_FIELDS) {
-            if item.raw().starts_with('{') {
-                let mut report = Self::default();
-                report.read_json("", item, depth + 1);
-                // The same failure in several items of a list is one cause, however many they are.
-                let line = report.into_line();
-                let shape = super::text::words(&line);
-                if !reports
-                    .iter()
-                    .any(|known: &String| super::mask::mask(known).pattern == super::mask::mask(&line).pattern)
-                {
-                    drop(shape);
-                    add(&mut reports, line);
-                }
-            } else if NAME_KEYS.has(last_word(key)) {
-                path.push(item.string().map_or_else(|| item.raw().to_owned(), Into::into));
-            } else if !TRACE_KEYS.has(last_word(key)) {
-                self.read_json(key, item, depth + 1);
+            let report = if item.is_object() {
+                let mut fields = Self::default();
+                fields.read_json("", item, depth + 1);
+                fields.into_line()
+            } else {
+                item.text().into_owned()
+            };
+            if NAME_KEYS.has(kind) && !item.is_object() {
+                path.push(report);
+            } else if !TRACE_KEYS.has(kind) && (item.is_object() || MESSAGE_KEYS.has(kind) || key.is_empty() || is_complaint(&report))
+// The same failure in several items of a list is one cause, however many they are.
+&& !reports.iter().any(|known| differ_only_in_index(known, &report))
+            {
+                add(&mut reports, report);
             }
         }
         add(&mut self.messages, reports.join("; "));
@@ -149,7 +162,10 @@ impl Fields {
     fn read_field(&mut self, key: &str, value: &str) {
         let kind = last_word(key);
         let as_class = || class::split(value, false).is_some_and(|(_, message)| message.is_empty());
-        if value.is_empty() || (is_data_key(kind) && kind != "name") {
+        if value.is_empty()
+            || LEVEL_KEYS.has(kind)
+            || (is_data_key(kind) && !(value.contains(' ') && is_complaint(value)))
+        {
             return;
         }
         if (NAME_KEYS.has(kind) || MESSAGE_KEYS.has(kind) || kind == "name") && self.class.is_none() && as_class() {
@@ -185,4 +201,32 @@ impl Fields {
 /// A `name` is a person's as often as an error's or a field's, and those have no space or capital.
 fn names_code(key: &str, value: &str) -> bool {
     key == "name" && !value.contains(' ') && (!is_capitalised(value) || last_word(value) != value)
+}
+
+fn differ_only_in_index(one: &str, other: &str) -> bool {
+    fn names(report: &str) -> impl Iterator<Item = &str> {
+        report.split(['.', '/', '[', ']']).filter(|part| !is_digits(part))
+    }
+    names(one).eq(names(other))
+}
+
+/// Python, Ruby and Node print a body in their own syntax. Where this guess is wrong, the result does not parse.
+fn literal_as_json(literal: &str) -> String {
+    let (mut json, mut rest) = (String::new(), literal);
+    while let Some(c) = rest.chars().next() {
+        let word = leading(rest, |byte| byte.is_ascii_alphabetic() || byte == b'_');
+        let (token, after) = rest.split_at(quotation(rest).map_or(word.len().max(c.len_utf8()), |(_, len)| len));
+        match token {
+            "None" | "True" | "False" | "nil" | "undefined" => json.push_str("null"),
+            "(" => json.push('['),
+            ")" => json.push(']'),
+            "=" => json.push(':'),
+            ">" => {}
+            _ if c == '\'' && token.len() > 1 => json.push_str(&quote(&token[1..token.len() - 1])),
+            _ if !word.is_empty() && after.starts_with(':') => json.push_str(&quote(word)),
+            _ => json.push_str(token),
+        }
+        rest = after;
+    }
+    json
 }

@@ -21,10 +21,15 @@ pub fn is_frame(line: &str) -> bool {
     is_python_frame(text)
         || (text.starts_with("... ") && text.contains(|c: char| c.is_ascii_digit()))
         || starts_with_any(text, &["--- End of ", "[Previous line repeated", "created by "])
-        || (!text.is_empty() && text.bytes().all(|byte| matches!(byte, b'^' | b'~')))
+        || is_underline(text)
         || is_ruby_frame(text)
         || is_go_frame(text)
         || (is_indented && is_rust_frame(text))
+}
+
+/// The marks under a line of quoted source.
+pub(super) fn is_underline(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| matches!(byte, b'^' | b'~'))
 }
 
 pub(super) fn is_python_frame(text: &str) -> bool {

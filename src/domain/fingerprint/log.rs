@@ -10,7 +10,8 @@ const CALENDAR: Words =
     Words("jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun utc gmt am pm");
 const BOILERPLATE: Words = Words(
     "message msg job task record event failed failure error err after attempt attempts retries of processing process \
-     to handling handle while unhandled uncaught exception in thread main fatal php panic the an a occurred giving up",
+     to handling handle while unhandled uncaught exception in thread main fatal php panic the an a occurred giving \
+     up consume consumer worker handler delivery",
 );
 
 pub fn without_colours(text: &str) -> Cow<'_, str> {

@@ -13,7 +13,7 @@ const MAX_UNCLOSED: u8 = 8;
 /// Stretches in which libraries echo their input: where one starts and ends, and what is written instead. With no
 /// end in sight, it runs to the end of the message.
 const ECHOES: &[(&str, &str, &str)] = &[
-    ("[type=", "]\n", " "),
+    ("[type=", "]\n", ""),
     ("Command # ", " of pipeline caused error: ", ""),
     ("(Connection: ", "\n", ""),
     ("(SQL: ", "\n", ""),
@@ -37,7 +37,9 @@ pub fn mask(message: &str) -> Masked {
         Masker { pattern: String::with_capacity(message.len() + 16), status: None, nesting: 0, unclosed: 0 };
     masker.write(message);
     let Masker { mut pattern, status, .. } = masker;
-    pattern.truncate(pattern.trim_end_matches([' ', ':']).len());
+    // Whether a logger appended its context says nothing of the cause.
+    let said = pattern.trim_end_matches(" []").trim_end_matches(" ‹payload›").trim_end_matches([' ', ':', ';']);
+    pattern.truncate(said.len());
     Masked { pattern, status }
 }
 
@@ -72,6 +74,9 @@ impl Masker {
             OPEN => self.pattern.push('<'),
             CLOSE => self.pattern.push('>'),
             _ if c > ' ' => self.pattern.push(c),
+            '\n' if self.pattern.ends_with(|c: char| c.is_ascii_alphanumeric() || c == CLOSE) => {
+                self.pattern.push_str("; ")
+            }
             _ if self.pattern.is_empty() || self.pattern.ends_with(' ') => {}
             _ => self.pattern.push(' '),
         }
@@ -94,9 +99,11 @@ impl Masker {
             None if end.starts_with(' ') => return None,
             None => rest.len(),
         };
-        self.pattern.truncate(self.pattern.trim_ascii_end().len());
-        self.character(' ');
-        self.pattern.push_str(instead.trim_ascii());
+        self.pattern.push_str(instead);
+        if end.ends_with('\n') {
+            self.pattern.truncate(self.pattern.trim_ascii_end().len());
+            self.pattern.push_str("; ");
+        }
         Some(len)
     }
 
@@ -123,12 +130,13 @@ impl Masker {
         if !opens_body {
             return Some(self.placeholder(if opens_value { "value" } else { "address" }, len));
         }
-        let is_record =
-            group.contains([':', '=']) && !before.trim_ascii_end().ends_with(|c: char| c.is_ascii_uppercase());
-        match envelope::summary(group).or_else(|| envelope::summary(&python_as_json(group))) {
+        if context::introduces_payload(Around::new(text, at, at + len)) {
+            return Some(self.placeholder("payload", len));
+        }
+        match envelope::summary(group) {
             Some(summary) if summary.is_empty() => push_placeholder(&mut self.pattern, "payload"),
             Some(summary) => self.write(&summary),
-            None if is_record && group.starts_with("{\"") && !context::is_complaint(group) => {
+            None if group.starts_with("{\"") && !context::is_complaint(group) => {
                 push_placeholder(&mut self.pattern, "payload")
             }
             None => {
@@ -149,7 +157,7 @@ impl Masker {
         }
         let (content, len) = quotation(&text[at..])?;
         let around = Around::new(text, at - usize::from(is_bytes_literal), at + len);
-        if context::quotes_value(content, around) {
+        if !number::starts_with_status(content) && context::quotes_value(content, around) {
             return Some(self.placeholder("value", len));
         }
         let open = text[at..].chars().next()?;
@@ -191,6 +199,9 @@ impl Masker {
             push_placeholder(&mut self.pattern, "email");
         } else if let Some((name, more)) = context::bare_value(token, around).or_else(|| quantity(token, around)) {
             return Some(self.placeholder(name, len + more));
+        } else if let Some(kind) = context::job_kind(token, around) {
+            self.pattern.push_str(kind);
+            push_placeholder(&mut self.pattern, "value");
         } else if !is_word {
             locator::push_locator(&mut self.pattern, token);
         } else if number::is_part_of_date(token, around) {
@@ -203,7 +214,7 @@ impl Masker {
 
     fn word(&mut self, word: &str) {
         let is_counted = matches!(word, "attempt" | "time" | "item" | "row" | "record" | "error" | "unit" | "result")
-            && (self.pattern.ends_with("‹n› ") || self.pattern.ends_with("‹n› validation "));
+            && self.pattern.ends_with("‹n› ");
         shape::push_atom(&mut self.pattern, word);
         if is_counted {
             self.pattern.push('s');
@@ -253,28 +264,4 @@ fn token_at(text: &str) -> &str {
             || (in_query && matches!(c, '?' | '=' | '&' | ',')))
     });
     text[..end.map_or(text.len(), |(at, _)| at)].trim_end_matches(['.', ':', '-', '?', ','])
-}
-
-/// Python prints a body as it would a dictionary. Where this guess is wrong, the result does not parse.
-fn python_as_json(literal: &str) -> String {
-    let (mut json, mut rest) = (String::new(), literal);
-    while let Some(c) = rest.chars().next() {
-        let word = leading(rest, |byte| byte.is_ascii_alphabetic());
-        let mut len = word.len().max(c.len_utf8());
-        if let Some((content, whole)) = quotation(rest) {
-            json.extend(["\"", &content.replace("\\\"", "\"").replace("\\'", "'").replace('"', "\\\""), "\""]);
-            len = whole;
-        } else {
-            json.push_str(match &rest[..len] {
-                "None" | "True" | "False" | "nil" => "null",
-                "(" => "[",
-                ")" => "]",
-                "=" => ":",
-                ">" => "",
-                other => other,
-            });
-        }
-        rest = &rest[len..];
-    }
-    json
 }

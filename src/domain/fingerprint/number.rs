@@ -46,14 +46,17 @@ pub fn code(token: &str, around: Around<'_>) -> Option<Code> {
             && token.split('.').filter(|part| is_digits(part)).count() == 3;
         let is_status = token.len() <= 3 && is_digits(token) && matches!(cue, "status" | "Status" | "HTTP");
         let is_plain = token.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-');
-        return (is_enhanced_smtp || is_status || (is_cued && is_plain && !has_unit(around))).then_some(Code::Other);
+        // After `error:` comes the message, which may well start with an id.
+        let opens_message = around.mark() == Some(':') && cue.eq_ignore_ascii_case("error");
+        return (is_enhanced_smtp || is_status || (is_cued && is_plain && !opens_message && !has_unit(around)))
+            .then_some(Code::Other);
     }
     if has_unit(around) {
         return None;
     }
     let is_set_off =
         around.mark().is_none_or(|mark| !mark.is_ascii_alphanumeric() && !matches!(mark, '#' | '$' | '=' | ','));
-    let reason = leading_word(around.after.trim_start_matches([' ', '(', ':', '-', ',']));
+    let reason = leading_word(around.after.trim_start_matches([' ', '(', ':', '-', ',', '"']));
     let has_reason = REASONS.has(reason) && (is_capitalised(reason) || is_set_off);
     let previous = around.before.trim_ascii_end().rsplit(' ').next().unwrap_or_default();
     let follows_url = previous.contains('/');
@@ -71,6 +74,12 @@ pub fn code(token: &str, around: Around<'_>) -> Option<Code> {
     let is_reply = matches!(cue, "got" | "received" | "with" | "said" | "returned")
         || matches!(around.next_word(), "from" | "response" | "error");
     (is_cued || is_http || is_mail || (is_failure && ((is_set_off && !is_index) || is_reply))).then_some(Code::Other)
+}
+
+/// `503 Service Unavailable`, or just `503`.
+pub fn starts_with_status(text: &str) -> bool {
+    let first = leading(text, |byte| byte != b' ');
+    first.starts_with(['4', '5']) && (HTTP_STATUSES.has(first) || SMTP_REPLIES.has(first))
 }
 
 fn has_unit(around: Around<'_>) -> bool {

@@ -45,7 +45,7 @@ pub fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
 pub fn push_placeholder(pattern: &mut String, name: &str) {
     let gap = pattern.bytes().rev().take(3).take_while(|byte| b" ,-_.:/+@".contains(byte)).count();
     let joined = pattern.len() - gap;
-    if pattern[..joined].ends_with(CLOSE) {
+    if pattern[..joined].ends_with(CLOSE) && &pattern[joined..] != ": " {
         pattern.truncate(joined);
     } else {
         pattern.push(OPEN);

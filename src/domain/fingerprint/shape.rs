@@ -1,16 +1,19 @@
 //! Tells identifiers from names by their look: `ORD-8872` varies, `address2` does not.
 
 use super::pattern::push_placeholder;
-use super::text::{Words, has_digit, is_digits, leading_word};
+use super::text::{Words, has_digit, is_capitalised, is_digits, leading_word};
 
 /// Names whose digits would otherwise pass for an id.
 const TECHNICAL_NAMES: Words = Words(
     "s3 ec2 h2 md5 utf-8 utf8 utf-16 latin-1 iso-8859-1 x509 sha256 sha-256 sha512 rs256 hs256 utf8mb4 i18n k8s e164 hl7 ed25519 iso8601 rfc3339 i128 u128 f32 f64",
 );
 /// What vendors put before the number of an error, as in `ORA-00001`.
-const CODE_PREFIXES: Words = Words("ora pls err error sql sqlstate pgrst aadsts idx hv ts cs jbo msg");
+const CODE_PREFIXES: Words = Words("ora pls err error sql sqlstate pgrst aadsts idx hv ts cs jbo");
 
-pub fn is_uuid(atom: &str) -> bool {
+/// What databases and generated code put before a name in mixed case.
+const NAME_PREFIXES: Words = Words("fk pk uk uq ix ux idx ck chk df sp usp fn tr trg tbl vw get set");
+
+fn is_uuid(atom: &str) -> bool {
     atom.len() == 36
         && atom
             .bytes()
@@ -22,6 +25,10 @@ pub fn is_uuid(atom: &str) -> bool {
 pub fn push_atom(pattern: &mut String, atom: &str) {
     if is_uuid(atom) {
         return push_placeholder(pattern, "uuid");
+    }
+    if let Some((prefix, _)) = atom.split_once('_').filter(|&(prefix, key)| is_prefixed_key(prefix, key)) {
+        pattern.push_str(&atom[..=prefix.len()]);
+        return push_placeholder(pattern, "id");
     }
     if !atom.split(['-', '_']).any(is_variable) || TECHNICAL_NAMES.has(atom) || is_error_code(atom) {
         return pattern.push_str(atom);
@@ -46,6 +53,16 @@ pub fn push_atom(pattern: &mut String, atom: &str) {
     }
 }
 
+/// `cus_NffrFeUfNV2Hib`. By chance, some such keys look like words.
+fn is_prefixed_key(prefix: &str, key: &str) -> bool {
+    (2..=5).contains(&prefix.len())
+        && prefix.bytes().all(|byte| byte.is_ascii_lowercase())
+        && !NAME_PREFIXES.has(prefix)
+        && key.len() >= 14
+        && key.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && key.bytes().filter(u8::is_ascii_uppercase).count() >= 3
+}
+
 fn is_error_code(atom: &str) -> bool {
     let prefix = leading_word(atom);
     let number = atom[prefix.len()..].trim_start_matches(['-', '_']);
@@ -53,7 +70,7 @@ fn is_error_code(atom: &str) -> bool {
     is_shouted
         && is_digits(number)
         && number.len() <= 6
-        && ((CODE_PREFIXES.has(prefix) && prefix != "MSG") || (prefix == "E" && number.len() <= 5))
+        && (CODE_PREFIXES.has(prefix) || (prefix == "E" && number.len() <= 5))
 }
 
 fn is_variable(part: &str) -> bool {
@@ -77,7 +94,7 @@ fn is_numbered_name(part: &str) -> bool {
                     stem.len() >= 3
                         && has_vowel
                         && stem.bytes().any(|byte| byte.is_ascii_lowercase())
-                        && (suffix.is_empty() || suffix.len() > 3)
+                        && (suffix.is_empty() || (suffix.len() > 3 && is_capitalised(suffix)))
                 }
             })
 }
