@@ -55,7 +55,8 @@ const ESCALATE: &str = "Replay one letter to see whether it still fails. If it d
 
 const TIMEOUT: Diagnosis = transient(
     "the target timed out",
-    "Wait until the target is healthy, then replay. It may have done the work before it timed out, so check that a repeat is safe.",
+    "Wait until the target is healthy, then replay. It may have done the work before it timed out, so check that a \
+     repeat is safe.",
 );
 const UNREACHABLE: Diagnosis = transient("the target could not be reached", WAIT);
 const UNAVAILABLE: Diagnosis = transient("the target was unavailable", WAIT);
@@ -101,44 +102,59 @@ type Signs = &'static [(&'static str, &'static Diagnosis)];
 const LASTING: Signs = &[
     ("certificate|x509|pkix", &UNTRUSTED),
     (
-        "unauthorized|unauthenticated|forbidden|denied|authentication failed|not authorized|invalid_grant|credentials|token expired|expired token|jwt expired|wrongpass|noauth|eacces",
+        "unauthorized|unauthenticated|forbidden|denied|authentication failed|not authorized|lacks permission|\
+         invalid_grant|credentials|token expired|expired token|jwt expired|wrongpass|noauth|eacces",
         &DENIED,
     ),
     ("duplicate|unique constraint|uniqueviolation|already exists|alreadyexists|already been taken", &DUPLICATE),
     (
-        "keyerror|keynotfound|required|missing|not null|not-null|notnull|be null|be blank|be empty|undefined array key",
+        "keyerror|keynotfound|required|missing|not null|not-null|notnull|be null|be blank|be empty|\
+         undefined array key",
         &INCOMPLETE,
     ),
     (
-        "no such column|no such table|unknown column|unknown field|undefinedcolumn|undefinedtable|unrecognized field|unrecognizedproperty|unexpected keyword",
+        "no such column|no such table|unknown column|unknown field|undefinedcolumn|undefinedtable|\
+         unrecognized field|unrecognizedproperty|unexpected keyword",
         &MISMATCH,
     ),
     (
-        "jsondecode|jsonparse|jsonexception|jsonreader|syntaxerror|syntax error|parseerror|parsererror|parseexception|formatexception|unmarshal|deserializ|malformed|valid json|unicodedecode|cannot parse|to parse|not parse|not be parsed",
+        "jsondecode|jsonparse|jsonexception|jsonreader|syntaxerror|syntax error|parseerror|parsererror|\
+         parseexception|formatexception|unmarshal|deserializ|malformed|valid json|unicodedecode|cannot parse|\
+         to parse|not parse|not be parsed",
         &MALFORMED,
     ),
     (
-        "validation|constraint|violat|invalid|not a valid|not valid|must be|must not|should be|is not an |too long|too large|too big|too small|unsupported|not supported|unprocessable|bad request|declined|insufficient funds",
+        "validation|constraint|violat|invalid|not a valid|not valid|must be|must not|should be|is not an |too long|\
+         too large|too big|too small|unsupported|not supported|unprocessable|bad request|declined|\
+         insufficient funds",
         &INVALID,
     ),
 ];
 
 const PASSING: Signs = &[
     (
-        "deadlock|is locked|lock wait|lock timeout|could not serialize|serializationfailure|sqlite_busy|optimisticlock|obtain lock|acquire lock",
+        "deadlock|is locked|lock wait|lock timeout|could not serialize|serializationfailure|sqlite_busy|\
+         optimisticlock|obtain lock|acquire lock",
         &CONTENDED,
     ),
     ("rate limit|ratelimit|rate exceeded|throttl|too many requests|slow down|slowdown", &THROTTLED),
     (
-        "timed out|timeout|timedout|deadline exceeded|deadlineexceeded|deadline_exceeded|deadline has elapsed|execution expired",
+        "timed out|timeout|timedout|deadline exceeded|deadlineexceeded|deadline_exceeded|deadline has elapsed|\
+         execution expired",
         &TIMEOUT,
     ),
     (
-        "connection refused|connectionrefused|econnrefused|connection reset|connectionreset|econnreset|connection aborted|broken pipe|epipe|hang up|unreach|no route to host|closed connection|connection closed|closed the connection|connection was closed|other side closed|lost connection|connection lost|gone away|link failure|connectexception|failed to connect|could not connect|couldn't connect|eai_again|temporary failure|empty reply|: eof|ended prematurely",
+        "connection refused|connectionrefused|econnrefused|connection reset|connectionreset|econnreset|\
+         connection aborted|broken pipe|epipe|hang up|unreach|no route to host|closed connection|connection closed|\
+         closed the connection|connection was closed|other side closed|lost connection|connection lost|gone away|\
+         link failure|connectexception|failed to connect|could not connect|couldn't connect|eai_again|\
+         temporary failure|empty reply|server disconnected|: eof|ended prematurely",
         &UNREACHABLE,
     ),
     (
-        "unavailable|bad gateway|try again|temporarily|overloaded|too many connections|too many clients|pool exhausted|circuit breaker|circuitbreaker|used memory|shutting down|starting up|clusterdown|loading the dataset",
+        "unavailable|bad gateway|try again|temporarily|overloaded|too many connections|too many clients|\
+         pool exhausted|circuit breaker|circuitbreaker|used memory|shutting down|starting up|clusterdown|\
+         loading the dataset",
         &UNAVAILABLE,
     ),
 ];
@@ -146,13 +162,16 @@ const PASSING: Signs = &[
 /// Too common in other errors to count unless nothing else does.
 const FAINT: Signs = &[
     (
-        "nullpointer|nullreference|nil pointer|nilclass|for nil| on null|nonetype| of undefined| of null|classcast|outofbounds|index out of|indexerror|by zero|not a function|`none` value",
+        "nullpointer|nullreference|nil pointer|nilclass|for nil| on null|nonetype| of undefined| of null|classcast|\
+         outofbounds|index out of|indexerror|by zero|not a function|panicked at",
         &BUG,
     ),
     ("enotfound|no such host|unknownhost|name or service not known|resolve host", &UNRESOLVED),
     ("not found|notfound|no such|not exist|doesnotexist|doesn't exist|couldn't find|lookuperror|enoent", &ABSENT),
     (
-        "valueerror|argumenterror|argumentexception|out of range|rejected|not allowed to|not enabled|blocked|suspended|exceeds|has no |is expired|has expired|insufficient|not permitted",
+        "valueerror|argumenterror|argumentexception|out of range|rejected|not allowed to|not enabled|illegal |\
+         unknown variant|unknown tenant|unknown event|unknown type|blocked|suspended|exceeds|has no |is expired|\
+         has expired|insufficient|not permitted",
         &INVALID,
     ),
 ];

@@ -40,11 +40,12 @@ const NOISE: &[&str] = &[
     "Detail: Failing row",
     "CONTEXT:",
     "Where:",
+    "Payload: {",
+    "payload: {",
     "---",
 ];
 /// Lines after which the text echoes data or lists frames, up to the next exception.
-const ECHOES: &[&str] =
-    &["[SQL: ", "[parameters: ", "stack backtrace:", "Stack backtrace:", "Require stack:", "Payload:", "payload:"];
+const ECHOES: &[&str] = &["[SQL: ", "[parameters: ", "stack backtrace:", "Stack backtrace:", "Require stack:"];
 /// What introduces the cause of the exception before it.
 const CAUSE_MARKS: &[&str] = &["Caused by:", "caused by:", "[cause]:", "--->", "cause:"];
 /// What runtimes write before the class.
@@ -114,10 +115,10 @@ fn read_nested(error: &str, nesting: u8) -> Vec<Link<'_>> {
         && let Some(texts) = envelope::open(log::without_prefix(error))
     {
         let mut links = Vec::new();
-        for text in texts.iter().take(MAX_LINKS) {
+        for text in texts.iter().skip(texts.len().saturating_sub(MAX_LINKS)) {
             links.extend(read_nested(text, nesting + 1).into_iter().map(Link::into_owned));
         }
-        links.truncate(2 * MAX_LINKS);
+        links.drain(..links.len().saturating_sub(2 * MAX_LINKS));
         return links;
     }
     let mut reader = Reader::default();
@@ -186,14 +187,25 @@ impl<'a> Reader<'a> {
             if cause.is_empty() {
                 self.place = Place::Causes;
             }
+        } else if text.starts_with("Traceback (") && !self.next_is_outer {
+            self.drop_announcement();
         } else if starts_with_any(text, NOISE) {
             self.next_is_outer |= text.ends_with("exception:") || text.ends_with("occurred:");
         } else if starts_with_any(text, ECHOES) {
             self.place = Place::Echo;
-        } else if self.place != Place::Start && is_frame(line) {
+        } else if !matches!(self.place, Place::Start | Place::Causes) && is_frame(line) {
             self.read_frame(text);
         } else {
             self.read_statement(text, indent);
+        }
+    }
+
+    /// Celery announces an exception, with its arguments, before the traceback says it better.
+    fn drop_announcement(&mut self) {
+        if let Some(end) = self.links.first().and_then(|link| link.message.find(" raised unexpected")) {
+            self.links.truncate(1);
+            self.links[0].message.to_mut().truncate(end);
+            self.current = 0;
         }
     }
 
@@ -222,7 +234,10 @@ impl<'a> Reader<'a> {
                 self.place = Place::Causes;
             }
             Place::Frames if indent > 0 => {
-                if PROPERTIES.has(leading_word(text)) && !text.contains("undefined") {
+                let value = text.split('\'').nth(1).unwrap_or(text);
+                let is_new =
+                    || self.links.get(self.current).is_some_and(|link| !head(&link.message, 1000).contains(value));
+                if PROPERTIES.has(leading_word(text)) && !text.contains("undefined") && is_new() {
                     self.extend(", ", text.trim_end_matches(','));
                 }
             }
@@ -282,6 +297,10 @@ impl<'a> Reader<'a> {
             }
         }
         self.next_is_outer = false;
+        if rest.starts_with("panicked at") && rest.ends_with(':') {
+            // The message of a Rust panic is on the next line.
+            self.place = Place::Start;
+        }
     }
 
     fn push(&mut self, class: Option<&'a str>, message: &'a str) {

@@ -1,6 +1,6 @@
 //! The names of error classes.
 
-use super::text::{Words, bracketed_len, is_capitalised, last_word, leading, starts_with_any, words};
+use super::text::{Words, bracketed_len, has_digit, head, is_capitalised, last_word, leading, starts_with_any, words};
 
 const ENDINGS: Words = Words("error exception violation timeout failure fault rejection throwable");
 const ERRNOS: Words = Words(
@@ -13,8 +13,9 @@ pub fn is_generic(class: &str) -> bool {
     matches!(class, "Error" | "Exception")
 }
 
-pub fn errno_in(pattern: &str) -> Option<&str> {
-    let mut names = pattern.split(|c: char| !c.is_ascii_uppercase() && c != '_');
+pub fn errno_in(message: &str) -> Option<&str> {
+    let mut names = memchr::memchr_iter(b'E', message.as_bytes())
+        .map(|at| leading(head(&message[at..], 20), |byte| byte.is_ascii_uppercase() || byte == b'_'));
     names.find(|name| name.len() > 4 && ERRNOS.has(name))
 }
 
@@ -26,11 +27,21 @@ pub fn split(text: &str, expected: bool) -> Option<(&str, &str)> {
     let message = if rest.is_empty() || rest.starts_with([':', '\n']) {
         rest.strip_prefix(':').unwrap_or(rest)
     } else {
-        // .NET and Node put a code between the two: `SocketException (111): refused`.
-        let coded = rest.strip_prefix(' ').unwrap_or(rest);
-        coded[bracketed_len(super::text::head(coded, 60))?..].starts_with(':').then_some(coded)?
+        after_brackets(rest)?
     };
     (!name.is_empty() && (expected || is_class(name))).then(|| (short(name), message.trim_ascii_start()))
+}
+
+/// The message in Python's `KeyError('zip')`, .NET's `SocketException (111): refused` and Node's
+/// `TypeError [ERR_INVALID_URL]: bad`, given what follows the class.
+fn after_brackets(rest: &str) -> Option<&str> {
+    if starts_with_any(rest, &["('", "(\""]) {
+        return rest[1..].strip_suffix(')');
+    }
+    let coded = rest.strip_prefix(' ').unwrap_or(rest);
+    let (code, after) = coded.split_at(bracketed_len(head(coded, 60))?);
+    let message = after.strip_prefix(':')?;
+    Some(if code.starts_with('(') && has_digit(code) { message } else { coded })
 }
 
 /// Splits Ruby's `closed stream (IOError)`.

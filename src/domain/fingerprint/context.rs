@@ -1,6 +1,6 @@
 //! Tells values from names by the words around them: `parsing "abc"` holds a value, `column "zip"` a name.
 
-use super::text::{Around, Words, is_capitalised, last_word, leading, starts_with_any, words};
+use super::text::{Around, Words, head, is_capitalised, last_word, leading, starts_with_any, words};
 
 /// What follows these is part of the program or its schema.
 const NAME_CUES: Words = Words(
@@ -26,8 +26,12 @@ const THINGS: Words = Words(
      quantity currency type key token url uri method account service server api gateway database db cache config \
      configuration settings quota limit plan header context record profile request response error exception order \
      payment invoice data value field schema queue storage cloud line item subscription credentials access balance \
-     lookup sync title description street company reference category version role password google microsoft amazon \
-     aws azure apple stripe salesforce oracle sap",
+     lookup sync title description street company reference category version role password",
+);
+/// A capitalised phrase with one of these is a system, a region or a rule, and so part of the cause.
+const IMPERSONAL: Words = Words(
+    "google microsoft amazon aws azure apple stripe salesforce oracle sap north south east west asia europe america \
+     check rule policy",
 );
 /// What is invalid when the word after it is the bad value itself.
 const VALUE_KINDS: Words = Words(
@@ -35,7 +39,8 @@ const VALUE_KINDS: Words = Words(
      string",
 );
 const FAULTS: Words = Words(
-    "invalid unknown unsupported unrecognized unrecognised illegal malformed bad incorrect unparseable unparsable expired",
+    "invalid unknown unsupported unrecognized unrecognised illegal malformed bad incorrect unparseable unparsable \
+     expired",
 );
 const CONVERSIONS: Words = Words("invalid convert conversion parse cast incorrect bad");
 const CONVERTED: Words = Words("value input literal string syntax format uri url date time uuid number decimal");
@@ -54,6 +59,8 @@ const PARTICLES: Words = Words("de la van der von den del da di le bin al el dos
 /// What follows a value that was refused.
 const VERDICTS: &[&str] = &[
     " is not a valid",
+    " does not match format",
+    " does not appear to be",
     " is not valid",
     " is not one of",
     " is not of type",
@@ -72,9 +79,16 @@ const VERDICTS: &[&str] = &[
 /// What follows a value or a field alike, so that the quotation's own look must decide.
 const LOOSE_VERDICTS: &[&str] = &[" does not match", " is too "];
 
-/// Whether a body is the message that failed, echoed, and so none of its fields is a report.
+/// Whether a body is announced as the message that failed, echoed.
 pub fn introduces_payload(around: Around<'_>) -> bool {
-    Words("payload input value record params args").has(around.cue())
+    Words("payload input value record params args").has(around.cue()) && !FAULTS.has(around.word_before(2))
+}
+
+/// Whether a bracketed group is an object printed whole: `Order(id=7, note=rush)`, `{ID:7 Note:rush}`.
+pub fn is_printed_object(group: &str) -> bool {
+    group.split([' ', ',']).nth(2).is_some()
+        && !is_complaint(group)
+        && !Words("status state code reason").has_any_in(group)
 }
 
 /// Whether the value of `key=value` is data, by the last word of the key.
@@ -84,30 +98,31 @@ pub fn is_data_key(word: &str) -> bool {
 
 /// Whether text that might be a payload reports a failure instead.
 pub fn is_complaint(text: &str) -> bool {
-    COMPLAINTS.has_any_in(super::text::head(text, 2000))
+    COMPLAINTS.has_any_in(head(text, 2000))
 }
 
 /// Whether a quotation holds a value.
 pub fn quotes_value(content: &str, around: Around<'_>) -> bool {
-    let (cue, earlier) = (around.cue(), around.word_before(2));
-    let is_single_word = !content.contains(' ');
+    !may_be_cause(content, around) && is_announced_as_value(content, around)
+}
 
-    if names_thing(content)
-        || (!is_single_word && content.len() > 24 && is_complaint(content) && !content.starts_with('<'))
-    {
-        return false;
-    }
-    if NAME_CUES.has(cue) && !matches!((earlier, cue), ("for", "type"))
+/// Whether a quotation is, or could be, a name or another error's message. That outweighs any sign of a value.
+fn may_be_cause(content: &str, around: Around<'_>) -> bool {
+    let (cue, earlier) = (around.cue(), around.word_before(2));
+    let is_message = content.len() > 24 && content.contains(' ') && !content.starts_with('<') && is_complaint(content);
+    let is_outcome = matches!(cue, "got" | "received" | "was" | "found");
+    is_message
+        || names_thing(content)
+        || (NAME_CUES.has(cue) && (earlier, cue) != ("for", "type"))
         || starts_with_any(around.after, &[" is required", " is missing", " is a required", " must "])
-    {
-        return false;
-    }
-    if DEMANDS.has(cue) || (DEMANDS.has(earlier) && !matches!(cue, "got" | "received" | "was" | "found")) {
-        return false;
-    }
-    if matches!(cue, "got" | "received" | "was") && TYPES.has(content) && !matches!(content, "null" | "nil") {
-        return false;
-    }
+        || DEMANDS.has(cue)
+        || (DEMANDS.has(earlier) && !is_outcome)
+        || (is_outcome && TYPES.has(content) && !matches!(content, "null" | "nil"))
+        || (cue == "parsing" && Words("error failed while").has(earlier) && is_identifier(content))
+}
+
+fn is_announced_as_value(content: &str, around: Around<'_>) -> bool {
+    let (cue, earlier) = (around.cue(), around.word_before(2));
     let is_refused_conversion = around.mark() == Some(':') && {
         let clause = around.before.trim_end_matches([' ', ':']).rsplit(": ").next().unwrap_or_default();
         CONVERSIONS.has_any_in(clause) && (CONVERTED.has_any_in(clause) || TYPES.has(cue))
@@ -120,11 +135,10 @@ pub fn quotes_value(content: &str, around: Around<'_>) -> bool {
             && !GRAMMAR.has(cue)
             && around.mark() != Some(':'))
         || (cue == "found" && earlier != "not")
-        || (around.mark() == Some('=') && is_data_key(cue))
+        || (around.mark() == Some('=') && (is_data_key(cue) || (cue == "name" && content.contains(' '))))
         || is_refused_conversion
         || starts_with_any(around.after, VERDICTS)
-        || (starts_with_any(around.after, LOOSE_VERDICTS)
-            && !content.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_'))
+        || (starts_with_any(around.after, LOOSE_VERDICTS) && !is_identifier(content))
 }
 
 /// Follows `customer`, `customer id` or `customer not found:`.
@@ -163,6 +177,7 @@ pub fn bare_value(word: &str, around: Around<'_>) -> Option<(&'static str, usize
                 && !is_complaint(word)
                 && !word.ends_with("ed")
         }
+        _ if word.len() == 1 => cue.eq_ignore_ascii_case("character"),
         _ if TENANTS.has(cue) => is_tenant(word, around),
         _ if matches!(cue, "currency" | "country" | "coupon" | "locale" | "sku" | "SKU") => {
             is_shouted(word)
@@ -175,17 +190,23 @@ pub fn bare_value(word: &str, around: Around<'_>) -> Option<(&'static str, usize
     (is_value && !names_thing(word)).then_some(("value", 0))
 }
 
-/// The kind of job in `Job 62 (sync-acme)`, whose second half is usually its subject.
-pub fn job_kind<'a>(word: &'a str, around: Around<'_>) -> Option<&'a str> {
+/// What to keep of a token that ends in a value: `Job 62 (sync-acme)`, `No enum constant Currency.XXX`.
+pub fn fixed_start<'a>(token: &'a str, around: Around<'_>) -> Option<&'a str> {
+    if around.before.ends_with("No enum constant ") {
+        return token.rfind('.').map(|dot| &token[..=dot]);
+    }
     let is_job_name =
         around.after.starts_with(')') && around.before.ends_with(" (") && Words("job task").has(around.word_before(1));
-    word.split_inclusive('-')
-        .next()
-        .filter(|kind| is_job_name && kind.len() < word.len() && !names_thing(&word[kind.len()..]))
+    let kind = token.split_inclusive('-').next().filter(|_| is_job_name)?;
+    (kind.len() < token.len() && !names_thing(&token[kind.len()..])).then_some(kind)
 }
 
 fn names_thing(text: &str) -> bool {
     !text.contains(['@', '<', '{', '-']) && THINGS.has(last_word(text))
+}
+
+fn is_identifier(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
 }
 
 fn is_shouted(word: &str) -> bool {
@@ -220,7 +241,11 @@ fn rest_of_name(first: &str, around: Around<'_>) -> Option<usize> {
     let follows_preposition = around.before.ends_with(' ')
         && around.mark() != Some(':')
         && match cue {
-            "for" | "by" => !DEMANDS.has(earlier) && !VALUE_CUES.has(earlier) && !matches!(earlier, "error" | "errors"),
+            "for" | "by" => {
+                !DEMANDS.has(earlier)
+                    && !VALUE_CUES.has(earlier)
+                    && !Words("error errors blocked rejected refused denied caused").has(earlier)
+            }
             "to" | "from" => matches!(
                 earlier,
                 "email"
@@ -255,8 +280,13 @@ fn rest_of_name(first: &str, around: Around<'_>) -> Option<usize> {
         }
     }
     let mut parts = words(first).chain(words(&around.after[..end])).filter(|part| part.len() > 1);
-    let is_ordinary =
-        parts.any(|part| THINGS.has(part) || COMPLAINTS.has(part) || GRAMMAR.has(part) || part.ends_with("Error"));
+    let is_ordinary = parts.any(|part| {
+        THINGS.has(part)
+            || IMPERSONAL.has(part)
+            || COMPLAINTS.has(part)
+            || GRAMMAR.has(part)
+            || (part.len() > 7 && ["Error", "ing", "tion", "tions", "ment"].iter().any(|ending| part.ends_with(ending)))
+    });
     let is_plain_word = !first.contains(['.', '_', ':', '/']) && !is_shouted(first);
     // One word after `Customer` may be a label's second half, as in `Customer Nickname is required`.
     let is_long_enough =

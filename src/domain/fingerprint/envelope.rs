@@ -10,25 +10,26 @@ const MAX_FIELDS: usize = 64;
 
 /// Keys are known by their last word, so `message` covers `errorMessage` and `error_message`.
 const MESSAGE_KEYS: Words = Words(
-    "message messages msg error errors err exception reason detail details description title cause causes text \
-     event issues violations summary problem failure e m mt",
+    "message messages msg error errors err exception reason detail details description title cause causes text event \
+     issues violations summary problem failure e m mt template",
 );
 const TRACE_KEYS: Words = Words("stack stacktrace trace traceback backtrace exc x");
 /// Their values say which rule failed, and where.
 const NAME_KEYS: Words = Words(
     "code status statuscode errno sqlstate type class kind field fields path loc param parameter property pointer \
      column constraint table keyword rule keys expected service operation op upstream provider dependency endpoint \
-     url uri step stage result outcome attribute",
+     url uri step stage result outcome attribute target",
 );
 /// Their values echo the request.
 const ECHO_KEYS: Words =
-    Words("payload input value request req headers config args arguments record instance target values event");
+    Words("payload input value request req headers config args arguments record instance target values event original");
 
 /// These say nothing of the cause, though their values may sound like it.
 const LEVEL_KEYS: Words = Words("level levelname lvl severity l logger");
 /// Objects and lists that hold reports, and are not themselves fields of the data.
 const CONTAINER_KEYS: Words = Words(
-    "error errors err exception messages details issues cause causes violations body data response context extra fields",
+    "error errors err exception messages details issues cause causes violations body data response context extra \
+     fields",
 );
 
 #[derive(Default)]
@@ -114,7 +115,8 @@ impl Fields {
             return;
         }
         let kind = last_word(key);
-        if depth > MAX_DEPTH || ECHO_KEYS.has(kind) {
+        let lists_failures = || value.items().next().and_then(Json::string).is_some_and(|first| is_report(&first));
+        if depth > MAX_DEPTH || (ECHO_KEYS.has(kind) && !lists_failures()) {
             return;
         }
         let known = self.messages.len();
@@ -146,12 +148,13 @@ impl Fields {
             } else {
                 item.text().into_owned()
             };
-            if NAME_KEYS.has(kind) && !item.is_object() {
+            let is_word = !item.is_object() && !report.contains(' ');
+            let is_failure = !is_word || key.is_empty() || MESSAGE_KEYS.has(kind) || is_complaint(&report);
+            // The same failure in several items of a list is one cause, however many they are.
+            let is_repeat = reports.iter().any(|known| differ_only_in_index(known, &report));
+            if is_word && is_name_key(key) {
                 path.push(report);
-            } else if !TRACE_KEYS.has(kind) && (item.is_object() || MESSAGE_KEYS.has(kind) || key.is_empty() || is_complaint(&report))
-// The same failure in several items of a list is one cause, however many they are.
-&& !reports.iter().any(|known| differ_only_in_index(known, &report))
-            {
+            } else if is_failure && !is_repeat && !TRACE_KEYS.has(kind) {
                 add(&mut reports, report);
             }
         }
@@ -162,13 +165,13 @@ impl Fields {
     fn read_field(&mut self, key: &str, value: &str) {
         let kind = last_word(key);
         let as_class = || class::split(value, false).is_some_and(|(_, message)| message.is_empty());
-        if value.is_empty()
-            || LEVEL_KEYS.has(kind)
-            || (is_data_key(kind) && !(value.contains(' ') && is_complaint(value)))
-        {
+        if value.is_empty() || LEVEL_KEYS.has(kind) || (is_data_key(kind) && !is_report(value)) {
             return;
         }
-        if (NAME_KEYS.has(kind) || MESSAGE_KEYS.has(kind) || kind == "name") && self.class.is_none() && as_class() {
+        if (NAME_KEYS.has(kind) || MESSAGE_KEYS.has(kind) || kind == "name")
+            && self.class.as_deref().is_none_or(|class| class == value)
+            && as_class()
+        {
             self.class = Some(value.to_owned());
         } else if TRACE_KEYS.has(kind) || value.lines().skip(1).take(8).any(frame::is_frame) {
             if value.lines().next().is_some_and(|line| !frame::is_frame(line)) && value.contains(' ') {
@@ -176,9 +179,9 @@ impl Fields {
             }
         } else if MESSAGE_KEYS.has(kind) || key.is_empty() {
             add(&mut self.messages, value.to_owned());
-        } else if NAME_KEYS.has(kind) || (kind == "name" && names_code(key, value)) {
+        } else if is_name_key(key) || names_code(key, value) {
             add(&mut self.names, [key, "=", value].concat());
-        } else if is_complaint(value) {
+        } else if is_complaint(value) || value.split(' ').nth(4).is_some() {
             add(&mut self.messages, [key, ": ", value].concat());
         }
     }
@@ -196,6 +199,16 @@ impl Fields {
         }
         Some(())
     }
+}
+
+/// `path` and `code`, but also `missing` in `{"missing": ["zip"]}`.
+fn is_name_key(key: &str) -> bool {
+    let kind = last_word(key);
+    NAME_KEYS.has(kind) || (is_complaint(kind) && !MESSAGE_KEYS.has(kind))
+}
+
+fn is_report(text: &str) -> bool {
+    text.contains(' ') && is_complaint(text)
 }
 
 /// A `name` is a person's as often as an error's or a field's, and those have no space or capital.

@@ -9,11 +9,12 @@ const SOURCE_EXTENSIONS: Words = Words("rb go rs js mjs cjs ts php py java kt sc
 pub fn is_frame(line: &str) -> bool {
     let text = line.trim_ascii();
     let is_indented = line.starts_with([' ', '\t']);
-    if let Some(place) = text.strip_prefix("at ") {
+    // Jackson's `at [Source: …] (through reference chain: …)` names the field.
+    if let Some(place) = text.strip_prefix("at ").filter(|place| !place.starts_with('[')) {
         let name = leading(place, |byte| !matches!(byte, b' ' | b'('));
         return names_source_line(place)
             || place[name.len()..].starts_with('(')
-            || (is_indented && (place.ends_with([')', '{']) || name == place));
+            || (is_indented && (place.ends_with([')', '{']) || (name == place && name.contains(['/', ':', '<']))));
     }
     if let Some((number, call)) = text.strip_prefix('#').and_then(|rest| rest.split_once(' ')) {
         return is_digits(number) && (call.contains('(') || call == "{main}");

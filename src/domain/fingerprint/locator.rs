@@ -89,7 +89,9 @@ fn push_path(pattern: &mut String, path: &str) {
             pattern.push('/');
         }
         if !segment.is_empty()
-            && (segment.contains('%') || is_email(segment) || previous.is_some_and(|name| NAMED_COLLECTIONS.has(name)))
+            && ((segment.contains('%') && has_digit(segment))
+                || is_email(segment)
+                || previous.is_some_and(|name| NAMED_COLLECTIONS.has(name)))
         {
             push_placeholder(pattern, "id");
         } else {

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::pattern::pieces;
+use super::number::starts_with_status;
+use super::pattern::{Piece, pieces};
 use super::text::{Words, bracketed_len, has_digit, head, leading, starts_with_any, words};
 
 const LEVELS: Words = Words("error err warn warning fatal critical crit severe info debug fail e w f");
@@ -11,7 +12,7 @@ const CALENDAR: Words =
 const BOILERPLATE: Words = Words(
     "message msg job task record event failed failure error err after attempt attempts retries of processing process \
      to handling handle while unhandled uncaught exception in thread main fatal php panic the an a occurred giving \
-     up consume consumer worker handler delivery",
+     up consume consumer worker handler delivery id could not",
 );
 
 pub fn without_colours(text: &str) -> Cow<'_, str> {
@@ -30,33 +31,41 @@ pub fn without_colours(text: &str) -> Cow<'_, str> {
 /// Drops the time, level, process and thread with which a log line starts. A line without a time or a level is left
 /// alone: its first number may be a status, and its first bracket a field.
 pub fn without_prefix(line: &str) -> &str {
-    let (mut rest, mut is_log_line) = (line, false);
-    let mut after_level = None;
+    let (mut rest, mut message) = (line, line);
+    let (mut has_time, mut has_level) = (false, false);
     loop {
         let bracketed = rest.starts_with('[').then(|| bracketed_len(head(rest, 120))).flatten();
-        let field = bracketed.map_or_else(|| leading(rest, |byte| !byte.is_ascii_whitespace()), |len| &rest[..len]);
-        let is_time = field.bytes().filter(u8::is_ascii_digit).count() >= 6 && looks_like_time(field);
-        let is_level = is_level(field, is_log_line);
-        let is_filler = match after_level {
-            Some(_) if bracketed.is_some() => is_process(field, &rest[field.len()..]),
-            Some(_) => matches!(field, "-" | "--" | "---" | ":" | "|") || rest[field.len()..].starts_with(" --- "),
-            None if bracketed.is_some() => is_log_line,
-            None => !field.is_empty() && words(field).all(|word| CALENDAR.has(word)),
+        let (field, after) =
+            rest.split_at(bracketed.unwrap_or_else(|| leading(rest, |byte| !byte.is_ascii_whitespace()).len()));
+        let (is_time, is_level) = (is_time(field), is_level(field, has_time));
+        let is_filler = match (has_level, bracketed) {
+            (true, Some(_)) => is_process(field, after),
+            (true, None) => matches!(field, "-" | "--" | "---" | ":" | "|") || is_logger(field, after),
+            (false, Some(_)) => has_time,
+            (false, None) => {
+                !field.is_empty()
+                    && field.is_ascii()
+                    && !starts_with_status(field)
+                    && words(field).all(|word| CALENDAR.has(word))
+            }
         };
         if !(is_time || is_level || is_filler) {
-            return if is_log_line { after_level.unwrap_or(rest) } else { line };
+            return message;
         }
-        is_log_line |= is_time || is_level;
-        rest = rest[field.len()..].trim_ascii_start();
-        if is_level || after_level.is_some() {
-            after_level = Some(rest);
+        has_time |= is_time;
+        has_level |= is_level;
+        rest = after.trim_ascii_start();
+        // What stands between the time and the level is a prefix only if a level does follow.
+        if is_time || has_level {
+            message = rest;
         }
     }
 }
 
-fn looks_like_time(field: &str) -> bool {
+fn is_time(field: &str) -> bool {
     let digits = field.trim_start_matches('[');
     digits.starts_with(|c: char| c.is_ascii_digit())
+        && digits.bytes().filter(u8::is_ascii_digit).count() >= 6
         && digits.bytes().filter(|byte| b":-/".contains(byte)).count() >= 2
         && words(field)
             .all(|word| matches!(word, "T" | "Z") || CALENDAR.has(word) || LEVELS.has(word) || field.starts_with('['))
@@ -66,9 +75,18 @@ fn is_level(field: &str, after_time: bool) -> bool {
     // Monolog writes `production.ERROR:`.
     let level = field.trim_matches(['[', ']', ':', ',']).rsplit('.').next().unwrap_or_default();
     let is_shouted = !level.bytes().any(|byte| byte.is_ascii_lowercase());
-    (is_shouted || (after_time && field.ends_with([']', ':'])))
+    (is_shouted || matches!(field, "fail:" | "crit:") || (after_time && field.ends_with([']', ':'])))
         && (level.len() > 1 || field.ends_with(','))
         && LEVELS.has(level)
+}
+
+/// Spring's process id and `c.e.Listener :`, Logback's `c.e.Listener -`, `worker::consume:`, .NET's `Shop.Consumer[0]`.
+fn is_logger(field: &str, after: &str) -> bool {
+    let after = after.trim_start_matches(' ');
+    after.starts_with("--- ")
+        || (field.contains('.')
+            && (starts_with_any(after, &[": ", "- "]) || (field.ends_with(']') && after.is_empty())))
+        || (field.contains("::") && field.ends_with(':') && !field.contains(|c: char| c.is_ascii_uppercase()))
 }
 
 /// After the level, a bracket may already be the message: `[Errno 111]`, `[email] is required`.
@@ -79,10 +97,10 @@ fn is_process(field: &str, after: &str) -> bool {
         || (has_digit(field) && field.len() > 12 && !field.contains(['{', ' ']))
 }
 
-/// Drops from a masked message an opening like `message ‹id› failed after ‹n› attempts:`, which every cause shares.
-pub fn without_boilerplate(pattern: &str, is_whole_error: bool) -> &str {
+/// Drops an opening like `message ‹id› failed after ‹n› attempts:`, which every cause shares.
+pub fn without_boilerplate(pattern: &str, is_innermost: bool) -> &str {
     let is_boilerplate = |part: &str| {
-        pieces(part).filter_map(super::Piece::text).all(|text| {
+        pieces(part).filter_map(Piece::text).all(|text| {
             text.is_ascii()
                 && !has_digit(text)
                 && !text.contains(['\'', '"'])
@@ -91,7 +109,7 @@ pub fn without_boilerplate(pattern: &str, is_whole_error: bool) -> &str {
     };
     match pattern.split_once(": ") {
         Some((opening, rest)) if opening.contains(' ') && is_boilerplate(opening) => rest,
-        _ if !is_whole_error && is_boilerplate(pattern) => "",
+        _ if !is_innermost && is_boilerplate(pattern) => "",
         _ => pattern,
     }
 }

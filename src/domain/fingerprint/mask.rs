@@ -2,7 +2,7 @@
 
 use super::number::{self, Code};
 use super::pattern::{CLOSE, OPEN, push_placeholder};
-use super::text::{Around, bracketed_len, has_digit, head, leading, quotation};
+use super::text::{Around, bracketed_len, has_digit, head, leading, quotation, starts_with_any};
 use super::{context, envelope, locator, shape};
 
 /// How deep quotations and bodies are opened within each other.
@@ -19,7 +19,7 @@ const ECHOES: &[(&str, &str, &str)] = &[
     ("(SQL: ", "\n", ""),
     ("SQL statement:", "\0", ""),
     ("Failing row contains", "\n", ""),
-    ("[Source: ", "]", ""),
+    ("[Source: ", "; line: ", "[line: "),
     ("<html", "</html>", "‹html›"),
     ("<!DOCTYPE", "</html>", "‹html›"),
     ("<!doctype", "</html>", "‹html›"),
@@ -75,7 +75,7 @@ impl Masker {
             CLOSE => self.pattern.push('>'),
             _ if c > ' ' => self.pattern.push(c),
             '\n' if self.pattern.ends_with(|c: char| c.is_ascii_alphanumeric() || c == CLOSE) => {
-                self.pattern.push_str("; ")
+                self.pattern.push_str("; ");
             }
             _ if self.pattern.is_empty() || self.pattern.ends_with(' ') => {}
             _ => self.pattern.push(' '),
@@ -100,6 +100,13 @@ impl Masker {
             None => rest.len(),
         };
         self.pattern.push_str(instead);
+        if *end == "</html>"
+            && self.nesting <= MAX_NESTING
+            && let Some(title) = page_title(&rest[..len])
+        {
+            self.pattern.push(' ');
+            self.write(title);
+        }
         if end.ends_with('\n') {
             self.pattern.truncate(self.pattern.trim_ascii_end().len());
             self.pattern.push_str("; ");
@@ -114,10 +121,16 @@ impl Masker {
             || (rest.starts_with('[') && head(&rest[1..], 16).trim_ascii_start().starts_with('{'));
         // PostgreSQL writes `Key (email)=(ann@example.com)`, and Spring `rejected value [ann]`.
         let opens_value = before.ends_with(")=")
+            || before.ends_with("key value is ")
             || (!rest.starts_with('(') && (before.ends_with("value ") || before.ends_with("but was: ")));
         let opens_address = rest.starts_with('[')
             && locator::is_ip(leading(&rest[1..], |byte| byte.is_ascii_hexdigit() || byte == b':'));
-        if !(opens_body || opens_value || opens_address) || self.unclosed > MAX_UNCLOSED || self.nesting > MAX_NESTING {
+        let opens_object = starts_with_any(&rest[1..], &["id=", "ID:", "Id:"])
+            && (rest.starts_with('{') || before.ends_with(|c: char| c.is_ascii_alphabetic()));
+        if !(opens_body || opens_value || opens_address || opens_object)
+            || self.unclosed > MAX_UNCLOSED
+            || self.nesting > MAX_NESTING
+        {
             return None;
         }
         let Some(len) = bracketed_len(rest) else {
@@ -127,24 +140,33 @@ impl Masker {
                 .then(|| self.placeholder("payload", rest.len()));
         };
         let group = &rest[..len];
+        if opens_object {
+            return context::is_printed_object(group).then(|| self.placeholder("payload", len));
+        }
         if !opens_body {
             return Some(self.placeholder(if opens_value { "value" } else { "address" }, len));
         }
-        if context::introduces_payload(Around::new(text, at, at + len)) {
-            return Some(self.placeholder("payload", len));
-        }
-        match envelope::summary(group) {
-            Some(summary) if summary.is_empty() => push_placeholder(&mut self.pattern, "payload"),
-            Some(summary) => self.write(&summary),
-            None if group.starts_with("{\"") && !context::is_complaint(group) => {
-                push_placeholder(&mut self.pattern, "payload")
-            }
-            None => {
-                self.pattern.push_str(&group[..1]);
-                self.write(&group[1..]);
-            }
-        }
+        let is_echo = context::introduces_payload(Around::new(text, at, at + len));
+        let is_sole_evidence = !is_echo && (self.status.is_some() || (self.nesting == 1 && len == text.len()));
+        self.body(group, is_echo, is_sole_evidence);
         Some(len)
+    }
+
+    /// A body that reports nothing is data, unless it is a response or the whole error: then its keys are just unknown.
+    fn body(&mut self, body: &str, is_echo: bool, is_sole_evidence: bool) {
+        let summary = envelope::summary(body);
+        let is_data = match &summary {
+            Some(summary) => summary.is_empty() || (is_echo && !context::is_complaint(summary)),
+            None => body.starts_with("{\"") && !context::is_complaint(body),
+        };
+        if is_data && !is_sole_evidence {
+            push_placeholder(&mut self.pattern, "payload");
+        } else if let Some(summary) = summary.filter(|summary| !summary.is_empty()) {
+            self.write(&summary);
+        } else {
+            self.pattern.push_str(&body[..1]);
+            self.write(&body[1..]);
+        }
     }
 
     fn quotation(&mut self, text: &str, at: usize) -> Option<usize> {
@@ -195,13 +217,18 @@ impl Masker {
         let is_word = token.bytes().all(|byte| byte.is_ascii_alphabetic());
         if !is_word && has_digit(token) && self.code(token, around) {
             self.pattern.push_str(&rest[..len]);
+        } else if around.before.ends_with("panicked at ") {
+            // Only the line tells one `unwrap` from another.
+            self.pattern.push_str(token.rsplit('/').next().unwrap_or(token));
         } else if !is_word && locator::is_email(token) && !token.contains("://") {
             push_placeholder(&mut self.pattern, "email");
         } else if let Some((name, more)) = context::bare_value(token, around).or_else(|| quantity(token, around)) {
             return Some(self.placeholder(name, len + more));
-        } else if let Some(kind) = context::job_kind(token, around) {
-            self.pattern.push_str(kind);
+        } else if let Some(start) = context::fixed_start(token, around) {
+            self.pattern.push_str(start);
             push_placeholder(&mut self.pattern, "value");
+        } else if shape::is_opaque(token) {
+            push_placeholder(&mut self.pattern, "id");
         } else if !is_word {
             locator::push_locator(&mut self.pattern, token);
         } else if number::is_part_of_date(token, around) {
@@ -229,6 +256,10 @@ impl Masker {
         }
         code.is_some()
     }
+}
+
+fn page_title(html: &str) -> Option<&str> {
+    html.split_once("<title>")?.1.split('<').next()
 }
 
 fn quantity(token: &str, around: Around<'_>) -> Option<(&'static str, usize)> {

@@ -46,20 +46,22 @@ impl Fingerprint {
     pub fn of(error: &str) -> Self {
         let error = log::without_colours(error);
         let links = chain::read(&error);
-        let named = links.iter().position(|link| link.class.as_deref().is_some_and(|class| !class::is_generic(class)));
+        let mut classes = links.iter().filter_map(|link| link.class.as_deref());
+        let errno = links
+            .first()
+            .filter(|link| link.class.as_deref().is_none_or(class::is_generic))
+            .and_then(|link| class::errno_in(&link.message));
+        let named = errno.or_else(|| classes.clone().find(|class| !class::is_generic(class)));
         let mut pattern = String::with_capacity(128);
         let mut status = None;
         for (index, link) in links.iter().enumerate() {
             let masked = mask::mask(&link.message);
             status = status.or(masked.status);
-            let class = link.class.as_deref().filter(|class| named != Some(index) && !class::is_generic(class));
-            let is_only_link = links.len() == 1;
-            pattern::append_link(&mut pattern, class, log::without_boilerplate(&masked.pattern, is_only_link));
+            let class = link.class.as_deref().filter(|&class| named != Some(class) && !class::is_generic(class));
+            let is_innermost = index == 0;
+            pattern::append_link(&mut pattern, class, log::without_boilerplate(&masked.pattern, is_innermost));
         }
-        let class = match named {
-            Some(index) => links[index].class.as_deref(),
-            None => class::errno_in(&pattern).or_else(|| links.iter().find_map(|link| link.class.as_deref())),
-        };
+        let class = named.or_else(|| classes.next());
         Self { class: class.map(str::to_owned), status, pattern: pattern::bounded(pattern) }
     }
 

@@ -1,6 +1,7 @@
 //! Numbers: a code is part of the cause, a quantity is not.
 
-use super::text::{Around, Words, has_digit, is_capitalised, is_digits, leading, leading_word, words};
+use super::shape::SCHEMA_PARTS;
+use super::text::{Around, Words, has_digit, head, is_capitalised, is_digits, leading, leading_word, words};
 
 const HTTP_STATUSES: Words = Words(
     "200 201 202 204 301 302 303 304 307 308 400 401 402 403 404 405 406 407 408 409 410 411 412 413 414 415 416 417 \
@@ -8,7 +9,7 @@ const HTTP_STATUSES: Words = Words(
 );
 const SMTP_REPLIES: Words = Words("421 450 451 452 454 530 535 550 551 552 553 554");
 const HTTP_CUES: Words = Words("http https status statuscode httpstatus response returned responded replied answered");
-const CODE_CUES: Words = Words("code errno sqlstate error err errcode exit signal smtp state rc reply hresult");
+const CODE_CUES: Words = Words("code errno sqlstate error err errcode exit signal smtp state rc reply hresult reason");
 /// The kinds of code that are data.
 const DATA_CODES: Words =
     Words("zip postal post country area coupon promo discount product tracking verification byte");
@@ -18,10 +19,11 @@ const REASONS: Words = Words(
      unprocessable locked too internal service gateway client server moved",
 );
 const TIME_UNITS: Words = Words(
-    "ns us µs ms s m h d sec secs second seconds millis millisecond milliseconds min mins minute minutes hour hours day days",
+    "ns us µs ms s m h d sec secs second seconds millis millisecond milliseconds min mins minute minutes hour hours \
+     day days",
 );
 const OTHER_UNITS: Words =
-    Words("b kb mb gb kib mib gib byte bytes eur usd gbp jpy chf cad aud inr brl sek nok dkk pln mxn cny");
+    Words("b kb mb gb kib mib gib byte bytes eur usd gbp jpy chf cad aud inr brl sek nok dkk pln mxn cny kg lb cm mm");
 const CALENDAR: Words = Words(
     "jan feb mar apr may jun jul aug sep oct nov dec january february march april june july august september october \
      november december mon tue wed thu fri sat sun utc gmt cet cest est edt pst pdt am pm",
@@ -38,6 +40,10 @@ pub fn code(token: &str, around: Around<'_>) -> Option<Code> {
         return None;
     }
     let cue = around.cue();
+    let is_hresult = token.len() == 10 && token.starts_with("0x8");
+    if is_hresult || (is_capitalised(token) && SCHEMA_PARTS.has(cue)) {
+        return Some(Code::Other);
+    }
     let (http, smtp) = (HTTP_STATUSES.has(token), SMTP_REPLIES.has(token));
     let is_cued = CODE_CUES.has(cue) && !DATA_CODES.has(around.word_before(2)) && !around.before.ends_with('#');
     if !(http || smtp) {
@@ -47,7 +53,7 @@ pub fn code(token: &str, around: Around<'_>) -> Option<Code> {
         let is_status = token.len() <= 3 && is_digits(token) && matches!(cue, "status" | "Status" | "HTTP");
         let is_plain = token.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-');
         // After `error:` comes the message, which may well start with an id.
-        let opens_message = around.mark() == Some(':') && cue.eq_ignore_ascii_case("error");
+        let opens_message = around.mark() == Some(':') && Words("error reason").has(cue) && token.len() > 3;
         return (is_enhanced_smtp || is_status || (is_cued && is_plain && !opens_message && !has_unit(around)))
             .then_some(Code::Other);
     }
@@ -56,7 +62,8 @@ pub fn code(token: &str, around: Around<'_>) -> Option<Code> {
     }
     let is_set_off =
         around.mark().is_none_or(|mark| !mark.is_ascii_alphanumeric() && !matches!(mark, '#' | '$' | '=' | ','));
-    let reason = leading_word(around.after.trim_start_matches([' ', '(', ':', '-', ',', '"']));
+    let reason =
+        leading_word(around.after.trim_start_matches(", message='").trim_start_matches([' ', '(', ':', '-', ',', '"']));
     let has_reason = REASONS.has(reason) && (is_capitalised(reason) || is_set_off);
     let previous = around.before.trim_ascii_end().rsplit(' ').next().unwrap_or_default();
     let follows_url = previous.contains('/');
@@ -67,7 +74,7 @@ pub fn code(token: &str, around: Around<'_>) -> Option<Code> {
     let is_mail = around.after.get(1..3).is_some_and(|next| matches!(next, "4." | "5."))
         || words(around.before).any(|word| word.eq_ignore_ascii_case("smtp"));
     let is_failure = token.starts_with(['4', '5']);
-    if http && !is_mail && (is_http || (is_cued && is_failure && !smtp)) {
+    if http && !is_mail && !token.starts_with('2') && (is_http || (is_cued && is_failure && !smtp)) {
         return token.parse().ok().map(Code::Http);
     }
     let is_index = around.after.starts_with(']') && !around.before.ends_with(" [") && around.before != "[";
@@ -109,6 +116,9 @@ pub fn quantity(token: &str, after: &str) -> Option<(&'static str, usize)> {
         let is_time = token.bytes().filter(|byte| b"-/:".contains(byte)).count() >= 2;
         return Some((if is_time { "time" } else { "n" }, 0));
     }
+    if OTHER_UNITS.has(suffix) {
+        return Some(("n", 0));
+    }
     suffix
         .split(|c: char| c.is_ascii_digit() || c == '.')
         .all(|unit| unit.is_empty() || TIME_UNITS.has(unit))
@@ -119,7 +129,7 @@ pub fn quantity(token: &str, after: &str) -> Option<(&'static str, usize)> {
 pub fn is_part_of_date(word: &str, around: Around<'_>) -> bool {
     let is_beside_number = || {
         around.mark().is_some_and(|mark| mark.is_ascii_digit())
-            || has_digit(super::text::head(around.after, 3))
+            || has_digit(head(around.after, 3))
             || CALENDAR.has(around.next_word())
     };
     is_capitalised(word) && is_beside_number() && CALENDAR.has(word)

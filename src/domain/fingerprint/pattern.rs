@@ -56,6 +56,10 @@ pub fn push_placeholder(pattern: &mut String, name: &str) {
 
 /// Adds the next exception outwards, less whatever the pattern already says.
 pub fn append_link(pattern: &mut String, class: Option<&str>, message: &str) {
+    // A wrapper often ends by repeating its cause.
+    let innermost = pattern.split(JOINT).next().filter(|innermost| innermost.contains(' '));
+    let lead = innermost.and_then(|innermost| message.strip_suffix(innermost)).filter(|lead| lead.ends_with(' '));
+    let message = lead.map_or(message, |lead| lead.trim_end_matches([' ', ':']));
     let is_new = |text: &&str| !text.is_empty() && (pattern.is_empty() || !has_phrase(pattern, text));
     let (class, message) = (class.filter(is_new), Some(message).filter(is_new));
     let mut separator = if pattern.is_empty() { "" } else { JOINT };

@@ -5,13 +5,32 @@ use super::text::{Words, has_digit, is_capitalised, is_digits, leading_word};
 
 /// Names whose digits would otherwise pass for an id.
 const TECHNICAL_NAMES: Words = Words(
-    "s3 ec2 h2 md5 utf-8 utf8 utf-16 latin-1 iso-8859-1 x509 sha256 sha-256 sha512 rs256 hs256 utf8mb4 i18n k8s e164 hl7 ed25519 iso8601 rfc3339 i128 u128 f32 f64",
+    "s3 ec2 h2 md5 utf-8 utf8 utf-16 latin-1 iso-8859-1 x509 sha256 sha-256 sha512 rs256 hs256 utf8mb4 i18n k8s e164 \
+     hl7 ed25519 iso8601 rfc3339 i128 u128 f32 f64",
 );
 /// What vendors put before the number of an error, as in `ORA-00001`.
 const CODE_PREFIXES: Words = Words("ora pls err error sql sqlstate pgrst aadsts idx hv ts cs jbo");
 
 /// What databases and generated code put before a name in mixed case.
 const NAME_PREFIXES: Words = Words("fk pk uk uq ix ux idx ck chk df sp usp fn tr trg tbl vw get set");
+
+pub const SCHEMA_PARTS: Words = Words("field column col segment attribute property parameter");
+
+/// Base64 or a nanoid, whose `/`, `+` and `-` separate nothing.
+pub fn is_opaque(token: &str) -> bool {
+    let is_word = |part: &str| part.len() >= 2 && part.bytes().all(|byte| byte.is_ascii_lowercase());
+    if token.len() < 16 || token.contains(['.', ':']) || !has_digit(token) {
+        return false;
+    }
+    let mut parts = token.split(['/', '-', '_']);
+    if parts.next().is_some_and(is_word) || parts.any(|part| part.len() > 3 && is_word(part)) {
+        return false;
+    }
+    let capitals = token.bytes().filter(u8::is_ascii_uppercase).count();
+    let humps =
+        token.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()).count();
+    capitals * 4 >= token.len() && humps * 10 >= token.len() && !NAME_PREFIXES.has(leading_word(token))
+}
 
 fn is_uuid(atom: &str) -> bool {
     atom.len() == 36
@@ -30,7 +49,11 @@ pub fn push_atom(pattern: &mut String, atom: &str) {
         pattern.push_str(&atom[..=prefix.len()]);
         return push_placeholder(pattern, "id");
     }
-    if !atom.split(['-', '_']).any(is_variable) || TECHNICAL_NAMES.has(atom) || is_error_code(atom) {
+    if !atom.split(['-', '_']).any(is_variable)
+        || TECHNICAL_NAMES.has(atom)
+        || is_error_code(atom)
+        || names_status(atom)
+    {
         return pattern.push_str(atom);
     }
     let mut rest = atom;
@@ -63,14 +86,24 @@ fn is_prefixed_key(prefix: &str, key: &str) -> bool {
         && key.bytes().filter(u8::is_ascii_uppercase).count() >= 3
 }
 
+/// `ORA-00001`, `E11000`, `R01`, `field_12`: too short to be an id, or known not to be one.
 fn is_error_code(atom: &str) -> bool {
     let prefix = leading_word(atom);
     let number = atom[prefix.len()..].trim_start_matches(['-', '_']);
+    if prefix.is_empty() || !is_digits(number) {
+        return false;
+    }
     let is_shouted = prefix.bytes().all(|byte| byte.is_ascii_uppercase());
     is_shouted
-        && is_digits(number)
-        && number.len() <= 6
-        && (CODE_PREFIXES.has(prefix) || (prefix == "E" && number.len() <= 5))
+        && (atom.len() <= 3 || (number.len() <= 6 && CODE_PREFIXES.has(prefix)) || (prefix == "E" && number.len() <= 5))
+        || (number.len() <= 3 && SCHEMA_PARTS.has(prefix))
+}
+
+/// `HTTP_503`, `Http404`, `ERR_NON_2XX_3XX_RESPONSE`.
+fn names_status(atom: &str) -> bool {
+    Words("http httperror err error status").has(leading_word(atom))
+        && atom.split(|c: char| !c.is_ascii_digit()).all(|digits| digits.len() <= 3)
+        && !atom.contains('-')
 }
 
 fn is_variable(part: &str) -> bool {

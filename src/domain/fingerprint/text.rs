@@ -131,8 +131,9 @@ impl<'a> Around<'a> {
     /// The word that introduces the token, across punctuation: `status` in `status: 503` and in `status=503`.
     pub fn cue(self) -> &'a str {
         let before = self.before.trim_end_matches([' ', ':', '=', '"', '\'', '`', '(', '[', '#']);
-        let is_word = before.ends_with(|c: char| c.is_ascii_alphabetic()) && !before.ends_with(".org");
-        if is_word { last_word(before) } else { "" }
+        let is_word = before.ends_with(|c: char| c.is_ascii_alphabetic());
+        let ends_domain = before.strip_suffix("org").is_some_and(|start| start.ends_with('.'));
+        if is_word && !ends_domain { last_word(before) } else { "" }
     }
 
     /// The word `distance` words back, where 1 is the nearest.

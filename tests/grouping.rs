@@ -1,0 +1,263 @@
+//! Fingerprints and categories.
+//!
+//! `fixtures/errors.jsonl` holds up to three errors for each cause: some from Ruby, PHP, Go, .NET, Java, Rust, Node
+//! and Python code made to fail, and some (`app…`) written in the style of application messages. The data in them is
+//! invented, and their causes and categories are model-labelled. The rules were tuned on them, so they guard against
+//! regressions and do not predict quality on other errors.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use dlq_console::domain::category::{Category, diagnose};
+use dlq_console::domain::fingerprint::{Fingerprint, Piece, headline, is_frame};
+use proptest::prelude::*;
+
+#[derive(serde::Deserialize)]
+struct Sample {
+    label: String,
+    category: Category,
+    text: String,
+}
+
+fn samples() -> Vec<Sample> {
+    include_str!("fixtures/errors.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn category(error: &str) -> Category {
+    diagnose(&Fingerprint::of(error)).category
+}
+
+const TRACEBACK: &str = "Traceback (most recent call last):
+  File \"/app/net.py\", line 7, in read
+    return socket.recv(size)
+TimeoutError: timed out
+
+The above exception was the direct cause of the following exception:
+
+Traceback (most recent call last):
+  File \"/app/sync.py\", line 20, in run
+    raise SyncError(order) from error
+shop.SyncError: could not sync ORD-1042";
+
+#[test]
+fn no_group_in_the_sample_holds_two_causes() {
+    let mut causes = BTreeMap::new();
+    for Sample { label, text, .. } in samples() {
+        assert_eq!(causes.entry(Fingerprint::of(&text).id()).or_insert_with(|| label.clone()), &label);
+    }
+}
+
+#[test]
+fn nearly_every_cause_in_the_sample_is_one_group() {
+    let mut ids = BTreeMap::<_, BTreeSet<_>>::new();
+    for sample in samples() {
+        ids.entry(sample.label).or_default().insert(Fingerprint::of(&sample.text).id());
+    }
+    let split: Vec<_> = ids.iter().filter(|(_, ids)| ids.len() > 1).map(|(label, _)| label).collect();
+    assert!(split.len() * 100 <= ids.len() * 8, "split: {split:?}");
+}
+
+#[test]
+fn no_permanent_error_in_the_sample_is_called_transient() {
+    for sample in samples().iter().filter(|sample| sample.category == Category::Permanent) {
+        assert_ne!(category(&sample.text), Category::Transient, "{}", sample.text);
+    }
+}
+
+#[test]
+fn codes_and_names_keep_causes_apart() {
+    for (template, one, other) in [
+        ("upstream answered @", "401", "503"),
+        ("expected 200, got @", "401", "503"),
+        ("upstream failed: @", "401", "503"),
+        ("delivery failed: HTTP_@", "401", "503"),
+        ("2026-03-01T10:00:00Z @ from the gateway", "401", "503"),
+        ("received \"@\"", "401 Unauthorized", "503 Service Unavailable"),
+        ("@ Requested action not taken", "550", "421"),
+        ("ORA-@: see the log", "00001", "01400"),
+        ("process ended with exit code @", "1", "137"),
+        ("dial tcp 10.0.0.7:@: connection refused", "5432", "6379"),
+        ("GET https://@.example.com/v1/items/7 timed out", "crm", "billing"),
+        ("missing required value '@'", "nickname", "vat"),
+        ("customer @ is missing", "nickname", "vat"),
+        ("KeyError: '@'", "address1", "address2"),
+        ("create customer: @", "Conflict", "Gone"),
+        ("tenant @", "suspended", "mismatch"),
+        ("2026-03-01T10:00:00Z @", "Ошибка доступа", "Нет места"),
+        (r#"rejected: {"missing": ["@"]}"#, "email", "zip"),
+        (r#"rejected: {"@": ["ist ungültig"]}"#, "email", "zip"),
+        (r#"{"errors": {"@": {"zip": ["is required"]}}}"#, "billing", "shipping"),
+        (r#"Invalid payload: [{"instancePath": "/@", "message": "must be number"}]"#, "qty", "vat"),
+        ("JsonException: bad\n at [Source: (String)\"{}\"; line: 1] (through reference chain: O[\"@\"])", "qty", "vat"),
+        ("java.lang.NullPointerException\n\tat shop.Orders.@(Orders.java:7)", "ship", "bill"),
+        ("thread 'main' panicked at src/job.rs:@:5:\ncalled `Option::unwrap()` on a `None` value", "12", "40"),
+        ("Error: sync\n\nCaused by:\n    0: load\n    1: @", "not_found", "over_quota"),
+    ] {
+        let [one, other] = [one, other].map(|part| Fingerprint::of(&template.replace('@', part)));
+        assert_ne!(one.id(), other.id(), "{template} gave {one:?}");
+    }
+}
+
+#[test]
+fn data_does_not_split_a_cause() {
+    for (template, one, other) in [
+        ("order @ not found", "404", "6c6947d2-4692-4400-9e3f-5bb49c7f1a93"),
+        ("trace @ was dropped", "12345678", "deadbeef"),
+        ("gave up after @", "1 attempt", "5 attempts"),
+        ("token expired at @", "Mon, 02 Mar 2026 10:00:00 GMT", "2026-03-01T10:00:00.5+01:00"),
+        ("no account for @ in tenant acme", "Zoë O'Brien", "Omar de la Cruz"),
+        ("quota used up for tenant @", "acme", "blue-sky"),
+        ("ValueError: could not convert string to float: @", "'n/a'", "\"it's\""),
+        ("cannot ship @", "ABC-1234", "ABC-1234-XL, DEF-9876"),
+        ("GET https://api.example.com/orders@ timed out", "?page=2", "?tenant=acme&sort=new"),
+        ("\x1b[31mERROR\x1b[0m cannot store @", r#"{"a": 1}"#, r#"{"b": {"c": "x"}}"#),
+    ] {
+        let [one, other] = [one, other].map(|part| Fingerprint::of(&template.replace('@', part)));
+        assert_eq!(one, other);
+        assert_eq!(one.id(), other.id());
+    }
+}
+
+#[test]
+fn a_chain_reads_from_its_cause_outwards() {
+    let fingerprint = Fingerprint::of(TRACEBACK);
+    assert_eq!(fingerprint.class.as_deref(), Some("TimeoutError"));
+    assert_eq!(fingerprint.pattern, "timed out ← SyncError: could not sync ‹id›");
+}
+
+#[test]
+fn a_status_is_reported_only_where_http_states_one() {
+    for (error, status) in [
+        ("Request failed with status code 503", Some(503)),
+        ("404 Client Error: Not Found for url: /orders/7", Some(404)),
+        (r#"{"statusCode": 429, "message": "slow down"}"#, Some(429)),
+        ("expected status 200, got status 502", Some(502)),
+        ("order 404 not found", None),
+        ("no response after 500 ms", None),
+        ("SMTP error 421 Service not available", None),
+    ] {
+        assert_eq!(Fingerprint::of(error).status, status, "{error}");
+    }
+}
+
+#[test]
+fn ids_do_not_change_between_releases() {
+    assert_eq!(Fingerprint::of(TRACEBACK).id(), "3eef128a3550");
+    assert_eq!(Fingerprint::of("HTTP 503 from 10.0.0.7").id(), "788bb91a0ece");
+}
+
+#[test]
+fn an_empty_error_has_an_empty_fingerprint() {
+    assert_eq!(Fingerprint::of(" \n"), Fingerprint { class: None, status: None, pattern: String::new() });
+}
+
+#[test]
+fn an_errors_own_brackets_are_text() {
+    let fingerprint = Fingerprint::of("expected <Order id=7> got <b>nil</b> ‹n›");
+    let pieces = [Piece::Text("expected <Order id="), Piece::Placeholder("value"), Piece::Text("> got <b>nil</b> <n>")];
+    assert_eq!(fingerprint.pieces().collect::<Vec<_>>(), pieces);
+}
+
+#[test]
+fn errors_that_differ_beyond_the_cut_stay_apart() {
+    let [email, zip] =
+        ["email", "zip"].map(|field| Fingerprint::of(&format!("{}{field} is required", "so ".repeat(400))));
+    assert_ne!(email, zip);
+}
+
+#[test]
+fn the_headline_says_what_happened() {
+    assert_eq!(headline(TRACEBACK), "TimeoutError: timed out");
+    assert_eq!(headline("2026-03-01 10:00:00 ERROR [pool-1] disk is full"), "disk is full");
+    assert_eq!(headline(r#"{"level": "error", "error": "order 7 is locked"}"#), "order 7 is locked");
+    assert_eq!(
+        headline("RuntimeException: no\n\tat a.B.c(B.java:1)\nCaused by: IOException: full"),
+        "IOException: full"
+    );
+}
+
+#[test]
+fn frames_are_known_in_every_runtime() {
+    for frame in [
+        "  File \"/app/job.py\", line 3, in run",
+        "    at async run (/app/job.js:3:9)",
+        "\tat shop.Job.run(Job.java:3)",
+        "\t... 12 more",
+        "   at Shop.Job.Run() in /app/Job.cs:line 3",
+        "\tfrom /app/job.rb:3:in 'Job#run'",
+        "#0 /app/Job.php(3): run()",
+        "main.run(0xc000012345)",
+        "\t/app/job.go:3 +0x1d",
+        "   4: shop::job::run",
+    ] {
+        assert!(is_frame(frame), "{frame}");
+    }
+    for line in ["at least one item is required", "KeyError: 'zip'", "job.rb:3:in 'run': boom (RuntimeError)", ""] {
+        assert!(!is_frame(line), "{line}");
+    }
+}
+
+#[test]
+fn doubt_is_unknown() {
+    assert_eq!(category("connect ECONNREFUSED 10.0.0.7:5432"), Category::Transient);
+    assert_eq!(category("KeyError: 'timeout'"), Category::Permanent);
+    for error in ["", "HTTP 500", "ValueError: timeout must be positive", "HTTP 503: invalid credentials"] {
+        assert_eq!(category(error), Category::Unknown, "{error}");
+    }
+}
+
+#[test]
+fn huge_errors_take_little_time() {
+    for unit in [
+        "x",
+        "1 ",
+        "{",
+        "[{\"a\":",
+        " '",
+        "(\"",
+        "AError: ",
+        "a?/",
+        "\n\tat a.B.c(B.java:1)",
+        "\nCaused by: x",
+        "\nword",
+        "é ",
+    ] {
+        let error = unit.repeat(1_000_000 / unit.len());
+        let start = Instant::now();
+        assert!(Fingerprint::of(&error).pattern.len() <= 600);
+        headline(&error);
+        assert!(start.elapsed() < Duration::from_secs(10), "{unit:?}");
+    }
+}
+
+/// Errors from the sample, with stretches replaced by characters that mean something to the parser.
+fn damaged_error() -> impl Strategy<Value = String> {
+    let texts: Vec<_> = samples().into_iter().map(|sample| sample.text).collect();
+    let noise = proptest::sample::select("\"'`{}[]()<>:=,.-_/\\@#?% \n\t\x1b0aE‹›é“”美€".chars().collect::<Vec<_>>());
+    let edit = (any::<proptest::sample::Index>(), 0..12_usize, proptest::collection::vec(noise, 0..4));
+    (proptest::sample::select(texts), proptest::collection::vec(edit, 0..12)).prop_map(|(text, edits)| {
+        let mut chars: Vec<_> = text.chars().collect();
+        for (index, len, noise) in edits {
+            let start = index.index(chars.len() + 1);
+            chars.splice(start..(start + len).min(chars.len()), noise);
+        }
+        chars.into_iter().collect()
+    })
+}
+
+proptest! {
+    #[test]
+    fn any_text_gives_one_short_well_formed_line(error in prop_oneof![9 => damaged_error(), 1 => any::<String>()]) {
+        let fingerprint = Fingerprint::of(&error);
+        prop_assert!(fingerprint.pattern.len() <= 600 && !fingerprint.pattern.contains('\n'));
+        for piece in fingerprint.pieces() {
+            match piece {
+                Piece::Text(text) => prop_assert!(!text.contains(['‹', '›'])),
+                Piece::Placeholder(name) => prop_assert!(name.bytes().all(|byte| byte.is_ascii_lowercase())),
+            }
+        }
+        prop_assert!(error.contains(headline(&error)));
+        diagnose(&fingerprint);
+        error.lines().for_each(|line| _ = is_frame(line));
+    }
+}
