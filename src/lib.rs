@@ -1,1 +1,5 @@
-//! dlq-console
+//! dlq-console: triage, replay and discard dead letters from the browser. `docs/architecture.md` is the map.
+
+pub mod app;
+pub mod backend;
+pub mod domain;

@@ -1,0 +1,46 @@
+//! The connection check: the console's own first reads, with everything that was sent and received.
+
+use super::session::Session;
+use crate::backend::{Exchange, Fault, Position, Whereabouts};
+use crate::domain::letter::Delivered;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Check {
+    pub exchanges: Vec<Exchange>,
+    pub fault: Option<Fault>,
+    /// The first letter, as it was mapped.
+    pub first: Option<Delivered>,
+    /// The mapped fields that it did not have.
+    pub misses: Vec<String>,
+}
+
+impl Session {
+    /// Only reads.
+    pub async fn check_connection(&self) -> Check {
+        let mut check = Check::default();
+        let (outcome, exchanges) = self.backend().api.record(self.read_first_letter(&mut check)).await;
+        Check { exchanges, fault: outcome.err(), ..check }
+    }
+
+    async fn read_first_letter(&self, check: &mut Check) -> Result<(), Fault> {
+        let adapter = &self.backend().adapter;
+        let queues = adapter.queues().await?;
+        let Some(queue) = queues.iter().find(|queue| queue.count != Some(0)) else { return Ok(()) };
+        let page = adapter.page(&queue.name, &Position { limit: 1, ..Position::default() }).await?;
+        (check.first, check.misses) = (page.letters.into_iter().next(), page.misses);
+        let Some(first) = check.first.as_mut().filter(|first| first.letter.restriction.is_none()) else {
+            return Ok(());
+        };
+        match adapter.inspect(&first.letter.identity).await? {
+            Whereabouts::Dead(read) if read.letter.is_same_failure(&first.letter) => {
+                first.letter = read.letter.filled_from(&first.letter);
+                first.payload = read.payload.or(first.payload.take());
+                Ok(())
+            }
+            Whereabouts::Untold => Ok(()),
+            _ => Err(Fault::unexpected(
+                "Read on its own, the first letter is missing, is not pending, or has other times than in the list.",
+            )),
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! `config.json`. Anything wrong with it is an error that names the key.
+
+use std::rc::Rc;
+
+use super::platform::Platform;
+use crate::backend::{Api, Auth, Backend, KINDS, Wiring, encode};
+use crate::domain::category::Category;
+use crate::domain::causes::Rule;
+use crate::domain::json::Json;
+use crate::domain::letter::{Letter, Text};
+use crate::domain::payload::Mask;
+use crate::domain::settings::{Invalid, Section};
+use crate::domain::time::{Millis, SECOND};
+
+const KEYS: &[&str] = &[
+    "$schema",
+    "title",
+    "readOnly",
+    "pollSeconds",
+    "maxReplays",
+    "maxLetters",
+    "payloadMegabytes",
+    "mask",
+    "audit",
+    "operator",
+    "words",
+    "links",
+    "rules",
+    "backends",
+];
+const LINK_FIELDS: [&str; 6] = ["id", "queue", "type", "handler", "sourceId", "correlationId"];
+
+pub struct Config {
+    pub title: String,
+    pub is_read_only: bool,
+    pub poll: Millis,
+    pub max_replays: usize,
+    pub max_letters: usize,
+    pub payload_budget: usize,
+    pub mask: Mask,
+    pub audit: Option<Rc<Api>>,
+    pub operator: Option<String>,
+    /// What the team calls a queue and a type.
+    pub queue_word: String,
+    pub type_word: String,
+    pub links: Vec<Link>,
+    pub rules: Vec<Rule>,
+    /// At least one.
+    pub backends: Vec<BackendConfig>,
+}
+
+#[derive(Clone)]
+pub struct BackendConfig {
+    pub name: String,
+    /// Its type and address, by which the duplicate guard knows it.
+    pub key: Text,
+    pub api: Rc<Api>,
+    pub adapter: Rc<dyn Backend>,
+}
+
+/// A link from a letter to another tool, such as its trace.
+pub struct Link {
+    pub label: String,
+    template: String,
+}
+
+/// Turns an address in the configuration into an absolute `http(s)` one.
+pub type Resolve<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+impl Config {
+    pub fn parse(text: &str, resolve: Resolve, platform: &Rc<dyn Platform>) -> Result<Self, Invalid> {
+        let json = Json::parse(text.trim_start_matches('\u{feff}'))
+            .map_err(|error| format!("It is not valid JSON: {error}."))?;
+        let root = Section::root(json)?.only(KEYS)?;
+        let words = root.section("words")?.map(|words| words.only(&["queue", "type"])).transpose()?;
+        let word = |key, default: &str| {
+            Ok::<_, Invalid>(
+                words.as_ref().map_or(Ok(None), |words| words.text(key))?.unwrap_or_else(|| default.into()),
+            )
+        };
+        let audit = root.section("audit")?.map(|audit| read_api(&audit.only(&["url", "csrf"])?, resolve, platform));
+        Ok(Self {
+            title: root.text("title")?.unwrap_or_else(|| "Dead letters".into()),
+            is_read_only: root.flag("readOnly")?.unwrap_or(false),
+            poll: (root.number("pollSeconds", 0.5, 86_400.0)?.unwrap_or(5.0) * SECOND as f64) as Millis,
+            max_replays: root.whole("maxReplays", 1, 1000)?.unwrap_or(3),
+            max_letters: root.whole("maxLetters", 1, 1_000_000)?.unwrap_or(1_000_000),
+            payload_budget: root.whole("payloadMegabytes", 0, 2000)?.unwrap_or(256) * 1_000_000,
+            mask: Mask::new(&root.texts("mask")?),
+            audit: audit.transpose()?,
+            operator: root.text("operator")?,
+            queue_word: word("queue", "Queue")?,
+            type_word: word("type", "Type")?,
+            links: root.sections("links")?.into_iter().flatten().map(read_link).collect::<Result<_, _>>()?,
+            rules: root
+                .sections("rules")?
+                .into_iter()
+                .flatten()
+                .map(|rule| read_rule(rule, resolve))
+                .collect::<Result<_, _>>()?,
+            backends: read_backends(&root, resolve, platform)?,
+        })
+    }
+}
+
+fn read_backends(root: &Section, resolve: Resolve, platform: &Rc<dyn Platform>) -> Result<Vec<BackendConfig>, Invalid> {
+    let mut backends: Vec<BackendConfig> = Vec::new();
+    for section in root.required("backends", Section::sections)? {
+        let names: Vec<_> = KINDS.iter().map(|kind| kind.name).collect();
+        let kind = &KINDS[section.required("type", |section, key| section.choice(key, &names))?];
+        let remote_keys: &[&str] = if kind.is_remote { &["url", "auth", "csrf", "timeoutSeconds"] } else { &[] };
+        let section = section.only(&[&["type", "name"], remote_keys, kind.keys].concat())?;
+        let is_taken = |name: &str| backends.iter().any(|backend| backend.name == name);
+        let name = match section.text("name")? {
+            Some(name) if is_taken(&name) => {
+                return Err(section.invalid("name", "is also the name of an earlier backend"));
+            }
+            Some(name) => name,
+            None if is_taken(kind.name) => format!("{} {}", kind.name, backends.len() + 1),
+            None => kind.name.into(),
+        };
+        let api = if kind.is_remote {
+            read_api(&section, resolve, platform)?
+        } else {
+            Rc::new(Api::new(platform.clone(), &name, Auth::Cookie(None), 0))
+        };
+        let adapter = (kind.build)(&section, Wiring { api: api.clone(), clock: platform.clone() })?;
+        backends.push(BackendConfig {
+            name,
+            key: format!("{} {}", kind.name, api.url().trim_end_matches('/')).into(),
+            api,
+            adapter,
+        });
+    }
+    if backends.is_empty() { Err(root.invalid("backends", "must list at least one backend")) } else { Ok(backends) }
+}
+
+fn read_api(section: &Section, resolve: Resolve, platform: &Rc<dyn Platform>) -> Result<Rc<Api>, Invalid> {
+    let url = section.required("url", |section, key| read_url(section, key, resolve))?;
+    let read_csrf = |csrf: Section| {
+        let csrf = csrf.only(&["cookie", "header"])?;
+        Ok::<_, Invalid>((csrf.required("cookie", Section::text)?, csrf.required("header", Section::text)?))
+    };
+    let csrf = section.section("csrf")?.map(read_csrf).transpose()?;
+    let auth = match section.choice("auth", &["cookie", "bearer"])? {
+        Some(1) if csrf.is_some() => return Err(section.invalid("csrf", "goes only with \"auth\": \"cookie\"")),
+        Some(1) => Auth::Bearer,
+        _ => Auth::Cookie(csrf),
+    };
+    let timeout = section.number("timeoutSeconds", 0.5, 600.0)?.unwrap_or(15.0) * SECOND as f64;
+    Ok(Rc::new(Api::new(platform.clone(), &url, auth, timeout as Millis)))
+}
+
+fn read_url(section: &Section, key: &str, resolve: Resolve) -> Result<Option<String>, Invalid> {
+    let invalid = || section.invalid(key, "must be a path or an http(s) address, without a user name or password");
+    section.text(key)?.map(|url| resolve(&url).ok_or_else(invalid)).transpose()
+}
+
+fn read_rule(rule: Section, resolve: Resolve) -> Result<Rule, Invalid> {
+    let rule = rule.only(&["match", "group", "category", "runbook"])?;
+    let when = rule.required("match", Section::section)?.only(&["cause", "class", "code", "contains"])?;
+    let conditions = Rule {
+        cause: when.text("cause")?,
+        class: when.text("class")?,
+        code: when.whole("code", 100, 999)?.map(|code| code as u16),
+        contains: when.text("contains")?,
+        ..Rule::default()
+    };
+    if conditions == Rule::default() {
+        return Err(rule.invalid("match", "needs at least one of: cause, class, code, contains"));
+    }
+    Ok(Rule {
+        group: rule.text("group")?,
+        category: rule.choice("category", &["transient", "permanent", "unknown"])?.map(|index| Category::ALL[index]),
+        runbook: read_url(&rule, "runbook", resolve)?,
+        ..conditions
+    })
+}
+
+fn read_link(link: Section) -> Result<Link, Invalid> {
+    let link = link.only(&["label", "url"])?;
+    let template = link.required("url", Section::text)?;
+    // A letter's text must not get to choose the scheme or the host.
+    let fixed = template.split('{').next().unwrap_or_default();
+    let path = ["https://", "http://"].iter().find_map(|scheme| fixed.strip_prefix(scheme));
+    if !path.map_or(fixed.starts_with('/') && !fixed.starts_with("//") && fixed.len() > 1, |rest| {
+        rest.contains(['/', '?', '#'])
+    }) {
+        return Err(link.invalid("url", "must begin with a path, or with an http(s) address and its path"));
+    }
+    let is_field = |part: &str| part.split_once('}').is_some_and(|(name, _)| LINK_FIELDS.contains(&name));
+    if !template.split('{').skip(1).all(is_field) {
+        return Err(link.invalid("url", &format!("may only use {{{}}}", LINK_FIELDS.join("}, {"))));
+    }
+    Ok(Link { label: link.required("label", Section::text)?, template })
+}
+
+impl Link {
+    /// `None` if the letter lacks a field that the link needs, or the field is masked.
+    pub fn url_for(&self, letter: &Letter, mask: &Mask) -> Option<String> {
+        let identity = &letter.identity;
+        let optional = [&letter.kind, &letter.handler, &letter.source_id, &letter.correlation_id].map(Option::as_ref);
+        let mut url = self.template.clone();
+        for (name, value) in
+            LINK_FIELDS.iter().zip([Some(&identity.id), Some(&identity.queue)].into_iter().chain(optional))
+        {
+            let placeholder = format!("{{{name}}}");
+            if url.contains(&placeholder) {
+                url = url.replace(&placeholder, &encode(value.filter(|_| !mask.hides(name))?));
+            }
+        }
+        Some(url)
+    }
+}

@@ -1,0 +1,101 @@
+//! One console: its configuration, its journal, and a session for each backend.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::config::Config;
+use super::journal::Journal;
+use super::outbox::Outbox;
+use super::platform::Platform;
+use super::session::Session;
+
+/// What has changed, so that only the views of it are drawn again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    /// The letters, their groups and the selection.
+    List,
+    /// Loading, faults and background jobs.
+    Connection,
+    Runs,
+}
+
+/// What the sessions of a console share.
+pub(super) struct Shared {
+    pub config: Config,
+    pub platform: Rc<dyn Platform>,
+    pub journal: Journal,
+    pub outbox: Outbox,
+    pub is_read_only: Cell<bool>,
+    pub operator: RefCell<String>,
+    pub notify: Rc<dyn Fn(Topic)>,
+}
+
+pub struct Console {
+    shared: Rc<Shared>,
+    sessions: Vec<Rc<Session>>,
+}
+
+impl Console {
+    pub fn start(config: Config, platform: Rc<dyn Platform>, notify: Rc<dyn Fn(Topic)>) -> Self {
+        let notify_runs = notify.clone();
+        let shared = Rc::new(Shared {
+            journal: Journal::new(platform.clone(), Box::new(move || notify_runs(Topic::Runs))),
+            outbox: Outbox::default(),
+            is_read_only: Cell::new(config.is_read_only),
+            operator: RefCell::new(config.operator.clone().unwrap_or_default()),
+            config,
+            platform,
+            notify,
+        });
+        let sessions =
+            shared.config.backends.iter().map(|backend| Session::new(shared.clone(), backend.clone())).collect();
+        shared.platform.spawn(Box::pin(shared.clone().keep_journal()));
+        Self { shared, sessions }
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.shared.config
+    }
+
+    pub fn journal(&self) -> &Journal {
+        &self.shared.journal
+    }
+
+    pub fn sessions(&self) -> &[Rc<Session>] {
+        &self.sessions
+    }
+
+    /// The session that can resume or follow a run, if its backend is still configured.
+    pub fn session_of(&self, run: &str) -> Option<Rc<Session>> {
+        let ledger = self.journal().ledger();
+        let intent = &ledger.run(run)?.intent;
+        let with_key = || self.sessions.iter().filter(|session| session.backend().key == intent.backend);
+        with_key().find(|session| session.backend().name == intent.backend_name).or_else(|| with_key().next()).cloned()
+    }
+
+    /// Loads and polls this backend. The others rest, unless they have a run going.
+    pub fn show(&self, position: usize) {
+        for (index, session) in self.sessions.iter().enumerate() {
+            session.set_shown(index == position);
+        }
+    }
+
+    pub fn operator(&self) -> String {
+        self.shared.operator.borrow().clone()
+    }
+
+    pub fn set_operator(&self, name: &str) {
+        self.shared.operator.replace(name.trim().into());
+    }
+
+    /// A host can forbid writes, but cannot allow what the configuration forbids.
+    pub fn set_read_only(&self, is_read_only: bool) {
+        self.shared.is_read_only.set(is_read_only || self.config().is_read_only);
+        (self.shared.notify)(Topic::List);
+    }
+
+    /// How many runs `audit.url` has not had in full, and why the last try failed.
+    pub fn undelivered(&self) -> (usize, Option<String>) {
+        self.shared.outbox.standing(&self.journal().ledger())
+    }
+}

@@ -1,0 +1,114 @@
+//! The last steps of the gate, for letters that have been claimed: look again, then write once.
+
+use super::stint::Stint;
+use crate::app::platform::together;
+use crate::backend::{Accepted, Fault, FaultKind, Order, Whereabouts};
+use crate::domain::capability::Action;
+use crate::domain::run::{Outcome, Step, Target};
+use crate::domain::time::{Millis, SECOND};
+
+/// A second look older than this is not "just before" the write.
+const OLDEST_LOOK: Millis = SECOND;
+
+/// A target and its place in the run.
+pub(super) type Claimed = (usize, Target);
+
+/// What became of one claim. A fault is one that bears on the rest of the run.
+pub(super) struct Delivery {
+    pub step: Step,
+    pub fault: Option<Fault>,
+}
+
+impl Delivery {
+    fn settled(index: usize, outcome: Outcome, reason: &str) -> Self {
+        Self { step: Step::because(index, outcome, reason), fault: None }
+    }
+
+    /// Nothing was changed, and the letter will have its turn again.
+    fn released(index: usize, fault: Option<Fault>) -> Self {
+        Self { step: Step::new(index, Outcome::NotSent), fault }
+    }
+}
+
+impl Stint {
+    pub(super) async fn deliver(&self, batch: &[Claimed]) -> Vec<Delivery> {
+        if self.intent.action != Action::Replay {
+            let deliver = async |claimed| match self.look_again(claimed).await {
+                Ok(()) => self.write(claimed).await,
+                Err(delivery) => delivery,
+            };
+            return together(batch.iter().map(deliver)).await;
+        }
+        // Replays are written one after another, so that they arrive oldest first.
+        let looks = together(batch.iter().map(|claimed| self.look_again(claimed))).await;
+        let looked_at = self.session.elapsed();
+        let mut deliveries: Vec<Delivery> = Vec::new();
+        for (claimed, look) in batch.iter().zip(looks) {
+            let is_held_up = deliveries.iter().any(|earlier| earlier.fault.is_some())
+                || self.session.elapsed() - looked_at > OLDEST_LOOK;
+            deliveries.push(match look {
+                Ok(()) if is_held_up => Delivery::released(claimed.0, None),
+                Ok(()) => self.write(claimed).await,
+                Err(delivery) => delivery,
+            });
+        }
+        deliveries
+    }
+
+    /// `Err` if the letter must not be written.
+    async fn look_again(&self, (index, target): &Claimed) -> Result<(), Delivery> {
+        let session = &self.session;
+        let refuse = |reason| Delivery::settled(*index, Outcome::Refused, reason);
+        session.allows_in(self.intent.action, &target.identity.queue).map_err(refuse)?;
+        let found = session.backend().adapter.look(&target.identity).await.map_err(|fault| {
+            if fault.is_refusal() { self.refused(*index, &fault) } else { Delivery::released(*index, Some(fault)) }
+        })?;
+        let reason = match &found {
+            Whereabouts::Dead(now) if now.letter.is_same_failure(&target.letter()) => {
+                return now.letter.restriction.map_or(Ok(()), |restriction| Err(refuse(restriction.reason())));
+            }
+            Whereabouts::Untold if session.pending_slot(&target.identity).is_some() => return Ok(()),
+            Whereabouts::Dead(now) if now.letter.identity.queue != target.identity.queue => {
+                "Its id now leads to a letter in another queue."
+            }
+            Whereabouts::Dead(now) if now.letter.identity.created_at != target.identity.created_at => {
+                "Its id now belongs to another message."
+            }
+            Whereabouts::Dead(_) => "It has failed again since you saw it.",
+            Whereabouts::Waiting => "It is no longer dead: it is waiting to be delivered.",
+            Whereabouts::Succeeded => "It is no longer dead: it has been delivered.",
+            Whereabouts::Gone | Whereabouts::Untold => "It is no longer in the dead-letter queue.",
+        };
+        if !matches!(found, Whereabouts::Dead(_)) {
+            session.forget(&target.identity);
+        }
+        Err(Delivery::settled(*index, Outcome::Skipped, reason))
+    }
+
+    /// The only call of `Backend::write`.
+    pub(super) async fn write(&self, (index, target): &Claimed) -> Delivery {
+        let (action, force, reextract) = (self.intent.action, self.intent.forced_to.is_some(), self.intent.reextract);
+        let order = Order { action, identity: target.identity.clone(), force, reextract };
+        self.pacer.borrow_mut().note_sent(self.session.elapsed());
+        match self.session.backend().adapter.write(&order).await {
+            Ok(Accepted { new_id }) => {
+                let outcome = if action == Action::Replay { Outcome::Queued } else { Outcome::Succeeded };
+                self.session.settle(&target.identity, action);
+                Delivery { step: Step { new_id, ..Step::new(*index, outcome) }, fault: None }
+            }
+            Err(fault) if matches!(fault.kind, FaultKind::RateLimited(_) | FaultKind::Unauthorized) => {
+                Delivery::released(*index, Some(fault))
+            }
+            Err(fault) if fault.is_refusal() => self.refused(*index, &fault),
+            Err(fault) => {
+                self.session.history.note_words(&self.id, *index, &fault);
+                Delivery { step: Step::because(*index, Outcome::Unknown, &fault.for_the_record()), fault: Some(fault) }
+            }
+        }
+    }
+
+    fn refused(&self, index: usize, fault: &Fault) -> Delivery {
+        self.session.history.note_words(&self.id, index, fault);
+        Delivery::settled(index, Outcome::Refused, &fault.for_the_record())
+    }
+}

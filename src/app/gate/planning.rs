@@ -1,0 +1,146 @@
+//! From the operator's click to a recorded run, and the controls of one.
+
+use crate::app::session::Session;
+use crate::domain::capability::{Action, Capability};
+use crate::domain::inventory::Slot;
+use crate::domain::letter::{Letter, Text};
+use crate::domain::run::{Event, Intent, Outcome, Pace, Plan, Run, State, Surroundings, Target};
+use crate::domain::time::Millis;
+
+const TARGETS_IN_A_RECORD: usize = 1000;
+
+/// What the operator settles in the confirmation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Terms {
+    pub force: bool,
+    pub reextract: bool,
+    pub note: String,
+    pub pace: Pace,
+}
+
+impl Session {
+    /// Whether the action is possible on any queue. A disabled button only reflects this; the gate asks again.
+    pub fn allows(&self, action: Action) -> Capability {
+        self.allows_writes()?;
+        let queues = self.queues();
+        let filled = queues.iter().filter(|queue| queue.count != Some(0));
+        filled.map(|queue| queue.allows(action)).reduce(Result::or).unwrap_or(Ok(()))
+    }
+
+    pub fn allows_in(&self, action: Action, queue: &str) -> Capability {
+        self.allows_writes()?;
+        let queues = self.queues();
+        queues.iter().find(|known| known.holds(queue)).ok_or("The server no longer lists this queue.")?.allows(action)
+    }
+
+    pub fn allows_for(&self, action: Action, letter: &Letter) -> Capability {
+        self.allows_in(action, &letter.identity.queue)?;
+        letter.restriction.filter(|_| action != Action::Purge).map_or(Ok(()), |restriction| Err(restriction.reason()))
+    }
+
+    /// Fixes the letters now. Whatever arrives later is never touched.
+    pub fn freeze(&self, action: Action, slots: &[Slot], scope: String, is_hand_picked: bool) -> Plan {
+        let (triage, queues) = (self.triage(), self.queues());
+        let allows = |action, letter: &Letter| self.allows_for(action, letter);
+        let now = self.shared.platform.now();
+        let around =
+            Surroundings { inventory: &triage.inventory, queues: &queues, traits: self.traits(), allows: &allows, now };
+        let mut plan = Plan::freeze(action, slots, scope, is_hand_picked, &around);
+        let coverage = self.coverage();
+        if !is_hand_picked && (!coverage.is_loaded || coverage.is_capped || coverage.hidden > 0) {
+            plan.warnings
+                .push("Not every dead letter on the server is loaded. This covers only those that are.".into());
+        }
+        plan
+    }
+
+    /// Completes a plan with what any tab has already sent.
+    pub async fn consult_guard(&self, plan: &mut Plan) -> Result<(), String> {
+        self.shared.journal.catch_up().await.map_err(|problem| unrecordable(&problem))?;
+        plan.consult_guard(&self.shared.journal.ledger(), &self.backend().key, self.config().max_replays);
+        Ok(())
+    }
+
+    pub fn usual_terms(&self, plan: &Plan) -> Terms {
+        let pace = Pace::suited_to(plan.action, plan.letters.len(), &self.traits());
+        Terms { force: false, reextract: false, note: String::new(), pace }
+    }
+
+    /// Records the run, then starts it. No record, no write.
+    pub async fn begin(&self, plan: &Plan, terms: Terms) -> Result<Text, String> {
+        self.allows_writes()?;
+        let (causes, targets) = plan.targets(terms.force);
+        if targets.is_empty() {
+            return Err("There is nothing to send.".into());
+        }
+        let intent = Intent {
+            action: plan.action,
+            backend: self.backend().key.clone(),
+            backend_name: self.backend().name.clone(),
+            operator: self.shared.operator.borrow().clone(),
+            note: terms.note.trim().into(),
+            scope: plan.scope.clone(),
+            forced_to: terms.force.then_some(plan.guarded_to),
+            reextract: terms.reextract && plan.action == Action::Replay && self.traits().can_reextract,
+            pace: terms.pace,
+            causes,
+        };
+        let id = Text::from(self.shared.platform.new_id());
+        let events = || {
+            let parts = targets.chunks(TARGETS_IN_A_RECORD).map(<[Target]>::to_vec).map(Event::Targets);
+            std::iter::once(Event::Planned(Box::new(intent.clone()))).chain(parts).collect()
+        };
+        self.shared.journal.append(&id, &mut |_| events()).await.map_err(|problem| unrecordable(&problem))?;
+        self.shared.outbox.alarm.ring();
+        self.send_run(&id, true);
+        Ok(id)
+    }
+
+    /// Takes the run over, from another tab too, and sends what is Not sent.
+    pub async fn resume(&self, id: &Text) -> Result<(), String> {
+        self.allows_writes()?;
+        // Straight after a reload, the queues' capabilities and letters are not known yet.
+        if !self.coverage().is_loaded {
+            self.refresh();
+            self.wait_until(Millis::MAX, &|| self.coverage().is_loaded || self.coverage().fault.is_some()).await;
+            self.coverage().fault.map_or(Ok(()), |fault| Err(fault.describe()))?;
+        }
+        let mut needs_trial = None;
+        let mut resume = |run: &Run| {
+            let sent = run.targets.len() - run.tally.of(Outcome::NotSent);
+            let has_passed_trial =
+                run.state == State::Asking || (run.state == State::Paused && sent > run.intent.pace.first);
+            needs_trial = (run.can_resume() && !self.shared.journal.is_sending(id)).then_some(!has_passed_trial);
+            needs_trial.map(|_| Event::State(State::Running, String::new()))
+        };
+        self.record(id, &mut resume).await?;
+        if let Some(needs_trial) = needs_trial {
+            self.follow_run(id);
+            self.send_run(id, needs_trial);
+        }
+        Ok(())
+    }
+
+    /// Pauses or cancels a run, whichever tab is sending it. What is on its way still gets its outcome.
+    pub async fn halt(&self, id: &Text, state: State) -> Result<(), String> {
+        let is_possible = |run: &Run| run.state == State::Running || (state == State::Cancelled && !run.is_over());
+        self.record(id, &mut |run| is_possible(run).then(|| Event::State(state, String::new()))).await
+    }
+
+    pub(super) async fn record(&self, id: &Text, decide: &mut dyn FnMut(&Run) -> Option<Event>) -> Result<(), String> {
+        let outcome = self
+            .shared
+            .journal
+            .append(id, &mut |ledger| ledger.run(id).and_then(&mut *decide).into_iter().collect())
+            .await;
+        outcome.map_err(|problem| unrecordable(&problem))
+    }
+
+    fn allows_writes(&self) -> Capability {
+        if self.shared.is_read_only.get() { Err("This console is read-only.") } else { Ok(()) }
+    }
+}
+
+fn unrecordable(problem: &str) -> String {
+    format!("Nothing was sent, because the audit log is unavailable: {problem}.")
+}

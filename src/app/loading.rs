@@ -1,0 +1,355 @@
+//! Loading every letter, and then keeping up with the server as cheaply as it allows.
+//!
+//! There is one mechanism, the pass: a read of one queue from its first page. A poll starts one only if the counts say
+//! that something changed, and it stops as soon as they agree again. A slow timer forces a whole one.
+
+use std::cell::{Cell, Ref, RefCell};
+use std::collections::VecDeque;
+
+use super::console::Topic;
+use super::platform::{Alarm, together};
+use super::session::Session;
+use crate::backend::{Fault, FaultKind, Page, Position};
+use crate::domain::capability::Queue;
+use crate::domain::facet::Facet;
+use crate::domain::inventory::{Arrival, Reading};
+use crate::domain::letter::Status;
+use crate::domain::query::{Field, Query};
+use crate::domain::time::Millis;
+
+const QUEUES_AT_ONCE: usize = 4;
+/// Small enough to take in without a pause that can be felt.
+const PAGE_BYTES: usize = 2_000_000;
+const PAGE_GROWTH: usize = 20;
+/// A whole pass comes after this many polls, or after one poll for each hundred letters if that is longer.
+const POLLS_BETWEEN_WHOLE_PASSES: usize = 12;
+const LETTERS_A_POLL: usize = 100;
+/// One queue's newest letter is checked every so many polls, for one that arrived as another left.
+const POLLS_BETWEEN_PEEKS: usize = 3;
+/// A server rests this many times as long as a whole pass took, however busy its queue.
+const REST_RATIO: Millis = 4;
+
+/// How much of what the server holds is here.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Coverage {
+    /// Every queue has been read through, once.
+    pub is_loaded: bool,
+    /// What the server says that it holds, where it says.
+    pub on_server: Option<usize>,
+    /// How many the server counts but does not list.
+    pub hidden: usize,
+    /// `maxLetters` was reached, or only some queues are loaded because of it.
+    pub is_capped: bool,
+    pub fault: Option<Fault>,
+    /// When the server last answered a whole poll.
+    pub answered_at: Option<Millis>,
+    pub is_paused: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Loader {
+    queues: RefCell<Vec<Queue>>,
+    /// In the order of `queues`.
+    tracks: RefCell<Vec<Track>>,
+    coverage: RefCell<Coverage>,
+    /// The only queues to load, once they do not all fit.
+    scope: RefCell<Vec<String>>,
+    is_shown: Cell<bool>,
+    is_started: Cell<bool>,
+    polls: Cell<usize>,
+    alarm: Alarm,
+}
+
+/// What earlier passes learnt of a queue.
+#[derive(Clone, Default)]
+struct Track {
+    is_loaded: bool,
+    revision: Option<String>,
+    /// The server's count less ours, where a pass showed that the difference is real.
+    surplus: isize,
+    /// How many the server counted and the pass did not get.
+    unlisted: usize,
+    next_whole_poll: usize,
+    rests_until: Millis,
+}
+
+struct Pass {
+    /// Its place among the queues.
+    index: usize,
+    queue: Queue,
+    reading: Reading,
+    position: Position,
+    is_whole: bool,
+    began_at: Millis,
+    pages: usize,
+    seen: usize,
+    /// The count changed between pages, so entries may have slipped past.
+    has_shifted: bool,
+}
+
+impl Session {
+    pub fn queues(&self) -> Ref<'_, Vec<Queue>> {
+        self.loader.queues.borrow()
+    }
+
+    pub fn coverage(&self) -> Coverage {
+        self.loader.coverage.borrow().clone()
+    }
+
+    pub fn set_paused(&self, is_paused: bool) {
+        self.cover(|coverage| coverage.is_paused = is_paused);
+        if !is_paused {
+            self.refresh();
+        }
+    }
+
+    /// Polls now.
+    pub fn refresh(&self) {
+        if self.loader.is_started.replace(true) {
+            self.loader.alarm.ring();
+        } else {
+            self.spawn(|session| async move { session.keep_polling().await });
+        }
+    }
+
+    pub(super) fn set_shown(&self, is_shown: bool) {
+        if self.loader.is_shown.replace(is_shown) != is_shown && is_shown {
+            self.refresh();
+        }
+    }
+
+    /// Once the letters do not all fit, a `queue:` filter decides which are loaded.
+    pub(super) fn narrow_loading(&self, query: &str) {
+        let wanted: Vec<String> =
+            Query::parse(query).wanted(&Field::Facet(Facet::Queue)).into_iter().map(String::from).collect();
+        let names_a_queue = |name: &String| self.queues().iter().any(|queue| queue.name.eq_ignore_ascii_case(name));
+        if self.coverage().is_capped
+            && wanted.iter().all(names_a_queue)
+            && self.loader.scope.replace(wanted.clone()) != wanted
+        {
+            self.cover(|coverage| coverage.is_loaded = false);
+            self.loader.tracks.borrow_mut().fill(Track::default());
+            self.refresh();
+        }
+    }
+
+    async fn keep_polling(&self) {
+        let (mut is_asked_for, mut failures) = (true, 0);
+        loop {
+            let Coverage { is_paused, is_loaded, .. } = self.coverage();
+            let is_watched =
+                self.loader.is_shown.get() && !self.shared.platform.is_hidden() && !(is_paused && is_loaded);
+            let mut pause = self.config().poll;
+            if is_asked_for || is_watched || self.watchlist.needs_the_list(self) {
+                let fault = self.poll().await.err();
+                failures = if fault.is_some() { failures + 1 } else { 0 };
+                if let Some(fault) = fault.as_ref().filter(|fault| matches!(fault.kind, FaultKind::RateLimited(_))) {
+                    pause = pause.max(fault.back_off(failures));
+                }
+                let now = self.shared.platform.now();
+                self.cover(|coverage| {
+                    coverage.answered_at = if fault.is_none() { Some(now) } else { coverage.answered_at };
+                    coverage.fault = fault;
+                });
+            }
+            is_asked_for = self.loader.alarm.sleep(&*self.shared.platform, pause).await;
+        }
+    }
+
+    async fn poll(&self) -> Result<(), Fault> {
+        self.adopt(self.backend().adapter.queues().await?);
+        self.loader.polls.set(self.loader.polls.get() + 1);
+        let queue_count = self.queues().len();
+        let mut passes: VecDeque<Pass> = (0..queue_count).filter_map(|index| self.due_pass(index)).collect();
+        let mut outcome = Ok(());
+        while !passes.is_empty() {
+            let round: Vec<Pass> = passes.drain(..QUEUES_AT_ONCE.min(passes.len())).collect();
+            let mut has_answered = false;
+            for result in together(round.into_iter().map(|pass| self.advance(pass))).await {
+                has_answered |= result.is_ok();
+                match result {
+                    Ok(unfinished) => passes.extend(unfinished),
+                    Err(fault) => outcome = Err(fault),
+                }
+            }
+            // One broken queue does not hide the others, but a broken server is not asked for each in turn.
+            if !has_answered && outcome.as_ref().is_err_and(|fault| fault.kind == FaultKind::TimedOut) {
+                break;
+            }
+        }
+        if !self.is_engaged() && self.triage().counts.held > 0 {
+            self.triage.borrow_mut().inventory.show_held();
+        }
+        self.take_stock();
+        self.consult_history().await;
+        self.read_missing_errors();
+        outcome
+    }
+
+    fn adopt(&self, queues: Vec<Queue>) {
+        let earlier: Vec<_> = self.loader.queues.take().into_iter().zip(self.loader.tracks.take()).collect();
+        let inventory = &mut self.triage.borrow_mut().inventory;
+        let reading = inventory.begin_reading();
+        for (queue, _) in earlier.iter().filter(|(old, _)| !queues.iter().any(|queue| queue.name == old.name)) {
+            inventory.sweep(queue, reading, true);
+        }
+        for queue in &queues {
+            inventory.name_queue(&queue.name);
+            let track = earlier.iter().find(|(old, _)| old.name == queue.name).map(|(_, track)| track.clone());
+            self.loader.tracks.borrow_mut().push(track.unwrap_or_default());
+            if !self.is_in_scope(queue) {
+                inventory.sweep(queue, reading, true);
+            }
+        }
+        self.cover(|coverage| coverage.on_server = queues.iter().map(|queue| queue.count).sum());
+        self.loader.queues.replace(queues);
+    }
+
+    fn is_in_scope(&self, queue: &Queue) -> bool {
+        let scope = self.loader.scope.borrow();
+        scope.is_empty() || scope.iter().any(|name| name.eq_ignore_ascii_case(&queue.name))
+    }
+
+    fn due_pass(&self, index: usize) -> Option<Pass> {
+        let (queue, track) = (self.queues()[index].clone(), self.loader.tracks.borrow()[index].clone());
+        let (traits, polls) = (self.traits(), self.loader.polls.get());
+        let pending = self.triage().inventory.pending_in(&queue);
+        if !self.is_in_scope(&queue) || (queue.count == Some(0) && pending == 0) {
+            self.loader.tracks.borrow_mut()[index] =
+                Track { is_loaded: true, next_whole_poll: polls + POLLS_BETWEEN_WHOLE_PASSES, ..Track::default() };
+            return None;
+        }
+        let is_revised = queue.revision != track.revision && !traits.lists_newest_first;
+        let is_whole =
+            !track.is_loaded || ((is_revised || polls >= track.next_whole_poll) && self.may_read_whole(&track));
+        let seems_changed = queue.count.is_none_or(|count| count as isize != pending as isize + track.surplus);
+        let is_worth_reading = seems_changed
+            && (traits.lists_newest_first || queue.count.is_none() || self.elapsed() >= track.rests_until);
+        let is_peek = traits.lists_newest_first
+            && polls % POLLS_BETWEEN_PEEKS == 0
+            && self.is_turn_to_peek(index, polls / POLLS_BETWEEN_PEEKS);
+        let limit = if is_whole || is_worth_reading { traits.first_page } else { 1 };
+        (is_whole || is_worth_reading || is_peek).then(|| Pass {
+            index,
+            queue,
+            reading: self.triage.borrow_mut().inventory.begin_reading(),
+            position: Position { limit, ..Position::default() },
+            is_whole,
+            began_at: self.elapsed(),
+            pages: 0,
+            seen: 0,
+            has_shifted: false,
+        })
+    }
+
+    fn is_turn_to_peek(&self, index: usize, turn: usize) -> bool {
+        let queues = self.queues();
+        let filled: Vec<_> = (0..queues.len()).filter(|index| queues[*index].count != Some(0)).collect();
+        filled.get(turn % filled.len().max(1)) == Some(&index)
+    }
+
+    /// Not during a run: its writes would shift the pages.
+    fn may_read_whole(&self, track: &Track) -> bool {
+        self.elapsed() >= track.rests_until && !self.shared.journal.is_sending_any()
+    }
+
+    /// Reads one page, and returns the pass if it needs more.
+    async fn advance(&self, mut pass: Pass) -> Result<Option<Pass>, Fault> {
+        let page = self.patiently(&|| self.backend().adapter.page(&pass.queue.name, &pass.position)).await?;
+        let Page { letters, next, total, bytes, .. } = page;
+        pass.has_shifted |= pass.pages > 0 && total.is_some_and(|total| Some(total) != pass.queue.count);
+        (pass.pages, pass.queue.count) = (pass.pages + 1, total.or(pass.queue.count));
+        self.note_count(&pass);
+        let (listed, seen_before) = (letters.len(), pass.seen);
+        let (mut has_met_known, mut is_full) = (false, false);
+        let is_held = self.coverage().is_loaded && self.is_engaged();
+        for delivered in letters {
+            is_full |= self.triage().inventory.pending() >= self.config().max_letters;
+            if is_full && self.triage().inventory.find(&delivered.letter.identity).is_none() {
+                continue;
+            }
+            let is_held = is_held && delivered.status == Status::Pending;
+            let arrival = self.triage.borrow_mut().inventory.receive(delivered, pass.reading, is_held);
+            pass.seen += usize::from(arrival != Arrival::Repeated);
+            has_met_known |= arrival == Arrival::Known;
+            if arrival == Arrival::New {
+                self.list_soon();
+            }
+        }
+        // A server that ignores the position would be read for ever.
+        let is_stuck = listed > 0 && pass.seen == seen_before && pass.position.offset > pass.seen * 2 + listed * 4;
+        let Some(next) = next.filter(|_| !is_stuck && (!is_full || pass.seen > seen_before)) else {
+            self.finish(&pass);
+            return Ok(None);
+        };
+        if has_met_known && !pass.is_whole && self.may_stop_early(&pass) {
+            return Ok(None);
+        }
+        let fitting = PAGE_BYTES / (bytes / listed.max(1)).max(1);
+        let limit = fitting.min(pass.position.limit * PAGE_GROWTH).clamp(1, self.traits().largest_page);
+        // Sizes that keep changing would make a server that serves whole pages repeat much of each.
+        let is_near_enough = (pass.position.limit * 2 / 3..pass.position.limit * 3 / 2).contains(&limit);
+        pass.position = Position { limit: if is_near_enough { pass.position.limit } else { limit }, ..next };
+        Ok(Some(pass))
+    }
+
+    fn note_count(&self, pass: &Pass) {
+        self.loader.queues.borrow_mut()[pass.index].count = pass.queue.count;
+        let on_server = self.queues().iter().map(|queue| queue.count).sum();
+        self.cover(|coverage| coverage.on_server = on_server);
+    }
+
+    fn may_stop_early(&self, pass: &Pass) -> bool {
+        let track = self.loader.tracks.borrow()[pass.index].clone();
+        let expected = self.triage().inventory.pending_in(&pass.queue) as isize + track.surplus;
+        let is_resting =
+            !self.may_read_whole(&track) && (self.traits().lists_newest_first || self.elapsed() < track.rests_until);
+        is_resting || pass.queue.count.is_none_or(|count| count as isize == expected)
+    }
+
+    fn finish(&self, pass: &Pass) {
+        let inventory = &mut self.triage.borrow_mut().inventory;
+        let is_exact = pass.pages == 1 || (!pass.has_shifted && pass.queue.count == Some(pass.seen));
+        inventory.sweep(&pass.queue, pass.reading, is_exact);
+        let pending = inventory.pending_in(&pass.queue);
+        let is_settled = is_exact || (!pass.has_shifted && pending <= pass.seen);
+        let polls_to_wait = if is_settled { POLLS_BETWEEN_WHOLE_PASSES.max(pending / LETTERS_A_POLL) } else { 1 };
+        let surplus = pass.queue.count.filter(|_| is_settled && !self.shared.journal.is_sending_any());
+        self.loader.tracks.borrow_mut()[pass.index] = Track {
+            is_loaded: true,
+            revision: pass.queue.revision.clone(),
+            surplus: surplus.map_or(0, |count| count as isize - pending as isize),
+            unlisted: pass.queue.count.filter(|_| is_settled).map_or(0, |count| count.saturating_sub(pass.seen)),
+            next_whole_poll: self.loader.polls.get() + polls_to_wait,
+            rests_until: self.elapsed()
+                + if pass.pages > 1 { REST_RATIO * (self.elapsed() - pass.began_at) } else { 0 },
+        };
+    }
+
+    fn take_stock(&self) {
+        let was_loaded = self.coverage().is_loaded;
+        let is_full = self.triage().inventory.pending() >= self.config().max_letters;
+        let (is_loaded, unlisted) = {
+            let tracks = self.loader.tracks.borrow();
+            (tracks.iter().all(|track| track.is_loaded), tracks.iter().map(|track| track.unlisted).sum::<usize>())
+        };
+        let is_capped = (is_full && unlisted > 0) || !self.loader.scope.borrow().is_empty();
+        self.cover(|coverage| {
+            coverage.is_loaded |= is_loaded;
+            (coverage.is_capped, coverage.hidden) = (is_capped, if is_capped { 0 } else { unlisted });
+        });
+        // Ages, trends and `since:1h` move with the time even when no letter does.
+        if was_loaded {
+            self.list_soon()
+        } else {
+            self.list()
+        }
+        let query = self.triage().arrangement().query.clone();
+        self.narrow_loading(&query);
+    }
+
+    fn cover(&self, change: impl FnOnce(&mut Coverage)) {
+        change(&mut self.loader.coverage.borrow_mut());
+        self.notify(Topic::Connection);
+    }
+}

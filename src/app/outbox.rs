@@ -1,0 +1,75 @@
+//! Delivery to `audit.url`. The log itself is the outbox: a run is due until a record says that it was delivered.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::console::{Shared, Topic};
+use super::platform::Alarm;
+use crate::backend::{Api, Fault, Method};
+use crate::domain::letter::Text;
+use crate::domain::run::{Event, Ledger, Run, audit};
+use crate::domain::time::{Millis, SECOND};
+
+const BETWEEN_ROUNDS: Millis = SECOND;
+
+#[derive(Default)]
+pub(super) struct Outbox {
+    pub alarm: Alarm,
+    fault: RefCell<Option<Fault>>,
+}
+
+impl Outbox {
+    pub fn standing(&self, ledger: &Ledger) -> (usize, Option<String>) {
+        (ledger.runs().iter().filter(|run| is_due(run)).count(), self.fault.borrow().as_ref().map(Fault::describe))
+    }
+}
+
+fn is_due(run: &Run) -> bool {
+    run.changed_in > run.delivered_to
+}
+
+impl Shared {
+    /// Follows other tabs' records, and delivers what is due, for as long as the console lives.
+    pub async fn keep_journal(self: Rc<Self>) {
+        let mut failures = 0;
+        loop {
+            // The journal reports its own failures.
+            _ = self.journal.catch_up().await;
+            let fault = match &self.config.audit {
+                Some(api) => self.deliver(api).await.err(),
+                None => None,
+            };
+            failures = if fault.is_some() { failures + 1 } else { 0 };
+            let pause = fault.as_ref().map_or(BETWEEN_ROUNDS, |fault| fault.back_off(failures));
+            if self.outbox.fault.replace(fault.clone()) != fault {
+                (self.notify)(Topic::Runs);
+            }
+            self.outbox.alarm.sleep(&*self.platform, pause).await;
+        }
+    }
+
+    /// One run that the receiver will not take does not hold up the others.
+    async fn deliver(&self, api: &Api) -> Result<(), Fault> {
+        let due: Vec<Text> =
+            self.journal.ledger().runs().iter().filter(|run| is_due(run)).map(|run| run.id.clone()).collect();
+        let mut outcome = Ok(());
+        for id in due {
+            match self.deliver_run(api, &id).await {
+                Err(fault) if fault.is_refusal() => outcome = Err(fault),
+                other => other?,
+            }
+        }
+        outcome
+    }
+
+    async fn deliver_run(&self, api: &Api, id: &Text) -> Result<(), Fault> {
+        let read = |run: &Run| (audit::undelivered(run, self.journal.is_live(run)), run.changed_in);
+        let Some((entries, changed_in)) = self.journal.ledger().run(id).map(read) else { return Ok(()) };
+        for entry in entries {
+            api.send(Method::Post, "", Some(entry)).await?;
+        }
+        // If this cannot be recorded, the entries go again, and the receiver drops them by their ids.
+        _ = self.journal.append(id, &mut |_| vec![Event::Delivered(changed_in)]).await;
+        Ok(())
+    }
+}

@@ -1,0 +1,68 @@
+//! What the app needs of the world besides HTTP, and two small tools for waiting.
+
+use std::cell::Cell;
+use std::future::poll_fn;
+use std::task::Poll;
+
+use futures_util::future::{LocalBoxFuture, maybe_done, select};
+use futures_util::task::AtomicWaker;
+
+use crate::backend::{Clock, Transport};
+use crate::domain::query::Moment;
+use crate::domain::time::Millis;
+
+pub trait Platform: Clock + Transport + Log {
+    /// Runs a task until it ends or the console is removed.
+    fn spawn(&self, task: LocalBoxFuture<'static, ()>);
+
+    /// Unique among all browsers.
+    fn new_id(&self) -> String;
+
+    fn is_hidden(&self) -> bool;
+
+    fn moment(&self) -> Moment;
+}
+
+/// Numbered records that last, shared by every tab. An error is a phrase that says why storage failed.
+pub trait Log {
+    /// The records after the first `count`.
+    fn read_after(&self, count: u64) -> LocalBoxFuture<'_, Result<Vec<String>, String>>;
+
+    /// Stores all of the records if the log holds exactly `count`, and none (`false`) if another tab got in first.
+    fn append_after(&self, count: u64, records: Vec<String>) -> LocalBoxFuture<'_, Result<bool, String>>;
+}
+
+/// A sleep that can be cut short.
+#[derive(Default)]
+pub(super) struct Alarm {
+    has_rung: Cell<bool>,
+    sleeper: AtomicWaker,
+}
+
+impl Alarm {
+    pub fn ring(&self) {
+        self.has_rung.set(true);
+        self.sleeper.wake();
+    }
+
+    /// Says whether it was cut short.
+    pub async fn sleep(&self, clock: &dyn Clock, span: Millis) -> bool {
+        let ringing = poll_fn(|context| {
+            self.sleeper.register(context.waker());
+            if self.has_rung.get() { Poll::Ready(()) } else { Poll::Pending }
+        });
+        select(ringing, clock.sleep(span)).await;
+        self.has_rung.take()
+    }
+}
+
+/// Runs a handful of tasks at once, starting them in order. The library's `join_all` brings machinery for thousands.
+pub(super) async fn together<F: Future>(tasks: impl Iterator<Item = F>) -> Vec<F::Output> {
+    let mut tasks: Vec<_> = tasks.map(|task| Box::pin(maybe_done(task))).collect();
+    poll_fn(|context| {
+        let waiting = tasks.iter_mut().map(|task| task.as_mut().poll(context)).filter(Poll::is_pending).count();
+        if waiting == 0 { Poll::Ready(()) } else { Poll::Pending }
+    })
+    .await;
+    tasks.iter_mut().filter_map(|task| task.as_mut().take_output()).collect()
+}

@@ -1,0 +1,164 @@
+//! An order pipeline that lives in the page: letters keep arriving, and a replay heals or fails again by its cause.
+
+mod pipeline;
+
+use std::cell::{RefCell, RefMut};
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use self::pipeline::{Failure, Healing, QUEUES};
+use super::{Accepted, Backend, Clock, Fault, FaultKind, Kind, Order, Page, Position, Reply, Whereabouts};
+use crate::domain::capability::{Action, Queue, Traits};
+use crate::domain::letter::{Identity, Text};
+use crate::domain::time::{Millis, SECOND};
+
+/// Long enough to take in the first screen.
+const FIRST_ARRIVAL: Millis = 30 * SECOND;
+const BETWEEN_ARRIVALS: Millis = 7 * SECOND;
+const WORKER_DELAY: Millis = 200;
+
+pub const KIND: Kind = Kind {
+    name: "demo",
+    is_remote: false,
+    keys: &["count"],
+    build: |settings, wiring| {
+        let count = settings.whole("count", 0, 2_000_000)?.unwrap_or(10_000);
+        Ok(Rc::new(Demo { world: RefCell::new(World::new(count, wiring.clock.now())), clock: wiring.clock }))
+    },
+};
+
+struct Demo {
+    world: RefCell<World>,
+    clock: Rc<dyn Clock>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Dead,
+    Waiting,
+    Delivered,
+    Discarded,
+}
+
+struct World {
+    /// By order number. A letter's text is made when it is asked for, so a million take little room.
+    orders: Vec<(Failure, State)>,
+    /// By queue: the numbers of its dead orders, oldest first.
+    dead: [Vec<usize>; QUEUES.len()],
+    /// When each replay is due, its order, and whether it was re-extracted.
+    replays: VecDeque<(Millis, usize, bool)>,
+    next_arrival: Millis,
+}
+
+impl World {
+    fn new(count: usize, now: Millis) -> Self {
+        // An empty demo stays empty.
+        let next_arrival = if count == 0 { Millis::MAX } else { now + FIRST_ARRIVAL };
+        let mut world = Self { orders: Vec::new(), dead: Default::default(), replays: VecDeque::new(), next_arrival };
+        pipeline::history(count, now).for_each(|failure| world.add(failure));
+        world
+    }
+
+    fn add(&mut self, failure: Failure) {
+        self.dead[failure.queue()].push(self.orders.len());
+        self.orders.push((failure, State::Dead));
+    }
+
+    fn advance(&mut self, now: Millis) {
+        while let Some((due, number, was_reextracted)) = self.replays.pop_front_if(|(due, ..)| *due <= now) {
+            let (failure, state) = &mut self.orders[number];
+            let heals = match failure.healing() {
+                Healing::Healed => true,
+                Healing::Mostly => (number + failure.replays as usize) % 25 != 0,
+                Healing::ByReextracting => was_reextracted,
+                Healing::Never => false,
+            };
+            *state = if heals { State::Delivered } else { State::Dead };
+            if !heals {
+                failure.failed_at = due;
+                self.dead[failure.queue()].push(number);
+            }
+        }
+        if self.next_arrival <= now {
+            self.add(pipeline::arrival(self.orders.len(), now));
+            self.next_arrival = now + BETWEEN_ARRIVALS;
+        }
+    }
+
+    fn find(&self, id: &str) -> Option<(usize, Failure, State)> {
+        let number = pipeline::number_in(id)?;
+        let (failure, state) = *self.orders.get(number)?;
+        (failure.id(number) == id).then_some((number, failure, state))
+    }
+}
+
+impl Demo {
+    /// Answers on a later turn, as a server would.
+    async fn world(&self) -> RefMut<'_, World> {
+        self.clock.sleep(0).await;
+        let mut world = self.world.borrow_mut();
+        world.advance(self.clock.now());
+        world
+    }
+}
+
+impl Backend for Demo {
+    fn traits(&self) -> Traits {
+        Traits { first_page: 100, lists_newest_first: true, can_reextract: true, is_demo: true, ..Traits::default() }
+    }
+
+    fn queues(&self) -> Reply<'_, Vec<Queue>> {
+        Box::pin(async move {
+            let queue = |(name, dead): (&str, &Vec<usize>)| Queue {
+                replay: Ok(()),
+                discard: Ok(()),
+                ..Queue::new(name.into(), Some(dead.len()))
+            };
+            Ok(QUEUES.into_iter().zip(&self.world().await.dead).map(queue).collect())
+        })
+    }
+
+    fn page<'a>(&'a self, queue: &'a Text, position: &'a Position) -> Reply<'a, Page> {
+        Box::pin(async move {
+            let world = self.world().await;
+            let dead = QUEUES.iter().position(|name| **name == **queue).map_or(&[][..], |queue| &world.dead[queue]);
+            let numbers = dead.iter().rev().skip(position.offset).take(position.limit);
+            let end = position.offset + position.limit;
+            Ok(Page {
+                letters: numbers.map(|number| world.orders[*number].0.letter(*number)).collect(),
+                next: (end < dead.len()).then(|| position.at(end)),
+                total: Some(dead.len()),
+                ..Page::default()
+            })
+        })
+    }
+
+    fn look<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Whereabouts> {
+        Box::pin(async move {
+            Ok(match self.world().await.find(&identity.id) {
+                Some((number, failure, State::Dead)) => Whereabouts::Dead(Box::new(failure.letter(number))),
+                Some((.., State::Waiting)) => Whereabouts::Waiting,
+                Some((.., State::Delivered)) => Whereabouts::Succeeded,
+                Some((.., State::Discarded)) | None => Whereabouts::Gone,
+            })
+        })
+    }
+
+    fn write<'a>(&'a self, order: &'a Order) -> Reply<'a, Accepted> {
+        Box::pin(async move {
+            let mut world = self.world().await;
+            let Some((number, mut failure, State::Dead)) = world.find(&order.identity.id) else {
+                return Err(Fault::new(FaultKind::Refused(409), "It is not a dead letter."));
+            };
+            world.dead[failure.queue()].retain(|dead| *dead != number);
+            if order.action != Action::Replay {
+                world.orders[number].1 = State::Discarded;
+                return Ok(Accepted::default());
+            }
+            failure.replays += 1;
+            world.orders[number] = (failure, State::Waiting);
+            world.replays.push_back((self.clock.now() + WORKER_DELAY, number, order.reextract));
+            Ok(Accepted { new_id: Some(failure.id(number).into()) })
+        })
+    }
+}

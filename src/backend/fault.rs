@@ -1,0 +1,178 @@
+//! What can go wrong with a request, told apart as far as a browser can.
+
+use std::borrow::Cow;
+
+use super::transport::{Broken, Response};
+use crate::domain::json::Json;
+use crate::domain::time::{Millis, SECOND};
+
+const LONGEST_QUOTATION: usize = 200;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub kind: FaultKind,
+    /// More of the cause, in the console's own words.
+    pub detail: String,
+    /// The server's words. They may quote a payload, so they are shown but never stored.
+    pub said: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FaultKind {
+    Unreachable,
+    Blocked,
+    TimedOut,
+    Redirected,
+    LoginPage,
+    /// A 401, or no credentials to send.
+    Unauthorized,
+    /// A 404 that did not come from the API.
+    WrongPath,
+    /// With how long the server asked to be left alone.
+    RateLimited(Option<Millis>),
+    /// The server understood and said no, with this status. Some say it in a 200.
+    Refused(u16),
+    Failed(u16),
+    /// A success whose body is not what this kind of backend sends.
+    Unexpected,
+    /// The reply to a write shows that it reached something other than its letter.
+    Overreach,
+}
+
+impl Fault {
+    pub fn new(kind: FaultKind, detail: &str) -> Self {
+        Self { kind, detail: detail.into(), said: String::new() }
+    }
+
+    /// Adds the explanation in a reply, if it has one.
+    pub fn quoting(self, reply: Json) -> Self {
+        self.saying(&explanation(reply).unwrap_or_default())
+    }
+
+    fn saying(self, words: &str) -> Self {
+        Self { said: words[..words.floor_char_boundary(LONGEST_QUOTATION)].trim().into(), ..self }
+    }
+
+    pub fn unexpected(detail: &str) -> Self {
+        Self::new(FaultKind::Unexpected, detail)
+    }
+
+    /// For a 200 that lacks what was asked for. Some servers send their errors that way.
+    pub fn lacking(what: &str, reply: Json) -> Self {
+        Self::unexpected(&format!("It lacks {what}.")).quoting(reply)
+    }
+
+    /// The fault in a response, if it has one.
+    pub(super) fn in_response(response: &Response) -> Option<Self> {
+        let is_page = response.body.trim_start().starts_with('<');
+        let kind = match response.status {
+            200..=299 if is_page => FaultKind::LoginPage,
+            200..=299 => return None,
+            300..=399 => FaultKind::Redirected,
+            401 => FaultKind::Unauthorized,
+            404 if is_page => FaultKind::WrongPath,
+            429 => {
+                let seconds = response.retry_after.as_ref().and_then(|text| text.trim().parse::<u16>().ok());
+                FaultKind::RateLimited(seconds.map(|seconds| Millis::from(seconds) * SECOND))
+            }
+            // A proxy's timeout says nothing of what the server behind it did.
+            status @ 400..=498 if status != 408 => FaultKind::Refused(status),
+            status => FaultKind::Failed(status),
+        };
+        let said = Json::parse(&response.body).map_or(Some(response.body.as_str().into()), explanation);
+        Some(Self::new(kind, "").saying(&said.filter(|_| !is_page).unwrap_or_default()))
+    }
+
+    pub fn is_not_found(&self) -> bool {
+        self.kind == FaultKind::Refused(404)
+    }
+
+    /// The server plainly did not act, and would not if asked again.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self.kind, FaultKind::Refused(_) | FaultKind::WrongPath)
+    }
+
+    /// One such fault is enough: every further write would meet it too, or do harm.
+    pub fn ends_a_run(&self) -> bool {
+        matches!(
+            self.kind,
+            FaultKind::Redirected | FaultKind::LoginPage | FaultKind::Unauthorized | FaultKind::Overreach
+        )
+    }
+
+    fn headline(&self) -> String {
+        match self.kind {
+            FaultKind::Unreachable => "The server cannot be reached.".into(),
+            FaultKind::Blocked => "The server's CORS headers do not let this page read its answer.".into(),
+            FaultKind::TimedOut => "The request timed out: the server did not answer.".into(),
+            FaultKind::Redirected => "The request was redirected, probably to a login page.".into(),
+            FaultKind::LoginPage => "The server sent an HTML page instead of JSON, probably a login page.".into(),
+            FaultKind::Unauthorized => "The login is missing or has expired (HTTP 401).".into(),
+            FaultKind::WrongPath => "The server has nothing at this path (HTTP 404).".into(),
+            FaultKind::RateLimited(_) => "The server asks for fewer requests (HTTP 429).".into(),
+            FaultKind::Refused(200..=299) => "The server answered with an error.".into(),
+            FaultKind::Refused(403) => "This login is not allowed to do that (HTTP 403).".into(),
+            FaultKind::Refused(status) => format!("The server refused the request (HTTP {status})."),
+            FaultKind::Failed(status) => format!("The server failed (HTTP {status})."),
+            FaultKind::Unexpected => "The server's answer is not what this type of backend sends.".into(),
+            FaultKind::Overreach => "The server acted on something other than the letter that was named.".into(),
+        }
+    }
+
+    /// The cause without the server's words, which is safe to store.
+    pub fn for_the_record(&self) -> String {
+        format!("{} {}", self.headline(), self.detail).trim_end().into()
+    }
+
+    pub fn describe(&self) -> String {
+        if self.said.is_empty() {
+            self.for_the_record()
+        } else {
+            format!("{} It said: “{}”", self.for_the_record(), self.said)
+        }
+    }
+
+    pub fn advice(&self) -> &'static str {
+        match self.kind {
+            FaultKind::Unreachable => "Check that it is running, and the backend's \"url\".",
+            FaultKind::Blocked => {
+                "Put the API behind a proxy on this page's origin, or allow this origin on the server."
+            }
+            FaultKind::Redirected | FaultKind::LoginPage => {
+                "Log in from another tab, then retry. If you are logged in, check the backend's \"url\"."
+            }
+            FaultKind::Unauthorized => "Log in again, then retry. Nothing has been lost.",
+            FaultKind::WrongPath | FaultKind::Refused(404) | FaultKind::Unexpected => {
+                "Check the backend's \"url\" and \"type\"."
+            }
+            _ => "",
+        }
+    }
+
+    /// How long to wait before the next try, after `failures` in a row.
+    pub fn back_off(&self, failures: u32) -> Millis {
+        let doubling = SECOND << failures.saturating_sub(1).min(5);
+        match self.kind {
+            FaultKind::RateLimited(asked) => asked.map_or(doubling, |asked| asked.max(SECOND / 4)),
+            _ => doubling / 2,
+        }
+    }
+}
+
+impl From<Broken> for Fault {
+    fn from(broken: Broken) -> Self {
+        let kind = match broken {
+            Broken::Unreachable => FaultKind::Unreachable,
+            Broken::Blocked => FaultKind::Blocked,
+            Broken::TimedOut => FaultKind::TimedOut,
+            Broken::Redirected => FaultKind::Redirected,
+        };
+        Self::new(kind, "")
+    }
+}
+
+/// The telling part of an error body, wherever the common frameworks put it.
+fn explanation(body: Json<'_>) -> Option<Cow<'_, str>> {
+    let places = ["/message", "/error/message", "/error/key", "/error", "/detail/0/msg", "/detail", "/title"];
+    places.iter().find_map(|place| body.pointer(place)?.string())
+}

@@ -1,0 +1,161 @@
+//! The servers that hold dead letters, behind one trait.
+//!
+//! An adapter translates and nothing more: it never retries, paces or decides. A server's own words (retry, clean,
+//! republish) stay inside it. To add one, implement [`Backend`], list it in [`KINDS`], and pass `tests/contract.rs`.
+
+mod api;
+mod bull_board;
+mod demo;
+mod fault;
+mod transport;
+
+use std::rc::Rc;
+
+use futures_util::future::LocalBoxFuture;
+
+pub use api::{Api, Auth, Exchange, encode};
+pub use fault::{Fault, FaultKind};
+pub use transport::{Broken, Clock, Method, Request, Response, Transport};
+
+use crate::domain::capability::{Action, Queue, Traits};
+use crate::domain::json::Json;
+use crate::domain::letter::{Delivered, Identity, Text};
+use crate::domain::run::Target;
+use crate::domain::settings::{Invalid, Section};
+use crate::domain::time::Millis;
+
+pub type Reply<'a, T> = LocalBoxFuture<'a, Result<T, Fault>>;
+
+pub trait Backend {
+    fn traits(&self) -> Traits;
+
+    /// Every queue. This is what idle polling asks, so it must be cheap.
+    fn queues(&self) -> Reply<'_, Vec<Queue>>;
+
+    /// A page may begin before `position`, and repeat letters; it must not begin after it.
+    fn page<'a>(&'a self, queue: &'a Text, position: &'a Position) -> Reply<'a, Page>;
+
+    /// Reads one letter afresh, with its payload.
+    fn look<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Whereabouts>;
+
+    /// The same, with whatever else takes further requests to learn.
+    fn inspect<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Whereabouts> {
+        self.look(identity)
+    }
+
+    /// Asks what became of a replay.
+    fn follow<'a>(&'a self, sent: &'a Sent) -> Reply<'a, Whereabouts> {
+        Box::pin(async move {
+            let identity = &sent.target.identity;
+            match &sent.new_id {
+                Some(id) => {
+                    self.look(&Identity { queue: identity.queue.clone(), id: id.clone(), ..Identity::default() }).await
+                }
+                None => self.look(identity).await,
+            }
+        })
+    }
+
+    /// Makes exactly one request. Only the gate calls this.
+    fn write<'a>(&'a self, order: &'a Order) -> Reply<'a, Accepted>;
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    pub offset: usize,
+    pub limit: usize,
+    /// Empty at first.
+    pub cursor: String,
+}
+
+impl Position {
+    /// The start of the page that holds the offset, for servers that only serve whole pages.
+    pub fn aligned_offset(&self) -> usize {
+        self.offset - self.offset % self.limit.max(1)
+    }
+
+    pub fn at(&self, offset: usize) -> Self {
+        Self { offset, ..self.clone() }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Page {
+    pub letters: Vec<Delivered>,
+    /// `None` after the last page.
+    pub next: Option<Position>,
+    /// How many the queue holds, where the page says so.
+    pub total: Option<usize>,
+    /// The size of the reply, from which the next page's is chosen.
+    pub bytes: usize,
+    /// For the connection check: the mapped fields that the first entry did not have.
+    pub misses: Vec<String>,
+}
+
+/// Where a message is now.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Whereabouts {
+    /// A dead letter has this id. Only its stamps tell whether it is the same one.
+    Dead(Box<Delivered>),
+    /// Known to be waiting for a worker, or being worked on.
+    Waiting,
+    /// The backend's word, about this very message and not another under its id.
+    Succeeded,
+    /// No longer a dead letter, and no more is known.
+    Gone,
+    /// The API has no way to ask.
+    Untold,
+}
+
+#[derive(Clone, Debug)]
+pub struct Sent {
+    pub target: Target,
+    pub new_id: Option<Text>,
+    pub at: Millis,
+}
+
+#[derive(Clone, Debug)]
+pub struct Order {
+    pub action: Action,
+    /// For a purge, only the queue counts.
+    pub identity: Identity,
+    pub force: bool,
+    pub reextract: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Accepted {
+    pub new_id: Option<Text>,
+}
+
+/// What an adapter is built on.
+pub struct Wiring {
+    pub api: Rc<Api>,
+    pub clock: Rc<dyn Clock>,
+}
+
+/// A value of `type` in the configuration.
+pub struct Kind {
+    pub name: &'static str,
+    /// Whether it talks to a server, and so takes `url`, `auth` and the like.
+    pub is_remote: bool,
+    /// The keys that only this type takes.
+    pub keys: &'static [&'static str],
+    pub build: Build,
+}
+
+type Build = fn(&Section, Wiring) -> Result<Rc<dyn Backend>, Invalid>;
+
+pub const KINDS: &[Kind] = &[demo::KIND, bull_board::KIND];
+
+/// A JSON value as a letter's field. An empty text is an absent one.
+fn field(value: Option<Json>) -> Option<Text> {
+    value.map(Json::text).filter(|text| !text.is_empty()).map(Text::from)
+}
+
+/// The same for an id, which must be a string or a number.
+fn id_field(value: Option<Json>) -> Option<Text> {
+    value
+        .filter(|id| id.raw().starts_with(|c: char| c == '"' || c == '-' || c.is_ascii_digit()))
+        .map(|id| id.text().into())
+}

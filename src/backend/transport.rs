@@ -1,0 +1,75 @@
+//! What adapters need of the world. The browser provides it, and tests provide their own.
+
+use futures_util::future::LocalBoxFuture;
+
+use crate::domain::time::Millis;
+
+pub trait Transport {
+    /// Sends once, and follows a redirect only for a `GET`.
+    fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, Broken>>;
+
+    fn cookie(&self, name: &str) -> Option<String>;
+
+    /// The headers that a portal wants on requests to `url`. `was_rejected` tells it that the last ones got a 401.
+    fn portal_headers(
+        &self,
+        url: &str,
+        was_rejected: bool,
+    ) -> LocalBoxFuture<'_, Result<Vec<(String, String)>, String>>;
+}
+
+pub trait Clock {
+    fn now(&self) -> Millis;
+
+    /// Time since some start, which never jumps.
+    fn elapsed(&self) -> Millis;
+
+    /// A span of 0 lets the page draw, and goes on at once.
+    fn sleep(&self, span: Millis) -> LocalBoxFuture<'static, ()>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    Get,
+    Post,
+    Put,
+    Patch,
+    Delete,
+}
+
+impl Method {
+    pub const ALL: [Self; 5] = [Self::Get, Self::Post, Self::Put, Self::Patch, Self::Delete];
+
+    pub fn name(self) -> &'static str {
+        ["GET", "POST", "PUT", "PATCH", "DELETE"][self as usize]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Request {
+    pub method: Method,
+    pub url: String,
+    pub headers: Vec<(String, String)>,
+    pub body: Option<String>,
+    /// To another origin too. The page's own always gets them.
+    pub sends_cookies: bool,
+    /// For the reply to begin.
+    pub timeout: Millis,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Response {
+    pub status: u16,
+    pub body: String,
+    pub retry_after: Option<String>,
+}
+
+/// Why there is no response.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Broken {
+    Unreachable,
+    /// The server answered, but its CORS headers do not let this page read the answer.
+    Blocked,
+    TimedOut,
+    Redirected,
+}

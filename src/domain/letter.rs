@@ -1,0 +1,225 @@
+//! A dead letter, in the words that every backend is translated into.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::category::Category;
+use super::json::Json;
+use super::time::Millis;
+
+/// Text that is shared rather than copied.
+pub type Text = Arc<str>;
+
+/// One failure of one message, within a backend.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Identity {
+    pub queue: Text,
+    pub id: Text,
+    /// Tells a reused id from the message that had it before.
+    #[serde(rename = "created", skip_serializing_if = "Option::is_none")]
+    pub created_at: Option<Millis>,
+    /// Tells one failure of a message from its next.
+    #[serde(rename = "failed", skip_serializing_if = "Option::is_none")]
+    pub failed_at: Option<Millis>,
+}
+
+/// What a backend knows of a dead letter, apart from its payload. What it does not know is `None`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Letter {
+    pub identity: Identity,
+    /// What stays the same when a replay gets a new id.
+    pub lineage: Option<Text>,
+    pub source: Option<Text>,
+    pub target: Option<Text>,
+    pub handler: Option<Text>,
+    /// The entity or message type.
+    pub kind: Option<Text>,
+    pub source_id: Option<Text>,
+    pub correlation_id: Option<Text>,
+    /// The broker's reason code.
+    pub reason: Option<Text>,
+    pub error: Option<Text>,
+    /// The error needs a further request, which has not been made yet.
+    pub is_error_unread: bool,
+    /// The frames, where the backend keeps them apart from the error.
+    pub stack: Option<Text>,
+    /// An HTTP status.
+    pub code: Option<u16>,
+    /// The backend's own verdict.
+    pub category: Option<Category>,
+    pub retries: Option<u32>,
+    /// Oldest first.
+    pub attempts: Box<[Attempt]>,
+    pub expires_at: Option<Millis>,
+    /// A JSON value.
+    pub headers: Option<Text>,
+    pub restriction: Option<Restriction>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attempt {
+    pub failed_at: Option<Millis>,
+    pub error: Option<Text>,
+}
+
+/// Why one letter cannot be acted on, though others of its queue can.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Restriction {
+    /// The server's entry is not a dead letter as its adapter knows them.
+    Unreadable,
+    Unsafe(&'static str),
+}
+
+impl Restriction {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Unreadable => "This entry could not be read, so nothing can be sent for it.",
+            Self::Unsafe(reason) => reason,
+        }
+    }
+}
+
+impl Letter {
+    /// Sets the error from a message and a stack trace that may repeat it.
+    ///
+    /// JavaScript's trace begins with the class and the message, and only it names the class. But a trace can be left
+    /// over from an earlier failure, so it is believed only where it quotes the message.
+    pub fn set_error(&mut self, message: Option<&str>, trace: Option<&str>) {
+        let (message, trace) = (message.unwrap_or_default(), trace.unwrap_or_default());
+        let heading = trace.split_once(": ").filter(|(class, rest)| !class.contains('\n') && rest.starts_with(message));
+        let end = heading.map(|(class, _)| class.len() + 2 + message.len()).filter(|_| !message.is_empty());
+        let (error, frames) = match end.map(|end| trace.split_at(end)) {
+            Some((error, frames)) if frames.is_empty() || frames.starts_with('\n') => (error, frames),
+            _ => (message, trace),
+        };
+        let present = |text: &str| (!text.trim().is_empty()).then(|| text.trim_start_matches('\n').into());
+        (self.error, self.stack) = (present(error), present(frames));
+    }
+
+    /// This reading, with what it lacks taken from an earlier one: a server may tell different things in its list.
+    pub fn filled_from(mut self, earlier: &Self) -> Self {
+        for (field, known) in [
+            (&mut self.lineage, &earlier.lineage),
+            (&mut self.source, &earlier.source),
+            (&mut self.target, &earlier.target),
+            (&mut self.handler, &earlier.handler),
+            (&mut self.kind, &earlier.kind),
+            (&mut self.source_id, &earlier.source_id),
+            (&mut self.correlation_id, &earlier.correlation_id),
+            (&mut self.reason, &earlier.reason),
+            (&mut self.error, &earlier.error),
+            (&mut self.stack, &earlier.stack),
+            (&mut self.headers, &earlier.headers),
+        ] {
+            *field = field.take().or_else(|| known.clone());
+        }
+        Self {
+            code: self.code.or(earlier.code),
+            category: self.category.or(earlier.category),
+            retries: self.retries.or(earlier.retries),
+            attempts: if self.attempts.is_empty() { earlier.attempts.clone() } else { self.attempts },
+            expires_at: self.expires_at.or(earlier.expires_at),
+            ..self
+        }
+    }
+
+    pub fn message(&self) -> Message {
+        Message::of(&self.identity, self.lineage.as_ref())
+    }
+
+    /// Whether a second reading shows the very failure that this one does.
+    pub fn is_same_failure(&self, other: &Self) -> bool {
+        // Without a failure stamp, the retry count is the only sign of a new failure.
+        self.identity == other.identity && (self.identity.failed_at.is_some() || self.retries == other.retries)
+    }
+}
+
+/// A message, through all of its failures and replays.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Message {
+    queue: Text,
+    name: Text,
+    created_at: Option<Millis>,
+}
+
+impl Message {
+    pub fn of(identity: &Identity, lineage: Option<&Text>) -> Self {
+        let queue = identity.queue.clone();
+        match lineage {
+            Some(lineage) => Self { queue, name: lineage.clone(), created_at: None },
+            None => Self { queue, name: identity.id.clone(), created_at: identity.created_at },
+        }
+    }
+}
+
+/// A letter as a backend delivers it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Delivered {
+    pub letter: Letter,
+    /// One JSON value, exactly as the server wrote it; other formats arrive as a JSON string. `None` if not read.
+    pub payload: Option<Text>,
+    pub status: Status,
+}
+
+impl Delivered {
+    /// A flagged stand-in for an entry that has no usable id. `position` keeps several of them apart.
+    pub fn unreadable(queue: &Text, position: usize, entry: Json) -> Self {
+        let problem = if entry.is_object() { "it has no id" } else { "it is not an object" };
+        let letter = Letter {
+            identity: Identity {
+                queue: queue.clone(),
+                id: format!("unreadable-{}", position + 1).into(),
+                ..Identity::default()
+            },
+            error: Some(format!("Unreadable entry: {problem}").into()),
+            category: Some(Category::Unknown),
+            restriction: Some(Restriction::Unreadable),
+            ..Letter::default()
+        };
+        Self { letter, payload: Some(entry.raw().into()), status: Status::Pending }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Status {
+    #[default]
+    Pending,
+    Replayed,
+    Discarded,
+}
+
+impl Status {
+    pub const ALL: [Self; 3] = [Self::Pending, Self::Replayed, Self::Discarded];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Pending => "Pending",
+            Self::Replayed => "Replayed",
+            Self::Discarded => "Discarded",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn error_of(message: &str, trace: &str) -> (Option<String>, Option<String>) {
+        let mut letter = Letter::default();
+        letter.set_error(Some(message), Some(trace));
+        (letter.error.as_deref().map(String::from), letter.stack.as_deref().map(String::from))
+    }
+
+    #[test]
+    fn the_class_comes_from_a_trace_that_quotes_the_message() {
+        let expected = (Some("TypeError: a: b".into()), Some("    at f".into()));
+        assert_eq!(error_of("a: b", "TypeError: a: b\n    at f"), expected);
+    }
+
+    #[test]
+    fn a_stale_or_generic_trace_does_not_replace_the_message() {
+        assert_eq!(error_of("stalled", "TypeError: stalled twice\n    at f").0.unwrap(), "stalled");
+        assert_eq!(error_of("", "Error: old\n    at f").0, None);
+    }
+}

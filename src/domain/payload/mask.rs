@@ -1,0 +1,233 @@
+//! Hiding the values under secret-looking keys.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::body::holds_json;
+use crate::domain::json::{self, Json, Token};
+
+pub const HIDDEN: &str = "••••••";
+
+/// A key that has one of these anywhere, once letter case and separators are dropped.
+const SECRET_PARTS: &str = "password passwd passphrase secret apikey accesskey privatekey signingkey authorization \
+                            cookie credential cardnumber creditcard connectionstring sessionid";
+/// A key that ends in one of these words: `apiToken`, but not `tokenCount` or `shipping`.
+const SECRET_ENDINGS: &str = "token tokens pwd pass pin cvv cvc otp jwt auth bearer signature";
+/// JSON inside a string inside JSON, and so on.
+const DEEPEST_EMBEDDING: usize = 4;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Mask {
+    /// From the configuration, without letter case or separators.
+    keys: Vec<String>,
+}
+
+impl Mask {
+    pub fn new(keys: &[String]) -> Self {
+        Self { keys: keys.iter().map(|key| plain(key.rsplit(['.', '/']).next().unwrap_or(key))).collect() }
+    }
+
+    pub fn hides(&self, key: &str) -> bool {
+        const LONGEST_KEY: usize = 100;
+        if key.is_empty() || key.len() > LONGEST_KEY {
+            return false;
+        }
+        let (whole, ending) = (plain(key), plain(last_word(key)));
+        self.keys.iter().any(|configured| *configured == whole || *configured == ending)
+            || whole.ends_with("token")
+            || SECRET_ENDINGS.split(' ').any(|word| word == ending)
+            || SECRET_PARTS.split(' ').any(|part| whole.contains(part))
+    }
+
+    /// The JSON with its secrets replaced and all else untouched. It is borrowed if there were none.
+    pub fn json<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.json_within(text, DEEPEST_EMBEDDING)
+    }
+
+    /// The same for any other text: `password=…`, `Authorization: …`, `"token": "…"` and `<secret>…<`.
+    pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.text_where(text, &|_, _| true)
+    }
+
+    /// The same for an error, which may echo a payload but is mostly prose: `InvalidToken: it expired` stays whole.
+    pub fn error<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.text_where(text, &|separator, value| {
+            let is_quoted = |before: usize| text[..before].ends_with(['"', '\'']);
+            let is_credential = ["Bearer ", "Basic "].iter().any(|scheme| text[value..].starts_with(scheme));
+            let is_prose =
+                text[separator..].starts_with(':') && !is_quoted(separator) && !is_quoted(value) && !is_credential;
+            // In a cause's pattern, a placeholder has already taken the value's place.
+            !is_prose && !text[value..].starts_with('‹')
+        })
+    }
+
+    /// `is_data` gets the positions of a separator and of the value after it.
+    fn text_where<'a>(&self, text: &'a str, is_data: &dyn Fn(usize, usize) -> bool) -> Cow<'a, str> {
+        let mut replacements = Vec::new();
+        let mut resume_at = 0;
+        for separator in memchr::memchr3_iter(b'=', b':', b'>', text.as_bytes()) {
+            if separator >= resume_at
+                && self.hides(key_before(text, separator))
+                && let Some(value) = value_after(text, separator)
+            {
+                resume_at = value.end;
+                replacements.extend(is_data(separator, value.start).then(|| (value, HIDDEN.into())));
+            }
+        }
+        replace(text, replacements)
+    }
+
+    /// A JSON string token with the secrets inside it replaced, if it has any.
+    pub fn string(&self, token: &str) -> Option<String> {
+        self.string_within(token, DEEPEST_EMBEDDING)
+    }
+
+    fn json_within<'a>(&self, text: &'a str, depth: usize) -> Cow<'a, str> {
+        let mut replacements = Vec::new();
+        let mut keys = KeyMemo::new(self);
+        let mut tokens = Json::from_raw(text).tokens();
+        while let Some((token, range)) = tokens.next() {
+            if token == Token::Key && keys.hides(&text[range.clone()]) {
+                let value = tokens.next_value().filter(|value| &text[value.clone()] != "null");
+                replacements.extend(value.map(|value| (value, json::quote(HIDDEN))));
+            } else if token == Token::String {
+                replacements.extend(self.string_within(&text[range.clone()], depth).map(|masked| (range, masked)));
+            }
+        }
+        replace(text, replacements)
+    }
+
+    fn string_within(&self, token: &str, depth: usize) -> Option<String> {
+        memchr::memchr3(b'=', b':', b'>', token.as_bytes())?;
+        let content = Json::from_raw(token).string()?;
+        let masked =
+            if depth > 0 && holds_json(&content) { self.json_within(&content, depth - 1) } else { self.text(&content) };
+        matches!(masked, Cow::Owned(_)).then(|| json::quote(&masked))
+    }
+}
+
+/// Answers for the keys of one payload, which repeat thousands of times in a large one.
+pub(super) struct KeyMemo<'a> {
+    mask: &'a Mask,
+    answers: rustc_hash::FxHashMap<&'a str, bool>,
+}
+
+impl<'a> KeyMemo<'a> {
+    pub fn new(mask: &'a Mask) -> Self {
+        Self { mask, answers: rustc_hash::FxHashMap::default() }
+    }
+
+    pub fn hides(&mut self, token: &'a str) -> bool {
+        *self.answers.entry(token).or_insert_with(|| self.mask.hides(&Json::from_raw(token).text()))
+    }
+}
+
+fn plain(key: &str) -> String {
+    key.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+fn last_word(key: &str) -> &str {
+    let word = key.rsplit(['_', '-', '.', ' ', ':']).find(|word| !word.is_empty()).unwrap_or_default();
+    let hump =
+        word.as_bytes().windows(2).rposition(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    &word[hump.map_or(0, |at| at + 1)..]
+}
+
+fn key_before(text: &str, separator: usize) -> &str {
+    /// Looking back no further keeps the search linear.
+    const REACH: usize = 200;
+    let before = &text[text.ceil_char_boundary(separator.saturating_sub(REACH))..separator];
+    if text[separator..].starts_with('>') {
+        let tag = before.rsplit_once('<').map_or("", |(_, tag)| tag);
+        let is_opening = !tag.starts_with('/') && !tag.ends_with('/') && !tag.contains('>');
+        return tag.split(char::is_whitespace).next().filter(|_| is_opening).unwrap_or_default();
+    }
+    let before = before.trim_end_matches([' ', '"', '\'', '\\']);
+    &before[before.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '-').len()..]
+}
+
+fn value_after(text: &str, separator: usize) -> Option<Range<usize>> {
+    let rest = text[separator + 1..].trim_start_matches([' ', '>', '\\']);
+    let (rest, ends): (&str, &[char]) = match (text.as_bytes()[separator], rest.chars().next()?) {
+        (b'>', _) => rest.strip_prefix("<![CDATA[").map_or((rest, &['<']), |data| (data, &[']'])),
+        (_, '"') => (&rest[1..], &['"']),
+        (_, '\'') => (&rest[1..], &['\'']),
+        (b':', _) => (rest, &['\n', '\r', ',', '}']),
+        _ => (rest, &['\n', '\r', ',', ' ', '&', ';', '|', ')', '"', '<']),
+    };
+    let value = rest[..rest.find(ends).unwrap_or(rest.len())].trim_end();
+    let start = text.len() - rest.len();
+    (!value.is_empty()).then_some(start..start + value.len())
+}
+
+fn replace(text: &str, replacements: Vec<(Range<usize>, String)>) -> Cow<'_, str> {
+    if replacements.is_empty() {
+        return text.into();
+    }
+    let (mut result, mut copied_to) = (String::with_capacity(text.len()), 0);
+    for (range, replacement) in replacements {
+        result.extend([&text[copied_to..range.start], &replacement]);
+        copied_to = range.end;
+    }
+    (result + &text[copied_to..]).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn mask() -> Mask {
+        Mask::new(&["ssn".into()])
+    }
+
+    #[test]
+    fn knows_secret_keys_from_lookalikes() {
+        for key in ["apiToken", "access_token", "X-Api-Key", "PASSWORD", "clientSecret", "Authorization", "patientSSN"]
+        {
+            assert!(mask().hides(key), "{key}");
+        }
+        for key in ["tokenCount", "shipping", "author", "passenger", "key", "className"] {
+            assert!(!mask().hides(key), "{key}");
+        }
+    }
+
+    #[test]
+    fn json_loses_its_secrets_and_nothing_else() {
+        let payload =
+            r#"{"n": 10.10, "ssn": {"a": [1]}, "body": "{\"token\":7}", "url": "/a?api_key=k1&b=2", "pin": null}"#;
+        let masked = r#"{"n": 10.10, "ssn": "•", "body": "{\"token\":\"•\"}", "url": "/a?api_key=•&b=2", "pin": null}"#;
+        assert_eq!(mask().json(payload).replace(HIDDEN, "•"), masked);
+        assert!(matches!(mask().json(r#"{"at":"12:30"}"#), Cow::Borrowed(_)));
+    }
+
+    #[test]
+    fn other_text_loses_its_secrets() {
+        for (text, masked) in [
+            (
+                "<a><w:Password t=\"x\">p 1</w:Password><b>2</b></a>",
+                "<a><w:Password t=\"x\">•</w:Password><b>2</b></a>",
+            ),
+            ("<login user='a' password='p 1'/>", "<login user='a' password='•'/>"),
+            ("Authorization: Bearer abc\nHost: a", "Authorization: •\nHost: a"),
+            ("rejected {'ssn': '123', 'n': 1}", "rejected {'ssn': '•', 'n': 1}"),
+        ] {
+            assert_eq!(mask().text(text).replace(HIDDEN, "•"), masked);
+        }
+    }
+
+    #[test]
+    fn an_error_loses_echoed_secrets_but_keeps_its_prose() {
+        let masked = mask().error("InvalidToken: it expired, sent { ssn: '123' } to /a?token=abc");
+        assert_eq!(masked.replace(HIDDEN, "•"), "InvalidToken: it expired, sent { ssn: '•' } to /a?token=•");
+    }
+
+    proptest! {
+        #[test]
+        fn masking_never_panics_and_keeps_json_valid(text in r#"(token|ssn|[=:<>/"' \\é\n]){0,20}"#) {
+            let masked = mask().json(&json::quote(&text)).into_owned();
+            prop_assert!(Json::parse(&masked).is_ok());
+        }
+    }
+}

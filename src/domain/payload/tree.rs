@@ -1,0 +1,77 @@
+//! JSON laid out as one node a line. Nodes point into the text, so a value is shown exactly as it was written.
+
+use std::ops::Range;
+
+use super::mask::{KeyMemo, Mask};
+use crate::domain::json::{Json, Token};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Open,
+    Close,
+    Leaf,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub kind: Kind,
+    pub depth: u32,
+    /// Quotes included. Empty in a list.
+    key: Range<u32>,
+    /// For a container, all of it.
+    value: Range<u32>,
+    pub parent: Option<u32>,
+    /// Its place among its parent's children.
+    pub position: u32,
+    /// A container's closing node; for any other node, itself.
+    pub last: u32,
+    pub children: u32,
+    pub is_secret: bool,
+}
+
+impl Node {
+    pub fn key(&self) -> Range<usize> {
+        self.key.start as usize..self.key.end as usize
+    }
+
+    pub fn value(&self) -> Range<usize> {
+        self.value.start as usize..self.value.end as usize
+    }
+}
+
+/// In one pass and without recursion, so neither size nor depth is a limit.
+pub fn lay_out(text: &str, mask: &Mask) -> Vec<Node> {
+    let mut nodes: Vec<Node> = Vec::new();
+    let mut keys = KeyMemo::new(mask);
+    let mut parent: Option<u32> = None;
+    let (mut key, mut is_secret) = (0..0, false);
+    for (token, range) in Json::from_raw(text).tokens() {
+        let (index, span) = (nodes.len() as u32, range.start as u32..range.end as u32);
+        if token == Token::Key {
+            (key, is_secret) = (span, keys.hides(&text[range]));
+        } else if token == Token::Close {
+            let Some(opened) = parent else { break };
+            let open = &mut nodes[opened as usize];
+            (open.value.end, parent) = (span.end, open.parent);
+            if open.children == 0 {
+                open.kind = Kind::Leaf;
+                continue;
+            }
+            open.last = index;
+            let close = Node { kind: Kind::Close, key: 0..0, value: span, is_secret: false, ..open.clone() };
+            nodes.push(close);
+        } else {
+            let (depth, position) = parent.map_or((0, 0), |parent| {
+                let parent = &mut nodes[parent as usize];
+                parent.children += 1;
+                (parent.depth + 1, parent.children - 1)
+            });
+            let kind = if token == Token::Open { Kind::Open } else { Kind::Leaf };
+            let is_secret = std::mem::take(&mut is_secret) && &text[range] != "null";
+            let key = std::mem::take(&mut key);
+            nodes.push(Node { kind, depth, key, value: span, parent, position, last: index, children: 0, is_secret });
+            parent = if kind == Kind::Open { Some(index) } else { parent };
+        }
+    }
+    nodes
+}

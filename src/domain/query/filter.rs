@@ -1,0 +1,314 @@
+//! A query applied to the inventory.
+//!
+//! A test has three answers. `None` means that the value has not been read or is not known, and it satisfies neither
+//! a term nor its negation: "discard all filtered" must never reach a letter that nobody has looked at.
+
+use std::ops::RangeInclusive;
+
+use rustc_hash::FxHashMap;
+
+use super::needle::{Needle, fold};
+use super::path::any_at;
+use super::syntax::{Field, Query, Term};
+use crate::domain::dictionary::Symbol;
+use crate::domain::facet::Facet;
+use crate::domain::inventory::{Entry, Inventory, Slot};
+use crate::domain::json::Json;
+use crate::domain::letter::{Status, Text};
+use crate::domain::spelling;
+use crate::domain::time::{self, Millis};
+
+/// When and where a query is read: `since:1h` needs the time, and `since:2027-01-02T07:00` the operator's zone.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    pub now: Millis,
+    pub zone: fn(Millis) -> Millis,
+}
+
+/// What the operator should know about a query besides its matches.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Findings {
+    /// Why a term matches nothing.
+    pub problems: Vec<String>,
+    pub ids_not_found: Vec<String>,
+}
+
+/// Each letter's answer to the terms that read payloads. Kept between refreshes, so that only new letters are searched,
+/// and so that an answer outlives a payload that did not fit the memory budget.
+#[derive(Default)]
+pub struct Verdicts(Vec<(Term, Vec<Option<bool>>)>);
+
+#[derive(Default)]
+pub struct Filter {
+    /// The quick ones first.
+    tests: Vec<Test>,
+    pub findings: Findings,
+}
+
+struct Test {
+    field: Field,
+    is_negated: bool,
+    check: Check,
+}
+
+enum Check {
+    /// A mistyped term.
+    Nothing,
+    /// By symbol.
+    Facet(Facet, Vec<bool>),
+    /// By cause.
+    Cause(Vec<bool>),
+    /// By slot.
+    Id(Vec<bool>),
+    Retries(Vec<RangeInclusive<i64>>),
+    Time(RangeInclusive<Millis>),
+    Content {
+        term: Term,
+        needles: Vec<Needle>,
+        verdicts: Vec<Option<bool>>,
+    },
+}
+
+impl Filter {
+    pub fn new(query: &Query, inventory: &Inventory, moment: Moment, mut verdicts: Verdicts) -> Self {
+        let mut builder = Builder { inventory, moment, findings: Findings::default() };
+        let status = Field::Facet(Facet::Status);
+        let pending = Term { is_negated: false, field: status.clone(), values: vec![Status::Pending.label().into()] };
+        let default_status = (!query.terms.iter().any(|term| term.field == status)).then_some(&pending);
+        let (mut tests, mut slow_tests) = (Vec::new(), Vec::new());
+        for term in default_status.into_iter().chain(&query.terms) {
+            let problems_before = builder.findings.problems.len();
+            let check = builder.check(term, &mut verdicts);
+            // Negated, a mistyped value would let through the very letters that it was meant to keep out.
+            let is_unsafe = term.is_negated && builder.findings.problems.len() > problems_before;
+            let check = if is_unsafe { Check::Nothing } else { check };
+            let tests = if matches!(check, Check::Content { .. }) { &mut slow_tests } else { &mut tests };
+            tests.push(Test { field: term.field.clone(), is_negated: term.is_negated, check });
+        }
+        tests.append(&mut slow_tests);
+        Self { tests, findings: builder.findings }
+    }
+
+    pub fn into_verdicts(self) -> Verdicts {
+        let verdicts = self.tests.into_iter().filter_map(|test| match test.check {
+            Check::Content { term, verdicts, .. } => Some((term, verdicts)),
+            _ => None,
+        });
+        Verdicts(verdicts.collect())
+    }
+
+    /// Whether the letter matches, leaving aside the terms on `ignored`. `None` if that depends on something unread.
+    pub fn matches(&mut self, slot: Slot, entry: &Entry, ignored: Option<&Field>) -> Option<bool> {
+        let mut outcome = Some(true);
+        for test in self.tests.iter_mut().filter(|test| Some(&test.field) != ignored) {
+            match test.answer(slot, entry, entry.payload.as_ref()) {
+                Some(false) => return Some(false),
+                Some(true) => {}
+                None => outcome = None,
+            }
+        }
+        outcome
+    }
+
+    /// Whether the letter has a status that the query covers, whatever its other terms.
+    pub fn covers(&mut self, slot: Slot, entry: &Entry) -> bool {
+        let mut tests = self.tests.iter_mut().filter(|test| matches!(test.check, Check::Facet(Facet::Status, _)));
+        tests.all(|test| test.answer(slot, entry, None) == Some(true))
+    }
+
+    /// Takes the answers from a payload that has just been read, whether or not the inventory can keep it.
+    pub fn learn(&mut self, slot: Slot, entry: &Entry, payload: &Text) {
+        for test in &mut self.tests {
+            test.answer(slot, entry, Some(payload));
+        }
+    }
+}
+
+impl Test {
+    fn answer(&mut self, slot: Slot, entry: &Entry, payload: Option<&Text>) -> Option<bool> {
+        let listed = |table: &[bool], index: usize| table.get(index) == Some(&true);
+        let is_found = match &mut self.check {
+            Check::Nothing => return Some(false),
+            Check::Facet(facet, _) if facet.comes_from_error() && entry.letter.is_error_unread => return None,
+            Check::Cause(_) if entry.letter.is_error_unread => return None,
+            Check::Facet(facet, symbols) => listed(symbols, entry.symbol(*facet).index()),
+            Check::Cause(causes) => listed(causes, entry.cause.index()),
+            Check::Id(slots) => listed(slots, slot.index()),
+            Check::Retries(ranges) => {
+                let Some(retries) = entry.letter.retries else { return Some(false) };
+                ranges.iter().any(|range| range.contains(&retries.into()))
+            }
+            Check::Time(range) => {
+                let Some(failed_at) = entry.failed_at else { return Some(false) };
+                range.contains(&failed_at)
+            }
+            Check::Content { term, needles, verdicts } => {
+                if verdicts.len() <= slot.index() {
+                    verdicts.resize(slot.index() + 1, None);
+                }
+                let verdict = &mut verdicts[slot.index()];
+                *verdict = verdict.or_else(|| search(&term.field, needles, entry, payload));
+                (*verdict)?
+            }
+        };
+        Some(is_found != self.is_negated)
+    }
+}
+
+fn search(field: &Field, needles: &[Needle], entry: &Entry, payload: Option<&Text>) -> Option<bool> {
+    if let Field::Payload(path) = field {
+        let is_wanted = |value: Json| needles.iter().any(|needle| needle.equals(&value.text()));
+        return Some(any_at(Json::from_raw(payload?), path, &is_wanted));
+    }
+    // Stack frames are left out: `Timeout._onTimeout` in one would make any error match "timeout".
+    let letter = &entry.letter;
+    let texts = [Some(&letter.identity.id), letter.error.as_ref(), payload];
+    let texts = texts.into_iter().chain([&letter.source_id, &letter.correlation_id].map(Option::as_ref));
+    let is_found = texts.flatten().any(|text| needles.iter().any(|needle| needle.is_in(text)));
+    (is_found || (payload.is_some() && !letter.is_error_unread)).then_some(is_found)
+}
+
+struct Builder<'a> {
+    inventory: &'a Inventory,
+    moment: Moment,
+    findings: Findings,
+}
+
+impl Builder<'_> {
+    fn check(&mut self, term: &Term, verdicts: &mut Verdicts) -> Check {
+        match &term.field {
+            Field::Facet(facet) => Check::Facet(*facet, self.symbols(*facet, &term.values)),
+            Field::Cause => Check::Cause(self.causes(&term.values)),
+            Field::Id => Check::Id(self.ids(&term.values)),
+            Field::Retries => Check::Retries(term.values.iter().filter_map(|value| self.retries(value)).collect()),
+            Field::Since => self.time(term).map_or(Check::Nothing, |since| Check::Time(since..=Millis::MAX)),
+            Field::Until => self.time(term).map_or(Check::Nothing, |until| Check::Time(Millis::MIN..=until - 1)),
+            Field::Text | Field::Payload(_) => {
+                self.check_spelling(term);
+                let known = verdicts.0.iter_mut().find(|(known, _)| known == term);
+                Check::Content {
+                    term: term.clone(),
+                    needles: term.values.iter().map(|value| Needle::new(value)).collect(),
+                    verdicts: known.map(|(_, verdicts)| std::mem::take(verdicts)).unwrap_or_default(),
+                }
+            }
+        }
+    }
+
+    fn symbols(&mut self, facet: Facet, values: &[String]) -> Vec<bool> {
+        let dictionary = self.inventory.dictionary(facet);
+        let mut table = vec![false; dictionary.table_len()];
+        for value in values {
+            // Letter case is forgiven, unless it tells two values apart.
+            let needle = Needle::new(value);
+            let has_exact = dictionary.iter().any(|(_, text)| **text == **value);
+            let is_meant = |text: &str| if has_exact { text == value } else { needle.equals(text) };
+            let meant: Vec<Symbol> = dictionary.iter().filter(|(_, text)| is_meant(text)).map(|(s, _)| s).collect();
+            if meant.is_empty() {
+                let hint = spelling::suggestion(value, &mut dictionary.iter().map(|(_, text)| &**text));
+                self.findings.problems.push(format!("No letter has the {} \"{value}\".{hint}", facet.name()));
+            }
+            for symbol in meant {
+                table[symbol.index()] = true;
+            }
+        }
+        table
+    }
+
+    fn causes(&mut self, ids: &[String]) -> Vec<bool> {
+        let causes = self.inventory.causes();
+        let mut table = vec![false; causes.table_len()];
+        for id in ids {
+            let members = causes.members_of(id);
+            if members.is_empty() {
+                self.findings.problems.push(format!("No letter has the cause \"{id}\"."));
+            }
+            for member in members {
+                table[member.index()] = true;
+            }
+        }
+        table
+    }
+
+    /// A value means a letter's id as spelled; failing that, in any letter case; failing that, a source or
+    /// correlation id. So job 17 does not bring along the letter whose order happens to be number 17.
+    fn ids(&mut self, values: &[String]) -> Vec<bool> {
+        let mut wanted: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+        for (position, value) in values.iter().enumerate() {
+            wanted.entry(fold(value)).or_default().push(position);
+        }
+        let mut best: Vec<(u8, Vec<Slot>)> = vec![(u8::MAX, Vec::new()); values.len()];
+        for (slot, entry) in self.inventory.entries() {
+            let letter = &entry.letter;
+            let ids =
+                [(1, Some(&letter.identity.id)), (2, letter.source_id.as_ref()), (2, letter.correlation_id.as_ref())];
+            for (rank, id) in ids.into_iter().filter_map(|(rank, id)| Some((rank, id?))) {
+                for &position in wanted.get(&fold(id)).into_iter().flatten() {
+                    let rank = if rank == 1 && **id == *values[position] { 0 } else { rank };
+                    if rank < best[position].0 {
+                        best[position] = (rank, Vec::new());
+                    }
+                    if rank == best[position].0 {
+                        best[position].1.push(slot);
+                    }
+                }
+            }
+        }
+        let mut table = vec![false; self.inventory.table_len()];
+        for (value, (_, slots)) in values.iter().zip(best) {
+            if slots.is_empty() {
+                self.findings.ids_not_found.push(value.clone());
+            }
+            for slot in slots {
+                table[slot.index()] = true;
+            }
+        }
+        table
+    }
+
+    fn retries(&mut self, value: &str) -> Option<RangeInclusive<i64>> {
+        let digits = value.trim_start_matches(['<', '>', '=']);
+        let range =
+            digits.parse::<u32>().ok().map(i64::from).and_then(|n| match &value[..value.len() - digits.len()] {
+                "" | "=" => Some(n..=n),
+                ">" => Some(n + 1..=i64::MAX),
+                ">=" => Some(n..=i64::MAX),
+                "<" => Some(0..=n - 1),
+                "<=" => Some(0..=n),
+                _ => None,
+            });
+        if range.is_none() {
+            self.findings.problems.push(format!("\"{value}\" is not a number of retries. Write 3, >=3 or <3."));
+        }
+        range
+    }
+
+    fn time(&mut self, term: &Term) -> Option<Millis> {
+        let value = term.values.join(",");
+        let Moment { now, zone } = self.moment;
+        let moment = time::parse_span(&value).map(|span| now - span).or_else(|| time::parse_iso(&value, &zone));
+        if moment.is_none() {
+            let problem = format!("\"{value}\" is not a time. Write a span such as 1h, or a date as 2027-01-31T07:00.");
+            self.findings.problems.push(problem);
+        }
+        moment
+    }
+
+    fn check_spelling(&mut self, term: &Term) {
+        if let Field::Payload(path) = &term.field {
+            // While some payloads are unread, any of them may have the path.
+            let may_have_path = |entry: &Entry| match &entry.payload {
+                Some(payload) => any_at(Json::from_raw(payload), path, &|_| true),
+                None => entry.status == Status::Pending && !term.is_negated,
+            };
+            if !self.inventory.entries().any(|(_, entry)| may_have_path(entry)) {
+                self.findings.problems.push(format!("No payload that has been read has \"{path}\"."));
+            }
+        } else if let Some((name, _)) =
+            term.values[0].split_once(':').filter(|(_, value)| term.is_negated && !value.is_empty())
+            && let Some(field) = spelling::nearest(name, &mut Field::named().map(|field| field.name()))
+        {
+            self.findings.problems.push(format!("\"{name}\" is not a field. Did you mean \"{field}\"?"));
+        }
+    }
+}

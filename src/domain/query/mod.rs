@@ -1,0 +1,14 @@
+//! Finding letters: the search language, and how it is applied.
+
+mod filter;
+mod needle;
+mod paste;
+mod path;
+mod suggest;
+mod syntax;
+
+pub use filter::{Filter, Findings, Moment, Verdicts};
+pub use needle::Needle;
+pub use paste::{Paste, read_paste};
+pub use suggest::{Suggestion, suggest};
+pub use syntax::{Field, Query, Term};

@@ -1,0 +1,183 @@
+//! The inventory as the operator has arranged it: filtered, grouped, sorted and partly selected.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::dictionary::Symbol;
+use super::facet::Facet;
+use super::groups::{self, Group, Grouping, Period};
+use super::histogram::Histogram;
+use super::inventory::{Inventory, Slot};
+use super::letter::{Status, Text};
+use super::location::{Arrangement, Choice};
+use super::order::{natural, sorted};
+use super::query::{Field, Filter, Findings, Moment, Query};
+use super::rows::Rows;
+use super::selection::Selection;
+use super::sort::{self, Column};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub matching: usize,
+    /// The matching letters that can still be acted on.
+    pub matching_pending: usize,
+    /// The letters with the statuses that the query covers.
+    pub covered: usize,
+    /// Pending, held ones included.
+    pub pending: usize,
+    /// Waiting behind "N new · Show".
+    pub held: usize,
+    pub causes: usize,
+}
+
+pub struct Triage {
+    pub inventory: Inventory,
+    pub rows: Rows,
+    pub selection: Selection,
+    pub counts: Counts,
+    pub histogram: Histogram,
+    /// The columns that some letter fills.
+    pub columns: Vec<Column>,
+    /// The letters that would match or not, depending on a payload or error that has not been read.
+    pub undecided: Vec<Slot>,
+    arrangement: Arrangement,
+    filter: Filter,
+}
+
+impl Triage {
+    pub fn new(inventory: Inventory) -> Self {
+        Self {
+            inventory,
+            rows: Rows::default(),
+            selection: Selection::default(),
+            counts: Counts::default(),
+            histogram: Histogram::default(),
+            columns: Vec::new(),
+            undecided: Vec::new(),
+            arrangement: Arrangement::default(),
+            filter: Filter::default(),
+        }
+    }
+
+    pub fn arrangement(&self) -> &Arrangement {
+        &self.arrangement
+    }
+
+    pub fn findings(&self) -> &Findings {
+        &self.filter.findings
+    }
+
+    pub fn arrange(&mut self, arrangement: Arrangement, moment: Moment) {
+        self.arrangement = arrangement;
+        self.refresh(moment, false);
+    }
+
+    /// Lists the inventory again. `is_steady` keeps the groups as they are, for an operator who is working on them.
+    pub fn refresh(&mut self, moment: Moment, is_steady: bool) {
+        self.inventory.order();
+        if !is_steady {
+            self.inventory.causes_mut().regroup(&self.arrangement.regrouping);
+        }
+        let verdicts = std::mem::take(&mut self.filter).into_verdicts();
+        self.filter = Filter::new(&Query::parse(&self.arrangement.query), &self.inventory, moment, verdicts);
+        let mut matches = self.find_matches();
+        let period = self.summarise(&matches, moment);
+        self.selection.keep_only(&self.pending_among(&matches));
+        sort::sort_letters(&mut matches, &self.inventory, self.arrangement.sort);
+        let mut groups = groups::gather(&matches, &self.inventory, &self.arrangement, period);
+        if is_steady {
+            groups = in_order_of(groups, self.rows.groups());
+        }
+        self.rows.replace(groups, self.arrangement.grouping == Grouping::Nothing && !self.arrangement.is_split_by_hour);
+    }
+
+    fn find_matches(&mut self) -> Vec<Slot> {
+        let mut matches = Vec::new();
+        self.counts = Counts { pending: self.inventory.pending(), ..Counts::default() };
+        self.undecided.clear();
+        for (slot, entry) in self.inventory.entries() {
+            let is_pending = entry.status == Status::Pending;
+            self.counts.held += usize::from(entry.is_held);
+            if entry.is_held || !self.filter.covers(slot, entry) {
+                continue;
+            }
+            self.counts.covered += 1;
+            match self.filter.matches(slot, entry, None) {
+                Some(true) => {
+                    matches.push(slot);
+                    self.counts.matching_pending += usize::from(is_pending);
+                }
+                None if is_pending => self.undecided.push(slot),
+                _ => {}
+            }
+        }
+        self.counts.matching = matches.len();
+        matches
+    }
+
+    fn summarise(&mut self, matches: &[Slot], moment: Moment) -> Period {
+        let inventory = &self.inventory;
+        let entries = || matches.iter().filter_map(|slot| inventory.get(*slot));
+        let start =
+            entries().rev().find_map(|entry| entry.failed_at).map_or(moment.now, |oldest| oldest.min(moment.now));
+        let period = Period { start, now: moment.now, zone_offset: (moment.zone)(moment.now) };
+        let mut causes = FxHashSet::default();
+        self.histogram = Histogram::over(period);
+        for entry in entries() {
+            self.histogram.add(entry);
+            causes.insert(inventory.causes().shown_as(entry.cause));
+        }
+        self.counts.causes = causes.len();
+        self.columns = Column::ALL.iter().map(|choice| choice.0).filter(|column| inventory.fills(*column)).collect();
+        period
+    }
+
+    pub fn pending_among(&self, slots: &[Slot]) -> Vec<Slot> {
+        let is_pending = |slot: &Slot| self.inventory.get(*slot).is_some_and(|entry| entry.status == Status::Pending);
+        slots.iter().copied().filter(is_pending).collect()
+    }
+
+    pub fn select(&mut self, slots: &[Slot], is_selected: bool, is_hand_picked: bool) {
+        self.selection.set(&self.pending_among(slots), is_selected, is_hand_picked);
+    }
+
+    pub fn matching(&self) -> Vec<Slot> {
+        self.rows.letters().collect()
+    }
+
+    pub fn selected(&self) -> Vec<Slot> {
+        self.rows.letters().filter(|slot| self.selection.contains(*slot)).collect()
+    }
+
+    /// A facet's values, commonest first, with the counts that the query's other terms leave.
+    pub fn values_of(&mut self, facet: Facet) -> Vec<(Text, usize)> {
+        let dictionary = self.inventory.dictionary(facet);
+        let field = Field::Facet(facet);
+        let mut counts = vec![0; dictionary.table_len()];
+        for (slot, entry) in self.inventory.entries() {
+            if !entry.is_held && self.filter.matches(slot, entry, Some(&field)) == Some(true) {
+                counts[entry.symbol(facet).index()] += 1;
+            }
+        }
+        let is_always_offered = matches!(facet, Facet::Queue | Facet::Category | Facet::Status);
+        let counted = |(symbol, text): (Symbol, &Text)| (text.clone(), counts[symbol.index()]);
+        let values = dictionary
+            .iter()
+            .map(counted)
+            .filter(|(text, count)| !text.is_empty() && (*count > 0 || is_always_offered));
+        sorted(values.collect(), |a, b| b.1.cmp(&a.1).then_with(|| natural(&a.0, &b.0)))
+    }
+
+    /// Lets the search take its answers from a payload that has just been read.
+    pub fn learn(&mut self, slot: Slot, payload: &Text) {
+        if let Some(entry) = self.inventory.get(slot) {
+            self.filter.learn(slot, entry, payload);
+        }
+    }
+}
+
+/// Groups that were not listed before come last.
+fn in_order_of(groups: Vec<Group>, earlier: &[Group]) -> Vec<Group> {
+    let ranks: FxHashMap<_, _> = earlier.iter().enumerate().map(|(rank, group)| (group.summary.key, rank)).collect();
+    let rank = |group: &Group| ranks.get(&group.summary.key).copied().unwrap_or(usize::MAX);
+    sorted(groups, |a, b| rank(a).cmp(&rank(b)))
+}
