@@ -25,7 +25,7 @@ function report(advice, error) {
 
 download()
   .then(
-    ([glue, wasm]) => glue.default({ module_or_path: wasm }),
+    async ([glue, wasm]) => { await glue.default({ module_or_path: wasm }); glue.startPage(document.getElementById("dlq-page")); },
     (error) => report("The console could not be downloaded. Check your connection, then reload the page.", error),
   )
   .catch((error) =>

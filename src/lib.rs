@@ -2,4 +2,10 @@
 
 pub mod app;
 pub mod backend;
+#[cfg(target_arch = "wasm32")]
+mod browser;
 pub mod domain;
+#[cfg(target_arch = "wasm32")]
+pub mod host;
+#[cfg(target_arch = "wasm32")]
+mod ui;

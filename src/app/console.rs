@@ -1,6 +1,6 @@
 //! One console: its configuration, its journal, and a session for each backend.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
 use super::config::Config;
@@ -26,7 +26,6 @@ pub(super) struct Shared {
     pub journal: Journal,
     pub outbox: Outbox,
     pub is_read_only: Cell<bool>,
-    pub operator: RefCell<String>,
     pub notify: Rc<dyn Fn(Topic)>,
 }
 
@@ -42,7 +41,6 @@ impl Console {
             journal: Journal::new(platform.clone(), Box::new(move || notify_runs(Topic::Runs))),
             outbox: Outbox::default(),
             is_read_only: Cell::new(config.is_read_only),
-            operator: RefCell::new(config.operator.clone().unwrap_or_default()),
             config,
             platform,
             notify,
@@ -80,12 +78,8 @@ impl Console {
         }
     }
 
-    pub fn operator(&self) -> String {
-        self.shared.operator.borrow().clone()
-    }
-
-    pub fn set_operator(&self, name: &str) {
-        self.shared.operator.replace(name.trim().into());
+    pub fn is_read_only(&self) -> bool {
+        self.shared.is_read_only.get()
     }
 
     /// A host can forbid writes, but cannot allow what the configuration forbids.

@@ -93,15 +93,17 @@ impl Journal {
     }
 
     async fn read_missed(&self) -> Result<(), String> {
-        let count = self.ledger().record_count();
-        let missed = self.platform.read_after(count).await?;
-        for text in &missed {
-            self.ledger.borrow_mut().apply(Record::decode(text)?);
-        }
-        if !missed.is_empty() {
+        loop {
+            let count = self.ledger().record_count();
+            let missed = self.platform.read_after(count).await?;
+            if missed.is_empty() {
+                return Ok(());
+            }
+            for text in &missed {
+                self.ledger.borrow_mut().apply(Record::decode(text)?);
+            }
             (self.on_change)();
         }
-        Ok(())
     }
 
     fn report(&self, problem: Option<&String>) {

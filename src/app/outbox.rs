@@ -63,7 +63,7 @@ impl Shared {
     }
 
     async fn deliver_run(&self, api: &Api, id: &Text) -> Result<(), Fault> {
-        let read = |run: &Run| (audit::undelivered(run, self.journal.is_live(run)), run.changed_in);
+        let read = |run: &Run| (audit::entries_since(run, run.delivered_to, self.journal.is_live(run)), run.changed_in);
         let Some((entries, changed_in)) = self.journal.ledger().run(id).map(read) else { return Ok(()) };
         for entry in entries {
             api.send(Method::Post, "", Some(entry)).await?;

@@ -25,7 +25,7 @@ pub trait Platform: Clock + Transport + Log {
 
 /// Numbered records that last, shared by every tab. An error is a phrase that says why storage failed.
 pub trait Log {
-    /// The records after the first `count`.
+    /// The records after the first `count`, or as many of them as are quick to read.
     fn read_after(&self, count: u64) -> LocalBoxFuture<'_, Result<Vec<String>, String>>;
 
     /// Stores all of the records if the log holds exactly `count`, and none (`false`) if another tab got in first.

@@ -63,7 +63,7 @@ impl Fault {
     }
 
     /// The fault in a response, if it has one.
-    pub(super) fn in_response(response: &Response) -> Option<Self> {
+    pub fn in_response(response: &Response) -> Option<Self> {
         let is_page = response.body.trim_start().starts_with('<');
         let kind = match response.status {
             200..=299 if is_page => FaultKind::LoginPage,
@@ -107,7 +107,7 @@ impl Fault {
             FaultKind::TimedOut => "The request timed out: the server did not answer.".into(),
             FaultKind::Redirected => "The request was redirected, probably to a login page.".into(),
             FaultKind::LoginPage => "The server sent an HTML page instead of JSON, probably a login page.".into(),
-            FaultKind::Unauthorized => "The login is missing or has expired (HTTP 401).".into(),
+            FaultKind::Unauthorized => "The login is missing or has expired (401 Unauthorized).".into(),
             FaultKind::WrongPath => "The server has nothing at this path (HTTP 404).".into(),
             FaultKind::RateLimited(_) => "The server asks for fewer requests (HTTP 429).".into(),
             FaultKind::Refused(200..=299) => "The server answered with an error.".into(),
@@ -166,6 +166,9 @@ impl From<Broken> for Fault {
             Broken::Blocked => FaultKind::Blocked,
             Broken::TimedOut => FaultKind::TimedOut,
             Broken::Redirected => FaultKind::Redirected,
+            Broken::InvalidHeader => {
+                return Self::new(FaultKind::Unauthorized, "The token has characters that a header cannot hold.");
+            }
         };
         Self::new(kind, "")
     }

@@ -72,4 +72,6 @@ pub enum Broken {
     Blocked,
     TimedOut,
     Redirected,
+    /// A token has characters that HTTP does not allow. Nothing was sent.
+    InvalidHeader,
 }

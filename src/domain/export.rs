@@ -45,12 +45,7 @@ impl Exported<'_> {
 
     pub fn csv(&self, mask: &Mask) -> String {
         let masked = |(column, value): (&str, Option<String>)| {
-            let value = value.unwrap_or_default();
-            if mask.hides(column) && !value.is_empty() {
-                super::payload::HIDDEN.into()
-            } else {
-                mask.error(&value).into_owned().into()
-            }
+            mask.error(mask.field(column, &value.unwrap_or_default())).into_owned().into()
         };
         csv_row(&mut COLUMNS.into_iter().zip(self.values()).map(masked))
     }

@@ -124,6 +124,12 @@ impl Letter {
         }
     }
 
+    /// "Shop → Warehouse", with whichever ends are known.
+    pub fn route(&self) -> Option<String> {
+        let [source, target] = [&self.source, &self.target].map(|end| end.as_deref().unwrap_or_default());
+        (self.source.is_some() || self.target.is_some()).then(|| format!("{source} → {target}").trim().into())
+    }
+
     pub fn message(&self) -> Message {
         Message::of(&self.identity, self.lineage.as_ref())
     }

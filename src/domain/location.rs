@@ -8,6 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 
 use super::causes::Regrouping;
 use super::groups::Grouping;
+use super::run::Outcome;
 use super::sort::{Column, GroupColumn, Sort};
 
 /// Colons and commas stay, so that a link to `queue:orders,billing` can be read.
@@ -23,6 +24,8 @@ pub struct Location {
     pub letter: Option<(String, String)>,
     /// The run whose receipt is open.
     pub run: Option<String>,
+    /// Which of its letters are listed.
+    pub outcome: Option<Outcome>,
 }
 
 /// Which letters are listed, and how.
@@ -85,6 +88,7 @@ impl Location {
                 "split" => arrangement.regrouping.split.push(value),
                 "letter" => location.letter = raw.split_once('/').map(|(queue, id)| (decode(queue), decode(id))),
                 "run" => location.run = Some(value),
+                "outcome" => location.outcome = Outcome::named(&value),
                 _ => {}
             }
         }
@@ -111,6 +115,7 @@ impl fmt::Display for Location {
         arrangement.regrouping.merged.iter().for_each(|ids| add("merge", &ids.join(","), ""));
         arrangement.regrouping.split.iter().for_each(|id| add("split", id, ""));
         add("run", self.run.as_deref().unwrap_or_default(), "");
+        add("outcome", &self.outcome.map(Outcome::name).unwrap_or_default(), "");
         pairs.extend(self.letter.iter().map(|(queue, id)| format!("letter={}/{}", encode(queue), encode(id))));
         out.write_str(&pairs.join("&"))
     }

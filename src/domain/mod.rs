@@ -15,6 +15,7 @@ pub mod letter;
 pub mod location;
 pub mod order;
 pub mod payload;
+pub mod preferences;
 pub mod query;
 pub mod rows;
 pub mod run;

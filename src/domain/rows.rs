@@ -109,6 +109,12 @@ impl Rows {
         self.groups.iter().flat_map(|group| &group.letters).copied()
     }
 
+    /// The letter after or before this one, in any group.
+    pub fn neighbour(&self, slot: Slot, is_forward: bool) -> Option<Slot> {
+        let after = |letters: &mut dyn Iterator<Item = Slot>| letters.skip_while(|letter| *letter != slot).nth(1);
+        if is_forward { after(&mut self.letters()) } else { after(&mut self.letters().rev()) }
+    }
+
     /// The letters that the rows from one index to another stand for. A closed group stands for all of its own.
     pub fn letters_between(&self, one: usize, other: usize) -> Vec<Slot> {
         let mut letters = Vec::new();

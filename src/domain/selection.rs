@@ -2,6 +2,27 @@
 
 use super::inventory::Slot;
 
+/// How much of what a checkbox stands for is selected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ticks {
+    /// It stands for no pending letter.
+    Impossible,
+    None,
+    Some,
+    All,
+}
+
+impl Ticks {
+    pub fn of(selected: usize, pending: usize) -> Self {
+        match selected {
+            _ if pending == 0 => Self::Impossible,
+            0 => Self::None,
+            _ if selected < pending => Self::Some,
+            _ => Self::All,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Selection {
     /// By slot.
@@ -18,6 +39,10 @@ impl Selection {
 
     pub fn contains(&self, slot: Slot) -> bool {
         self.is_selected.get(slot.index()) == Some(&true)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Slot> {
+        self.is_selected.iter().zip(0..).filter(|(is_selected, _)| **is_selected).map(|(_, index)| Slot(index))
     }
 
     pub fn is_hand_picked(&self) -> bool {

@@ -4,15 +4,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dictionary::Symbol;
 use super::facet::Facet;
-use super::groups::{self, Group, Grouping, Period};
+use super::groups::{self, Group, GroupKey, Grouping, Period};
 use super::histogram::Histogram;
 use super::inventory::{Inventory, Slot};
 use super::letter::{Status, Text};
 use super::location::{Arrangement, Choice};
 use super::order::{natural, sorted};
+use super::payload::{self, Mask, Trait};
 use super::query::{Field, Filter, Findings, Moment, Query};
-use super::rows::Rows;
-use super::selection::Selection;
+use super::rows::{Row, Rows};
+use super::selection::{Selection, Ticks};
 use super::sort::{self, Column};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -138,6 +139,64 @@ impl Triage {
 
     pub fn select(&mut self, slots: &[Slot], is_selected: bool, is_hand_picked: bool) {
         self.selection.set(&self.pending_among(slots), is_selected, is_hand_picked);
+    }
+
+    /// Ticks or unticks a row, and with `start` every row from that one.
+    pub fn tick(&mut self, start: Option<Row>, row: Row, is_selected: bool) {
+        let range = start.and_then(|start| self.rows.index_of(start)).zip(self.rows.index_of(row));
+        let slots = match (range, row) {
+            (Some((start, end)), _) => self.rows.letters_between(start, end),
+            (None, Row::Letter(slot)) => vec![slot],
+            (None, Row::Group(key)) => self.rows.group(key).map(|group| group.letters.clone()).unwrap_or_default(),
+            (None, _) => Vec::new(),
+        };
+        let is_letter = |index| !matches!(self.rows.at(index), Some(Row::Group(_)));
+        let is_hand_picked = range
+            .map_or(matches!(row, Row::Letter(_)), |(start, end)| (start.min(end)..=start.max(end)).all(is_letter));
+        self.select(&slots, is_selected, is_hand_picked);
+    }
+
+    /// The state of a row's checkbox.
+    pub fn ticks(&self, row: Row) -> Ticks {
+        let slots = match &row {
+            Row::Letter(slot) => std::slice::from_ref(slot),
+            Row::Group(key) => self.rows.group(*key).map_or(&[][..], |group| &group.letters),
+            Row::Bar(_) | Row::Labels(_) => &[],
+        };
+        let is_all_pending = self.counts.matching_pending == self.counts.matching;
+        let pending = if is_all_pending { slots.len() } else { self.pending_among(slots).len() };
+        let selected = if self.selection.count() == 0 {
+            0
+        } else {
+            slots.iter().filter(|slot| self.selection.contains(**slot)).count()
+        };
+        Ticks::of(selected, pending)
+    }
+
+    /// The ids of the causes whose groups are wholly selected, which is what can be merged.
+    pub fn selected_causes(&self) -> Vec<Text> {
+        let whole =
+            self.rows.groups().iter().filter(|group| group.letters.iter().all(|slot| self.selection.contains(*slot)));
+        let mut seen = FxHashSet::default();
+        let ids = whole
+            .filter_map(|group| Some(group.summary.cause.as_ref()?.id.clone()))
+            .filter(|id| seen.insert(id.clone()));
+        if self.selection.is_hand_picked() { Vec::new() } else { ids.collect() }
+    }
+
+    pub fn with_payloads(&self, slots: &[Slot]) -> usize {
+        slots.iter().filter(|slot| self.inventory.get(**slot).is_some_and(|entry| entry.payload.is_some())).count()
+    }
+
+    /// The payload values that set a group apart from all other letters, listed or not.
+    pub fn in_common(&self, key: GroupKey, mask: &Mask) -> Vec<Trait> {
+        let mut members = Selection::default();
+        members.set(self.rows.group(key).map_or(&[], |group| &group.letters), true, false);
+        let (mut group, mut others) = (Vec::new(), Vec::new());
+        for (slot, entry) in self.inventory.entries() {
+            (if members.contains(slot) { &mut group } else { &mut others }).extend(&entry.payload);
+        }
+        payload::in_common(&group, &others, mask)
     }
 
     pub fn matching(&self) -> Vec<Slot> {

@@ -38,6 +38,15 @@ impl Session {
         letter.restriction.filter(|_| action != Action::Purge).map_or(Ok(()), |restriction| Err(restriction.reason()))
     }
 
+    /// Whether the action is possible on at least one of the letters, or else why not on the first.
+    pub fn allows_for_any(&self, action: Action, slots: &mut dyn Iterator<Item = Slot>) -> Capability {
+        let triage = self.triage();
+        let mut answers =
+            slots.filter_map(|slot| triage.inventory.get(slot)).map(|entry| self.allows_for(action, &entry.letter));
+        let first = answers.next().unwrap_or(Err("None of these letters is pending."));
+        first.or_else(|reason| answers.find(Result::is_ok).unwrap_or(Err(reason)))
+    }
+
     /// Fixes the letters now. Whatever arrives later is never touched.
     pub fn freeze(&self, action: Action, slots: &[Slot], scope: String, is_hand_picked: bool) -> Plan {
         let (triage, queues) = (self.triage(), self.queues());
@@ -67,7 +76,7 @@ impl Session {
     }
 
     /// Records the run, then starts it. No record, no write.
-    pub async fn begin(&self, plan: &Plan, terms: Terms) -> Result<Text, String> {
+    pub async fn begin(&self, plan: &Plan, terms: Terms, operator: String) -> Result<Text, String> {
         self.allows_writes()?;
         let (causes, targets) = plan.targets(terms.force);
         if targets.is_empty() {
@@ -77,7 +86,7 @@ impl Session {
             action: plan.action,
             backend: self.backend().key.clone(),
             backend_name: self.backend().name.clone(),
-            operator: self.shared.operator.borrow().clone(),
+            operator,
             note: terms.note.trim().into(),
             scope: plan.scope.clone(),
             forced_to: terms.force.then_some(plan.guarded_to),

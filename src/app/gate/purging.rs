@@ -13,6 +13,12 @@ use crate::domain::letter::{Delivered, Identity, Status, Text};
 use crate::domain::run::{Outcome, Plan, State, Step};
 
 impl Session {
+    /// What purging `queue` deletes, by name: the queue, or all of a backend that has only one list.
+    pub fn purge_name(&self, queue: &str) -> String {
+        let is_listed_apart = !queue.is_empty() && self.queues().iter().any(|known| *known.name == *queue);
+        if is_listed_apart { queue.into() } else { self.backend().name.clone() }
+    }
+
     /// Lists the queue afresh, and plans to purge exactly that.
     pub async fn freeze_purge(&self, queue: &Text) -> Result<Plan, String> {
         self.allows_in(Action::Purge, queue)?;
@@ -29,7 +35,7 @@ impl Session {
             inventory.show_held();
         }
         self.list();
-        let name = if queue.is_empty() { &self.backend().name } else { &**queue };
+        let name = self.purge_name(queue);
         Ok(Plan { warnings: Vec::new(), ..self.freeze(Action::Purge, &slots, format!("all of {name}"), false) })
     }
 

@@ -39,6 +39,11 @@ impl Mask {
             || SECRET_PARTS.split(' ').any(|part| whole.contains(part))
     }
 
+    /// One of a letter's own fields, which the configuration may mask by name.
+    pub fn field<'a>(&self, name: &str, value: &'a str) -> &'a str {
+        if !value.is_empty() && self.hides(name) { HIDDEN } else { value }
+    }
+
     /// The JSON with its secrets replaced and all else untouched. It is borrowed if there were none.
     pub fn json<'a>(&self, text: &'a str) -> Cow<'a, str> {
         self.json_within(text, DEEPEST_EMBEDDING)

@@ -90,7 +90,7 @@ fn letter_fields(run: &Run, index: usize, is_live: bool) -> Fields {
     let mut fields = target_fields(run, index);
     fields.extend([
         ("sentAt", or_null(sent_at.map(to_iso).as_deref())),
-        ("outcome", serde_json::to_string(&outcome).unwrap_or_default()),
+        ("outcome", quote(&outcome.name())),
         ("detail", or_null(progress.detail.as_deref())),
         ("newId", or_null(progress.new_id.as_deref())),
     ]);
@@ -116,15 +116,15 @@ pub fn export(ledger: &Ledger, lines: &[Line], is_csv: bool, is_live: &dyn Fn(&R
     text
 }
 
-/// What `audit.url` has not had of a run yet, as JSON. An entry's id names its content, so a repeat can be dropped.
-pub fn undelivered(run: &Run, is_live: bool) -> Vec<String> {
+/// What has happened in a run since a record, as JSON. An entry's id names its content, so a repeat can be dropped.
+pub fn entries_since(run: &Run, since: u64, is_live: bool) -> Vec<String> {
     let entry = |id: String, kind: &str, more: Fields, letters: &mut dyn Iterator<Item = Fields>| {
         let letters = format!("[{}]", letters.map(json::object).collect::<Vec<_>>().join(","));
         let head = vec![("id", quote(&id)), ("kind", quote(kind))];
         json::object([head, run_fields(run), more, vec![("letters", letters)]].concat())
     };
     let mut entries = Vec::new();
-    for (part, range) in parts(run.targets.len()).filter(|_| run.delivered_to == 0) {
+    for (part, range) in parts(run.targets.len()).filter(|_| since == 0) {
         let letters = &mut range.map(|index| target_fields(run, index));
         entries.push(entry(
             format!("{}-intent-{part}", run.id),
@@ -133,10 +133,9 @@ pub fn undelivered(run: &Run, is_live: bool) -> Vec<String> {
             letters,
         ));
     }
-    let changed: Vec<_> =
-        (0..run.targets.len()).filter(|index| run.progress[*index].changed_in > run.delivered_to).collect();
+    let changed: Vec<_> = (0..run.targets.len()).filter(|index| run.progress[*index].changed_in > since).collect();
     for (part, range) in parts(changed.len()).filter(|_| !changed.is_empty() || run.state != State::Running) {
-        let id = format!("{}-outcome-{}-{}-{part}", run.id, run.delivered_to, run.changed_in);
+        let id = format!("{}-outcome-{since}-{}-{part}", run.id, run.changed_in);
         let state = vec![
             ("sequence", run.changed_in.to_string()),
             ("state", serde_json::to_string(&run.state).unwrap_or_default()),

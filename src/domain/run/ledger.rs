@@ -24,6 +24,8 @@ pub struct Run {
     pub started_at: Millis,
     /// When it last sent or changed state.
     pub active_at: Millis,
+    /// When the last start or resumption was, and at which target.
+    pub stint_began: (Millis, usize),
     pub state: State,
     pub reason: String,
     pub targets: Vec<Target>,
@@ -34,8 +36,7 @@ pub struct Run {
     pub first_unsent: usize,
     /// The last target that counts as a failure.
     pub last_failure: Option<usize>,
-    /// Record numbers: of the intent, of the last start or resumption, of the last change, and of the last delivered.
-    pub planned_in: u64,
+    /// Record numbers: of the last start or resumption, of the last change, and of the last delivered.
     pub stint: u64,
     pub changed_in: u64,
     pub delivered_to: u64,
@@ -191,6 +192,7 @@ impl Run {
             intent,
             started_at: at,
             active_at: at,
+            stint_began: (at, 0),
             state: State::Running,
             reason: String::new(),
             targets: Vec::new(),
@@ -198,7 +200,6 @@ impl Run {
             tally: Tally::default(),
             first_unsent: 0,
             last_failure: None,
-            planned_in: number,
             stint: number,
             changed_in: number,
             delivered_to: 0,
@@ -234,7 +235,7 @@ impl Run {
 
     fn enter(&mut self, state: State, reason: String, at: Millis, number: u64) {
         if state == State::Running {
-            self.stint = number;
+            (self.stint, self.stint_began) = (number, (at, self.first_unsent));
             // What an earlier stint left on its way will get no reply in this one.
             for index in 0..self.targets.len() {
                 if self.progress[index].outcome == Outcome::Sending {

@@ -82,6 +82,15 @@ impl Outcome {
             _ => false,
         }
     }
+
+    /// As it is stored, exported and linked to.
+    pub fn name(self) -> String {
+        serde_json::to_string(&self).unwrap_or_default().replace('"', "")
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|outcome| outcome.name() == name)
+    }
 }
 
 /// A change in one target's outcome.

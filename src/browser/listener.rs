@@ -1,0 +1,46 @@
+//! Callbacks from the browser that end when their owner is dropped.
+
+use wasm_bindgen::JsCast;
+use wasm_bindgen::closure::Closure;
+use web_sys::{Element, Event, EventTarget, ResizeObserver};
+
+pub struct Listener {
+    target: EventTarget,
+    event: &'static str,
+    callback: Closure<dyn FnMut(Event)>,
+}
+
+impl Listener {
+    pub fn new(target: &EventTarget, event: &'static str, callback: impl FnMut(Event) + 'static) -> Self {
+        let callback = Closure::wrap(Box::new(callback) as Box<dyn FnMut(Event)>);
+        _ = target.add_event_listener_with_callback(event, callback.as_ref().unchecked_ref());
+        Self { target: target.clone(), event, callback }
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        _ = self.target.remove_event_listener_with_callback(self.event, self.callback.as_ref().unchecked_ref());
+    }
+}
+
+pub struct SizeWatcher {
+    observer: Option<ResizeObserver>,
+    _callback: Closure<dyn FnMut()>,
+}
+
+impl SizeWatcher {
+    /// Also calls back once at the start.
+    pub fn new(element: &Element, callback: Box<dyn FnMut()>) -> Self {
+        let callback = Closure::wrap(callback);
+        let observer =
+            ResizeObserver::new(callback.as_ref().unchecked_ref()).ok().inspect(|observer| observer.observe(element));
+        Self { observer, _callback: callback }
+    }
+}
+
+impl Drop for SizeWatcher {
+    fn drop(&mut self) {
+        self.observer.iter().for_each(ResizeObserver::disconnect);
+    }
+}

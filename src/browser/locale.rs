@@ -1,0 +1,76 @@
+//! Numbers and times as the operator's browser writes them.
+
+use js_sys::{Array, Date, Function, Intl, JSON};
+use wasm_bindgen::{JsCast, JsValue};
+
+use crate::domain::time::{DAY, HOUR, MINUTE, Millis, SECOND};
+
+/// The zone is named because, on the night that clocks go back, two different moments read 1:30.
+const EXACT: &str = r#""year":"numeric","month":"short","day":"numeric","hour":"2-digit","minute":"2-digit","second":"2-digit","timeZoneName":"short""#;
+const DAY_AND_HOUR: &str =
+    r#""month":"short","day":"numeric","hour":"numeric","minute":"2-digit","timeZoneName":"short""#;
+const CLOCK: &str = r#""hour":"numeric","minute":"2-digit""#;
+const DATE: &str = r#""month":"short","day":"numeric""#;
+
+#[derive(Clone, Copy)]
+pub enum Precision {
+    Exact,
+    DayAndHour,
+    Clock,
+    Date,
+}
+
+thread_local! {
+    static NUMBER: Function = Intl::NumberFormat::new(&Array::new(), &js_sys::Object::new()).format();
+    /// By precision, then local and UTC. Each takes milliseconds to make.
+    static TIMES: [[std::cell::OnceCell<Function>; 2]; 4] = Default::default();
+}
+
+pub fn number(count: usize) -> String {
+    NUMBER.with(|format| apply(format, count as f64))
+}
+
+/// "1 retry", "2 retries".
+pub fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{} {}", number(count), if count == 1 { one } else { many })
+}
+
+pub fn time(moment: Millis, precision: Precision, is_utc: bool) -> String {
+    let make = || {
+        let fields = [EXACT, DAY_AND_HOUR, CLOCK, DATE][precision as usize];
+        let options = JSON::parse(&format!("{{{fields}{}}}", if is_utc { r#","timeZone":"UTC""# } else { "" }))
+            .unwrap_or_default();
+        Intl::DateTimeFormat::new(&Array::new(), options.unchecked_ref()).format()
+    };
+    TIMES.with(|formats| apply(formats[precision as usize][usize::from(is_utc)].get_or_init(make), moment as f64))
+}
+
+/// "4 s", "3 min", "2 h", "5 d".
+pub fn span(span: Millis) -> String {
+    let units = [(2 * DAY, DAY, "d"), (2 * HOUR, HOUR, "h"), (MINUTE, MINUTE, "min")];
+    let (_, unit, name) = units.into_iter().find(|(least, ..)| span >= *least).unwrap_or((0, SECOND, "s"));
+    format!("{} {name}", number((span.max(0) / unit) as usize))
+}
+
+pub fn age(moment: Option<Millis>, now: Millis) -> String {
+    match moment {
+        None => "unknown".into(),
+        // A minute's difference between two clocks is not worth showing.
+        Some(moment) if moment > now + MINUTE => format!("in {}", span(moment - now)),
+        Some(moment) => format!("{} ago", span(now - moment)),
+    }
+}
+
+pub fn size(bytes: usize) -> String {
+    let (unit, name) =
+        [(1_000_000, "MB"), (1000, "kB")].into_iter().find(|(unit, _)| bytes >= *unit).unwrap_or((1, "B"));
+    format!("{} {name}", NUMBER.with(|format| apply(format, (bytes as f64 * 10.0 / unit as f64).round() / 10.0)))
+}
+
+pub fn zone_offset(moment: Millis) -> Millis {
+    -(Date::new(&(moment as f64).into()).get_timezone_offset() as Millis) * MINUTE
+}
+
+fn apply(format: &Function, value: f64) -> String {
+    format.call1(&JsValue::NULL, &value.into()).ok().and_then(|text| text.as_string()).unwrap_or_default()
+}

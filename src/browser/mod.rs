@@ -1,0 +1,123 @@
+//! The browser, as the app's platform and as the few services that views need.
+
+pub mod files;
+mod http;
+pub mod listener;
+pub mod locale;
+mod log;
+pub mod storage;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use futures_util::future::{AbortHandle, Abortable, LocalBoxFuture};
+use gloo_timers::future::TimeoutFuture;
+use js_sys::{Date, Function, Promise};
+use rustc_hash::FxHashMap;
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::{JsFuture, spawn_local};
+use web_sys::{IdbDatabase, MessageChannel, Performance};
+
+pub use http::{fetch_config, resolve_url};
+
+use crate::app::Platform;
+use crate::backend::Clock;
+use crate::domain::query::Moment;
+use crate::domain::time::Millis;
+
+/// One console's share of the browser. [`Browser::shut_down`] ends all that it began.
+pub struct Browser {
+    tasks: Rc<RefCell<FxHashMap<u32, AbortHandle>>>,
+    task_count: Cell<u32>,
+    is_shut_down: Cell<bool>,
+    database: RefCell<Option<IdbDatabase>>,
+    performance: Option<Performance>,
+    /// The portal's `getHeaders`.
+    get_headers: Option<Function>,
+    is_utc: Cell<bool>,
+}
+
+impl Browser {
+    pub fn new(get_headers: Option<Function>) -> Self {
+        let (tasks, task_count, is_shut_down, database, is_utc) = Default::default();
+        Self { tasks, task_count, is_shut_down, database, performance: window().performance(), get_headers, is_utc }
+    }
+
+    /// Decides the zone in which a typed time is read, and in which hours begin.
+    pub fn set_utc(&self, is_utc: bool) {
+        self.is_utc.set(is_utc);
+    }
+
+    /// Dropping a task aborts its requests and clears its timers.
+    pub fn shut_down(&self) {
+        self.is_shut_down.set(true);
+        self.tasks.take().into_values().for_each(|task| task.abort());
+        self.database.take().iter().for_each(IdbDatabase::close);
+    }
+}
+
+impl Platform for Browser {
+    fn spawn(&self, task: LocalBoxFuture<'static, ()>) {
+        if self.is_shut_down.get() {
+            return;
+        }
+        let (handle, registration) = AbortHandle::new_pair();
+        let (number, tasks) = (self.task_count.replace(self.task_count.get().wrapping_add(1)), self.tasks.clone());
+        tasks.borrow_mut().insert(number, handle);
+        spawn_local(async move {
+            _ = Abortable::new(task, registration).await;
+            tasks.borrow_mut().remove(&number);
+        });
+    }
+
+    fn new_id(&self) -> String {
+        let random = || (js_sys::Math::random() * f64::from(u32::MAX)) as u32;
+        format!("{:08x}{:08x}", random(), random())
+    }
+
+    fn is_hidden(&self) -> bool {
+        document().hidden()
+    }
+
+    fn moment(&self) -> Moment {
+        Moment { now: self.now(), zone: if self.is_utc.get() { |_| 0 } else { locale::zone_offset } }
+    }
+}
+
+impl Clock for Browser {
+    fn now(&self) -> Millis {
+        Date::now() as Millis
+    }
+
+    fn elapsed(&self) -> Millis {
+        self.performance.as_ref().map_or_else(Date::now, Performance::now) as Millis
+    }
+
+    fn sleep(&self, span: Millis) -> LocalBoxFuture<'static, ()> {
+        if span > 0 { Box::pin(TimeoutFuture::new(span.min(i32::MAX.into()) as u32)) } else { Box::pin(next_turn()) }
+    }
+}
+
+/// A message, unlike a timer, is neither delayed by 4 ms nor throttled in a hidden tab.
+async fn next_turn() {
+    let Ok(channel) = MessageChannel::new() else { return };
+    let received = Promise::new(&mut |resolve, _| channel.port1().set_onmessage(Some(&resolve)));
+    _ = channel.port2().post_message(&JsValue::NULL);
+    _ = JsFuture::from(received).await;
+    channel.port1().close();
+}
+
+pub fn window() -> web_sys::Window {
+    js_sys::global().unchecked_into()
+}
+
+pub fn document() -> web_sys::Document {
+    leptos::prelude::document()
+}
+
+/// A thrown value as text.
+fn describe(error: &JsValue) -> String {
+    error
+        .as_string()
+        .unwrap_or_else(|| error.dyn_ref::<js_sys::Object>().map_or_else(String::new, |error| error.to_string().into()))
+}

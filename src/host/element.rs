@@ -1,0 +1,121 @@
+//! The inside of `<dlq-console>`: the view lives in memory, and is exchanged with the portal by attribute and event.
+
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use leptos::prelude::*;
+use wasm_bindgen::prelude::*;
+use web_sys::HtmlElement;
+
+use super::{Source, boot};
+use crate::browser::Browser;
+use crate::domain::json::{self, quote};
+use crate::ui::{Host, Ui};
+
+#[wasm_bindgen]
+extern "C" {
+    /// What `public/element.js` hands over.
+    #[derive(Clone)]
+    pub type Shell;
+
+    #[wasm_bindgen(method, getter)]
+    fn config(this: &Shell) -> Option<String>;
+
+    #[wasm_bindgen(method, getter, js_name = configUrl)]
+    fn config_url(this: &Shell) -> String;
+
+    #[wasm_bindgen(method, getter, js_name = getHeaders)]
+    fn get_headers(this: &Shell) -> js_sys::Function;
+
+    #[wasm_bindgen(method)]
+    fn attribute(this: &Shell, name: &str) -> Option<String>;
+
+    /// `detail` is JSON.
+    #[wasm_bindgen(method)]
+    fn emit(this: &Shell, event: &str, detail: &str);
+
+    #[wasm_bindgen(method, js_name = linkTo)]
+    fn link(this: &Shell, view: &str) -> String;
+}
+
+/// A console inside an element. Freeing it stops everything that it began.
+#[wasm_bindgen]
+pub struct Embedded {
+    shell: Shell,
+    browser: Rc<Browser>,
+    ui: Rc<Cell<Option<Ui>>>,
+    owner: Owner,
+    view: RefCell<Option<Box<dyn Any>>>,
+}
+
+#[wasm_bindgen]
+impl Embedded {
+    #[wasm_bindgen(constructor)]
+    pub fn new(container: HtmlElement, shell: Shell) -> Self {
+        let source = shell.config().map_or_else(|| Source::Url(shell.config_url()), Source::Text);
+        let browser = Rc::new(Browser::new(Some(shell.get_headers())));
+        let (handle, owner) = (Rc::new(Cell::new(None)), Owner::new_root(None));
+        let on_ready = {
+            let (handle, shell, container) = (handle.clone(), shell.clone(), container.clone());
+            move |ui: Ui| {
+                handle.set(Some(ui));
+                ui.hear_keys_on(&container);
+                ["operator", "read-only", "view"].iter().for_each(|name| apply(ui, &shell, name));
+            }
+        };
+        let (platform, host) = (browser.clone(), Rc::new(shell.clone()));
+        let view =
+            owner.with(|| leptos::mount::mount_to(container, || boot(source, platform, host, Box::new(on_ready))));
+        Self { shell, browser, ui: handle, owner, view: RefCell::new(Some(Box::new(view))) }
+    }
+
+    #[wasm_bindgen(js_name = attributeChanged)]
+    pub fn attribute_changed(&self, name: &str) {
+        if let Some(ui) = self.ui.get() {
+            apply(ui, &self.shell, name);
+        }
+    }
+}
+
+impl Drop for Embedded {
+    fn drop(&mut self) {
+        self.browser.shut_down();
+        self.view.take();
+        // Unmounting alone cleans up only when the last reference to the owner goes, and tasks hold some.
+        self.owner.cleanup();
+        self.owner.clone().unset();
+    }
+}
+
+fn apply(ui: Ui, shell: &Shell, attribute: &str) {
+    let value = shell.attribute(attribute);
+    match attribute {
+        "view" => ui.arrive(&value.unwrap_or_default()),
+        "operator" => ui.name_operator(value),
+        "read-only" => ui.console().set_read_only(value.is_some()),
+        _ => {}
+    }
+}
+
+impl Host for Shell {
+    fn navigate(&self, view: &str, replace: bool) {
+        self.emit("dlq-navigate", &json::object([("view", quote(view)), ("replace", replace.to_string())]));
+    }
+
+    fn link_to(&self, view: &str) -> String {
+        self.link(view)
+    }
+
+    fn report_count(&self, _title: &str, pending: usize) {
+        self.emit("dlq-count", &json::object([("pending", pending.to_string())]));
+    }
+
+    fn report_error(&self, message: &str) {
+        self.emit("dlq-error", &json::object([("message", quote(message))]));
+    }
+
+    fn report_audit(&self, entries: &dyn Fn() -> Vec<String>) {
+        entries().iter().for_each(|entry| self.emit("dlq-audit", entry));
+    }
+}

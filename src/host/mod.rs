@@ -1,0 +1,87 @@
+//! The two ways in which the console is put on a page. They differ in where the view's location lives.
+
+mod element;
+mod page;
+
+use std::rc::Rc;
+
+use leptos::prelude::*;
+use wasm_bindgen::prelude::*;
+
+use crate::app::{Config, Platform};
+use crate::backend::Fault;
+use crate::browser::{Browser, document, fetch_config, resolve_url};
+use crate::ui::{self, Host, Ui};
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = console, js_name = error)]
+    fn log_error(message: &str);
+}
+
+thread_local! {
+    static ON_CRASH: std::cell::RefCell<Option<js_sys::Function>> = const { std::cell::RefCell::new(None) };
+}
+
+/// Makes a panic a message on screen instead of a page that has silently stopped.
+pub fn prepare() {
+    std::panic::set_hook(Box::new(|panic| {
+        let message = panic.to_string();
+        log_error(&message);
+        _ = ON_CRASH.with_borrow(|report| report.as_ref().map(|report| report.call1(&JsValue::NULL, &message.into())));
+    }));
+}
+
+#[wasm_bindgen(js_name = onCrash)]
+pub fn on_crash(report: js_sys::Function) {
+    ON_CRASH.set(Some(report));
+}
+
+/// Where the configuration comes from.
+enum Source {
+    Url(String),
+    Text(String),
+}
+
+/// The console once its configuration has been read, or else what is wrong with that. `on_ready` gets its handle.
+fn boot(source: Source, browser: Rc<Browser>, host: Rc<dyn Host>, on_ready: Box<dyn FnOnce(Ui)>) -> impl IntoView {
+    let config = RwSignal::new_local(None);
+    let platform: Rc<dyn Platform> = browser.clone();
+    browser.spawn(Box::pin(async move { config.set(Some(read_config(source, &platform).await)) }));
+    let parts = StoredValue::new_local(Some((browser, host, on_ready)));
+    move || {
+        config.track();
+        let Some(config) = config.write_untracked().take() else { return ui::loading() };
+        let Some((browser, host, on_ready)) = parts.write_value().take() else { return ().into_any() };
+        untrack(|| match config {
+            Ok(config) => {
+                let ui = Ui::new(config, browser, host);
+                on_ready(ui);
+                ui::console(ui)
+            }
+            Err(problem) => {
+                host.report_error(&problem);
+                ui::misconfigured(problem)
+            }
+        })
+    }
+}
+
+async fn read_config(source: Source, platform: &Rc<dyn Platform>) -> Result<Config, String> {
+    let page = document().base_uri().ok().flatten().unwrap_or_default();
+    let (name, base, text) = match source {
+        Source::Text(text) => ("The config property".into(), page, text),
+        Source::Url(path) => {
+            let url = resolve_url(&path, &page).ok_or_else(|| format!("{path} is not an http(s) address."))?;
+            let response = fetch_config(&url).await.map_err(Fault::from);
+            let text = response.and_then(|response| Fault::in_response(&response).map_or(Ok(response.body), Err));
+            (
+                path.clone(),
+                url,
+                text.map_err(|fault| format!("{path} could not be loaded. {}", fault.for_the_record()))?,
+            )
+        }
+    };
+    Config::parse(&text, &|path| resolve_url(path, &base), platform)
+        .map_err(|problem| format!("{name} is not valid. {problem}"))
+}

@@ -1,0 +1,126 @@
+//! From a click on Replay, Discard or Purge to a confirmation or a run.
+
+use std::rc::Rc;
+
+use leptos::prelude::*;
+
+use super::Ui;
+use super::context::Dialog;
+use super::widgets::{action_button, close_overlay};
+use crate::app::{Session, Terms};
+use crate::domain::capability::{Action, Capability};
+use crate::domain::inventory::{Entry, Slot};
+use crate::domain::letter::{Status, Text};
+use crate::domain::run::Plan;
+
+/// The letters that a click is about, as they are at that moment.
+pub struct Choice {
+    pub slots: Vec<Slot>,
+    /// How they were chosen, for the dialog and the audit log.
+    pub how: String,
+    pub is_hand_picked: bool,
+    pub reextract: bool,
+}
+
+/// Replay, then Discard. `label` gets the action's name.
+pub fn buttons(
+    ui: Ui,
+    classes: [&'static str; 2],
+    label: &dyn Fn(&str) -> String,
+    allows: &dyn Fn(Action) -> Capability,
+    choose: &Rc<dyn Fn() -> Choice>,
+) -> Vec<AnyView> {
+    let button = |(action, class): (Action, &'static str)| {
+        let choose = choose.clone();
+        action_button(class, label(action.label()), allows(action), move || act(ui, action, choose()))
+    };
+    [Action::Replay, Action::Discard].into_iter().zip(classes).map(button).collect()
+}
+
+pub fn letter_buttons(
+    ui: Ui,
+    classes: [&'static str; 2],
+    slot: Slot,
+    entry: &Entry,
+    reextract: Option<RwSignal<bool>>,
+) -> Vec<AnyView> {
+    let allows = |action| match entry.status {
+        Status::Pending if entry.is_held => Err("This letter is new. Show it in the list first."),
+        Status::Pending => ui.session().allows_for(action, &entry.letter),
+        Status::Replayed => Err("This letter has been replayed."),
+        Status::Discarded => Err("This letter has been discarded."),
+    };
+    let choose: Rc<dyn Fn() -> Choice> = Rc::new(move || Choice {
+        slots: vec![slot],
+        how: "one letter".into(),
+        is_hand_picked: true,
+        reextract: reextract.is_some_and(|reextract| reextract.get_untracked()),
+    });
+    buttons(ui, classes, &str::to_owned, &allows, &choose)
+}
+
+fn act(ui: Ui, action: Action, Choice { slots, how, is_hand_picked, reextract }: Choice) {
+    let session = ui.session();
+    let filter = untrack(|| ui.query()).redacted();
+    let scope = if filter.is_empty() || is_hand_picked { how } else { format!("{how} · {filter}") };
+    let mut plan = session.freeze(action, &slots, scope, is_hand_picked);
+    while_planning(
+        ui,
+        Box::pin(async move {
+            session.consult_guard(&mut plan).await?;
+            if plan.needs_confirmation() {
+                return Ok(confirm(ui, &session, plan, reextract));
+            }
+            begin(ui, &session, &plan, Terms { reextract, ..session.usual_terms(&plan) }).await
+        }),
+    );
+}
+
+pub fn purge(ui: Ui, queue: Text) {
+    let session = ui.session();
+    close_overlay(ui);
+    ui.say("Counting the queue…");
+    while_planning(
+        ui,
+        Box::pin(async move {
+            let mut plan = session.freeze_purge(&queue).await?;
+            session.consult_guard(&mut plan).await?;
+            ui.toast.set(None);
+            Ok(confirm(ui, &session, plan, false))
+        }),
+    );
+}
+
+pub fn confirmed(ui: Ui, plan: Rc<Plan>, terms: Terms) {
+    let session = ui.session();
+    close_overlay(ui);
+    while_planning(ui, Box::pin(async move { begin(ui, &session, &plan, terms).await }));
+}
+
+/// A plan is for one backend, and is dropped if the operator has turned to another meanwhile.
+fn confirm(ui: Ui, session: &Rc<Session>, plan: Plan, reextract: bool) {
+    if Rc::ptr_eq(session, &ui.session()) {
+        ui.dialog.set(Some(Dialog::Confirm(Rc::new(plan), reextract)));
+    }
+}
+
+async fn begin(ui: Ui, session: &Session, plan: &Plan, terms: Terms) -> Result<(), String> {
+    let id = session.begin(plan, terms, ui.operator()).await?;
+    let slots: Vec<_> = plan.letters.iter().map(|planned| planned.slot).collect();
+    session.adjust(|triage| triage.select(&slots, false, true));
+    ui.latest_run.set(Some(id));
+    ui.list_wants_focus.set(true);
+    Ok(())
+}
+
+/// One click at a time: a second, before the first has become a dialog or a run, is dropped.
+fn while_planning(ui: Ui, work: futures_util::future::LocalBoxFuture<'static, Result<(), String>>) {
+    if std::mem::replace(&mut *ui.is_planning.write_value(), true) {
+        return;
+    }
+    ui.spawn(async move {
+        let outcome = work.await;
+        ui.is_planning.set_value(false);
+        _ = outcome.map_err(|problem| ui.complain(problem));
+    });
+}

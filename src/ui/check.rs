@@ -1,0 +1,68 @@
+//! The connection check: what was asked, what came back, and how the first letter was read.
+
+use leptos::prelude::*;
+
+use super::Ui;
+use super::details::facts;
+use super::widgets::{badge, close_overlay, modal};
+use crate::app::Check;
+use crate::backend::Exchange;
+use crate::domain::json::Json;
+
+const LONGEST_BODY_SHOWN: usize = 1500;
+
+pub fn dialog(ui: Ui) -> AnyView {
+    let check = RwSignal::new(None::<Check>);
+    ui.spawn(async move { _ = check.try_set(Some(ui.session().check_connection().await)) });
+    let content = view! {
+        {move || check.get().map_or_else(|| view! { <p class="muted">"Checking…"</p> }.into_any(), |check| report(ui, check))}
+        <div class="actions"><button type="button" autofocus on:click=move |_| close_overlay(ui)>"Close"</button></div>
+    };
+    modal(ui, format!("Connection to {}", ui.session().backend().name), content.into_any())
+}
+
+fn report(ui: Ui, Check { exchanges, fault, first, misses }: Check) -> AnyView {
+    let (class, verdict) = match (&fault, &first) {
+        (Some(fault), _) => {
+            ("note danger", format!("{} {}", ui.console().config().mask.error(&fault.describe()), fault.advice()))
+        }
+        (None, Some(_)) => ("note success", "Connected, and the first letter was read.".into()),
+        (None, None) => ("note success", "Connected. There is no dead letter to try the mapping on.".into()),
+    };
+    let misses: Vec<_> =
+        misses.into_iter().map(|miss| view! { <p class="note warning">{miss}</p> }.into_any()).collect();
+    let first = first.map(|first| {
+        let error = first.letter.error.as_ref().map(|error| ui.console().config().mask.error(error).into_owned());
+        let payload = first.payload.map(|payload| crate::browser::locale::size(payload.len()));
+        let more = [
+            ("Id", Some(first.letter.identity.id.to_string())),
+            ("Status", Some(first.status.label().into())),
+            ("Error", error),
+            ("Payload", payload),
+        ];
+        view! { <h3>"The first letter, as it was read"</h3> {facts(ui, &first.letter, more.into())} }
+    });
+    let exchanges: Vec<_> = exchanges.into_iter().map(|exchange| exchange_view(ui, exchange)).collect();
+    view! { <p class=class>{verdict}</p> {misses} {first} {exchanges} }.into_any()
+}
+
+fn exchange_view(ui: Ui, Exchange { request, response }: Exchange) -> AnyView {
+    let console = ui.console();
+    let mask = &console.config().mask;
+    let (outcome, body) = response.map_or((badge("danger", "No answer"), String::new()), |response| {
+        let body =
+            if Json::parse(&response.body).is_ok() { mask.json(&response.body) } else { mask.text(&response.body) };
+        let tone = if response.status < 300 { "success" } else { "danger" };
+        (
+            badge(tone, format!("HTTP {}", response.status)),
+            body[..body.floor_char_boundary(LONGEST_BODY_SHOWN)].to_owned(),
+        )
+    });
+    view! {
+        <details class="exchange">
+            <summary>{outcome}" "<code>{mask.text(&request).into_owned()}</code></summary>
+            <pre>{body}</pre>
+        </details>
+    }
+    .into_any()
+}

@@ -1,0 +1,347 @@
+//! What every view is given: the app, the location, and signals that say when either has changed.
+
+use std::rc::Rc;
+
+use leptos::html::Div;
+use leptos::prelude::*;
+use web_sys::{Event, EventTarget};
+
+use crate::app::{Config, Console, Engagement, Platform, Session, Topic};
+use crate::backend::Clock;
+use crate::browser::listener::Listener;
+use crate::browser::locale::{self, Precision};
+use crate::browser::{Browser, document, files, storage, window};
+use crate::domain::facet::Facet;
+use crate::domain::letter::Text;
+use crate::domain::location::Location;
+use crate::domain::preferences::Preferences;
+use crate::domain::query::Query;
+use crate::domain::run::{Plan, audit};
+use crate::domain::time::{Millis, SECOND};
+use crate::domain::triage::Triage;
+use crate::ui::effect;
+
+/// The page or portal around the console.
+pub trait Host {
+    /// The view has changed. `replace` means that Back should skip the one before.
+    fn navigate(&self, view: &str, replace: bool);
+
+    fn link_to(&self, view: &str) -> String;
+
+    fn report_count(&self, title: &str, pending: usize);
+
+    fn report_error(&self, _message: &str) {}
+
+    fn report_audit(&self, _entries: &dyn Fn() -> Vec<String>) {}
+}
+
+#[derive(Clone)]
+pub enum Dialog {
+    /// With whether "Re-extract from source" starts ticked.
+    Confirm(Rc<Plan>, bool),
+    Check,
+    Keys,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Toast {
+    pub message: String,
+    pub is_error: bool,
+    /// What "Copy unmasked" copies.
+    pub unmasked: Option<String>,
+}
+
+struct Parts {
+    console: Rc<Console>,
+    browser: Rc<Browser>,
+    host: Rc<dyn Host>,
+    listeners: Vec<Listener>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Ui {
+    parts: StoredValue<Parts, LocalStorage>,
+    pub list: Trigger,
+    pub connection: Trigger,
+    pub runs: Trigger,
+    /// Moves once a second.
+    pub now: RwSignal<Millis>,
+    pub location: RwSignal<Location>,
+    /// The place of the backend that is shown.
+    pub backend: RwSignal<usize>,
+    pub preferences: RwSignal<Preferences>,
+    /// The operator's name, where the configuration or the portal gives it.
+    pub given_operator: RwSignal<Option<String>>,
+    pub dialog: RwSignal<Option<Dialog>, LocalStorage>,
+    pub toast: RwSignal<Option<Toast>>,
+    /// The run that this tab last began, whose progress shows under the list.
+    pub latest_run: RwSignal<Option<Text>>,
+    pub is_scrolled: RwSignal<bool>,
+    /// A click is on its way to becoming a run or a dialog.
+    pub is_planning: StoredValue<bool>,
+    /// Asks the list to take the keyboard's focus.
+    pub list_wants_focus: RwSignal<bool>,
+    pub root: NodeRef<Div>,
+}
+
+impl Ui {
+    pub fn new(config: Config, browser: Rc<Browser>, host: Rc<dyn Host>) -> Self {
+        let [list, connection, runs] = [(); 3].map(|()| Trigger::new());
+        let notify = move |topic| match topic {
+            Topic::List => list.notify(),
+            Topic::Connection => connection.notify(),
+            Topic::Runs => runs.notify(),
+        };
+        let (given_operator, preferences) = (config.operator.clone(), storage::load().unwrap_or_default());
+        browser.set_utc(preferences.is_utc);
+        let console = Rc::new(Console::start(config, browser.clone(), Rc::new(notify)));
+        let ui = Self {
+            now: RwSignal::new(browser.now()),
+            parts: StoredValue::new_local(Parts { console, browser, host, listeners: Vec::new() }),
+            list,
+            connection,
+            runs,
+            location: RwSignal::default(),
+            backend: RwSignal::new(0),
+            preferences: RwSignal::new(preferences),
+            given_operator: RwSignal::new(given_operator),
+            dialog: RwSignal::new_local(None),
+            toast: RwSignal::new(None),
+            latest_run: RwSignal::new(None),
+            is_scrolled: RwSignal::new(false),
+            is_planning: StoredValue::new(false),
+            list_wants_focus: RwSignal::new(false),
+            root: NodeRef::new(),
+        };
+        ui.keep_time();
+        ui.keep_host_informed();
+        ui.follow_the_tab();
+        ui
+    }
+
+    pub fn console(self) -> Rc<Console> {
+        self.parts.read_value().console.clone()
+    }
+
+    pub fn host(self) -> Rc<dyn Host> {
+        self.parts.read_value().host.clone()
+    }
+
+    pub fn session(self) -> Rc<Session> {
+        self.console().sessions()[self.backend.get_untracked()].clone()
+    }
+
+    /// Reads the triage, and runs again when it changes.
+    pub fn triage<T>(self, read: impl FnOnce(&Triage) -> T) -> T {
+        self.list.track();
+        read(&self.session().triage())
+    }
+
+    pub fn query(self) -> Query {
+        Query::parse(&self.location.read().arrangement.query)
+    }
+
+    /// Changes the view, as a step that Back undoes.
+    pub fn go(self, change: impl FnOnce(&mut Location)) {
+        let mut location = self.location.get_untracked();
+        change(&mut location);
+        self.navigate(location, false);
+    }
+
+    /// The same, without a step in the history.
+    pub fn adjust(self, change: impl FnOnce(&mut Location)) {
+        let mut location = self.location.get_untracked();
+        change(&mut location);
+        self.navigate(location, true);
+    }
+
+    pub fn edit_query(self, edit: impl FnOnce(&mut Query)) {
+        let mut query = untrack(|| self.query());
+        edit(&mut query);
+        self.go(|location| location.arrangement.query = query.to_string());
+    }
+
+    /// The host says where the view is: at the start, and after Back or a link.
+    pub fn arrive(self, view: &str) {
+        let location = Location::parse(view);
+        if location != self.location.get_untracked() {
+            // A dialog belongs to the view that opened it.
+            self.dialog.set(None);
+        }
+        self.show(location);
+    }
+
+    fn navigate(self, location: Location, replace: bool) {
+        if location != self.location.get_untracked() {
+            let view = location.to_string();
+            self.show(location);
+            self.host().navigate(&view, replace);
+        }
+    }
+
+    /// The session is arranged at once, so a click never acts on the filter before the one on screen.
+    fn show(self, location: Location) {
+        let console = self.console();
+        let named =
+            console.sessions().iter().position(|session| Some(&session.backend().name) == location.backend.as_ref());
+        let position = named.unwrap_or(0);
+        if position != self.backend.get_untracked() {
+            self.backend.set(position);
+            self.latest_run.set(None);
+            self.list.notify();
+            self.connection.notify();
+        }
+        console.show(position);
+        self.session().arrange(location.arrangement.clone());
+        if location != self.location.get_untracked() {
+            self.location.set(location);
+        }
+    }
+
+    /// For a task that ends when the console is removed, so it never reads a signal that is gone.
+    pub fn spawn(self, task: impl Future<Output = ()> + 'static) {
+        self.browser().spawn(Box::pin(task));
+    }
+
+    pub async fn sleep(self, span: Millis) {
+        self.browser().sleep(span).await;
+    }
+
+    /// Listens for as long as the console lives.
+    pub fn listen(self, target: &EventTarget, event: &'static str, callback: impl FnMut(Event) + 'static) {
+        self.parts.write_value().listeners.push(Listener::new(target, event, callback));
+    }
+
+    /// Says whether the change could be stored. If not, it holds until the page is closed.
+    pub fn prefer(self, change: &dyn Fn(&mut Preferences)) -> bool {
+        let stored = storage::change(change);
+        let is_stored = stored.is_some();
+        self.preferences.update(|preferences| match stored {
+            Some(stored) => *preferences = stored,
+            None => change(preferences),
+        });
+        self.browser().set_utc(self.preferences.read_untracked().is_utc);
+        is_stored
+    }
+
+    pub fn name_operator(self, name: Option<String>) {
+        self.given_operator.set(name.or_else(|| self.console().config().operator.clone()));
+    }
+
+    pub fn operator(self) -> String {
+        self.given_operator.get_untracked().unwrap_or_else(|| self.preferences.read_untracked().operator.clone())
+    }
+
+    pub fn time(self, moment: Millis, precision: Precision) -> String {
+        locale::time(moment, precision, self.preferences.read().is_utc)
+    }
+
+    pub fn exact_time(self, moment: Option<Millis>) -> String {
+        moment.map_or_else(|| "unknown".into(), |moment| self.time(moment, Precision::Exact))
+    }
+
+    /// In the team's own words, where the configuration gives them.
+    pub fn label_of(self, facet: Facet) -> String {
+        match facet {
+            Facet::Queue => self.console().config().queue_word.clone(),
+            Facet::Type => self.console().config().type_word.clone(),
+            _ => facet.label().into(),
+        }
+    }
+
+    pub fn say(self, message: impl Into<String>) {
+        self.toast.set(Some(Toast { message: message.into(), is_error: false, unmasked: None }));
+    }
+
+    pub fn complain(self, message: String) {
+        self.host().report_error(&message);
+        self.toast.set(Some(Toast { message, is_error: true, unmasked: None }));
+    }
+
+    /// Copies `masked` if there is one, and then offers `exact`.
+    pub fn copy(self, exact: String, masked: Option<String>) {
+        self.spawn(async move {
+            if !files::copy(masked.as_ref().unwrap_or(&exact)).await {
+                return self.complain("The browser did not allow copying.".into());
+            }
+            let message = if masked.is_some() { "Copied, with secret values hidden." } else { "Copied." };
+            self.toast.set(Some(Toast { message: message.into(), is_error: false, unmasked: masked.map(|_| exact) }));
+        });
+    }
+
+    pub fn download(self, name: &str, parts: &mut dyn Iterator<Item = &[u8]>) {
+        if files::download(name, parts).is_err() {
+            self.complain("The browser could not make the download.".into());
+        }
+    }
+
+    fn browser(self) -> Rc<Browser> {
+        self.parts.read_value().browser.clone()
+    }
+
+    fn keep_time(self) {
+        self.spawn(async move {
+            loop {
+                self.sleep(SECOND).await;
+                if !self.browser().is_hidden() {
+                    self.now.set(self.browser().now());
+                }
+            }
+        });
+    }
+
+    fn keep_host_informed(self) {
+        let pending = Memo::new(move |_| self.pending());
+        effect(move || pending.get().map(|pending| self.host().report_count(&self.console().config().title, pending)));
+        let fault = Memo::new(move |_| {
+            self.connection.track();
+            self.session().coverage().fault.map(|fault| fault.for_the_record())
+        });
+        effect(move || fault.get().map(|fault| self.host().report_error(&fault)));
+        // Each of this tab's runs is reported when it starts, and again whenever it halts.
+        let mut reported: Vec<(Text, u64, bool)> = Vec::new();
+        effect(move || {
+            self.runs.track();
+            let console = self.console();
+            let (journal, ledger) = (console.journal(), console.journal().ledger());
+            for run in ledger.runs() {
+                let is_sending = journal.is_sending(&run.id);
+                let known = reported.iter().position(|(id, ..)| *id == run.id);
+                let (since, was_sending) = known.map_or((0, false), |at| (reported[at].1, reported[at].2));
+                if is_sending != was_sending || (known.is_some() && !is_sending && run.changed_in > since) {
+                    self.host().report_audit(&|| audit::entries_since(run, since, is_sending));
+                    reported.retain(|(id, ..)| *id != run.id);
+                    reported.push((run.id.clone(), run.changed_in, is_sending));
+                }
+            }
+        });
+    }
+
+    /// How many dead letters the backend has, loaded or not. `None` until it has said.
+    pub fn pending(self) -> Option<usize> {
+        self.connection.track();
+        let (coverage, loaded) = (self.session().coverage(), self.triage(|triage| triage.counts.pending));
+        if coverage.is_loaded && !coverage.is_capped && coverage.hidden == 0 {
+            return Some(loaded);
+        }
+        coverage.on_server.max((loaded > 0).then_some(loaded)).filter(|count| *count > 0 || coverage.is_loaded)
+    }
+
+    fn follow_the_tab(self) {
+        effect(move || {
+            self.backend.track();
+            self.session()
+                .engage(Engagement { has_dialog: self.dialog.read().is_some(), is_scrolled: self.is_scrolled.get() });
+        });
+        self.listen(&document(), "visibilitychange", move |_| {
+            if !document().hidden() && !self.session().coverage().is_paused {
+                self.session().refresh();
+            }
+        });
+        self.listen(&window(), "beforeunload", move |event| {
+            if self.console().journal().is_sending_any() {
+                event.prevent_default();
+            }
+        });
+    }
+}

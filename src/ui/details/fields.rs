@@ -1,0 +1,113 @@
+//! Everything about a letter but its payload.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+
+use super::{error, payload};
+use crate::browser::locale;
+use crate::domain::facet::Facet;
+use crate::domain::fingerprint::headline;
+use crate::domain::inventory::Slot;
+use crate::domain::letter::{Letter, Status, Text};
+use crate::domain::location::Tab;
+use crate::ui::Ui;
+use crate::ui::widgets::{button, outcome_badge};
+
+pub fn about(ui: Ui, slot: Slot, letter: &Arc<Letter>) -> AnyView {
+    let (console, session) = (ui.console(), ui.session());
+    let (config, triage) = (console.config(), session.triage());
+    let entry = triage.inventory.get(slot);
+    let cause = entry.map(|entry| triage.inventory.causes().get(entry.cause));
+    let advice = cause.filter(|_| letter.restriction.is_none() && letter.error.is_some()).map(|cause| {
+        let diagnosis = cause.diagnosis;
+        match letter.category {
+            Some(given) if given != diagnosis.category => format!("{}, because the backend says so.", given.label()),
+            _ => format!("{}: {}. {}", diagnosis.category.label(), diagnosis.reason, diagnosis.advice),
+        }
+    });
+    let is_recalled = entry.is_some_and(|entry| entry.status != Status::Pending && entry.payload.is_none());
+    let links = config.links.iter().filter_map(|link| Some((link.label.clone(), link.url_for(letter, &config.mask)?)));
+    let runbook = cause.and_then(|cause| Some(("Runbook".into(), cause.runbook.clone()?)));
+    let links: Vec<_> = runbook.into_iter().chain(links).map(|(label, url)| external_link(label, url)).collect();
+    let code = letter.code.or(cause.and_then(|cause| cause.fingerprint.status));
+    let more =
+        vec![("HTTP status", code.map(|code| code.to_string())), ("Cause", cause.map(|cause| cause.id.to_string()))];
+    let replayed = letter.clone();
+    view! {
+        {letter.restriction.map(|restriction| view! { <p class="note warning">{restriction.reason()}</p> })}
+        {error::section(ui, letter, is_recalled)}
+        {advice.map(|advice| view! { <p class="muted">{advice}</p> })}
+        {facts(ui, letter, more)}
+        <p class="links">{links}</p>
+        {move || history(ui, &replayed)}
+        {attempts(ui, letter)}
+        {letter.headers.clone().map(|headers| view! { <details><summary>"Headers"</summary>{untrack(|| payload::viewer(ui, "Headers", &headers))}</details> })}
+    }
+    .into_any()
+}
+
+/// The fields that the letter has, then `more`.
+pub fn facts(ui: Ui, letter: &Letter, more: Vec<(&str, Option<String>)>) -> AnyView {
+    let console = ui.console();
+    let text = |text: &Option<Text>| text.as_deref().map(String::from);
+    let id = |name, id: &Option<Text>| id.as_deref().map(|id| console.config().mask.field(name, id).to_owned());
+    let (identity, queue, kind) = (&letter.identity, ui.label_of(Facet::Queue), ui.label_of(Facet::Type));
+    let known = [
+        (queue.as_str(), (!identity.queue.is_empty()).then(|| identity.queue.to_string())),
+        ("Route", letter.route()),
+        ("Handler", text(&letter.handler)),
+        (kind.as_str(), text(&letter.kind)),
+        ("Source id", id("sourceId", &letter.source_id)),
+        ("Correlation id", id("correlationId", &letter.correlation_id)),
+        ("Reason", text(&letter.reason)),
+        ("Retries", letter.retries.map(|retries| locale::number(retries as usize))),
+        ("Failed", Some(ui.exact_time(identity.failed_at))),
+        ("Created", identity.created_at.map(|at| ui.exact_time(Some(at)))),
+        ("Expires", letter.expires_at.map(|at| ui.exact_time(Some(at)))),
+    ];
+    let row = |(label, value): (&str, Option<String>)| {
+        Some(view! { <dt>{label.to_owned()}</dt> <dd dir="auto">{value?}</dd> }.into_any())
+    };
+    view! { <dl class="facts">{known.into_iter().chain(more).filter_map(row).collect::<Vec<_>>()}</dl> }.into_any()
+}
+
+pub fn external_link(label: String, url: String) -> AnyView {
+    view! { <a href=url target="_blank" rel="noopener noreferrer">{label}</a> }.into_any()
+}
+
+fn history(ui: Ui, letter: &Letter) -> Option<AnyView> {
+    ui.runs.track();
+    let console = ui.console();
+    let (journal, ledger) = (console.journal(), console.journal().ledger());
+    let item = |sending: crate::domain::run::Sending| {
+        let (intent, id) = (&sending.run.intent, sending.run.id.to_string());
+        let as_id =
+            (sending.target.identity.id != letter.identity.id).then(|| format!(" as {}", sending.target.identity.id));
+        let by = (!intent.operator.is_empty()).then(|| format!(" by {}", intent.operator));
+        let label = format!("{} {}", intent.action.label(), ui.exact_time(sending.progress.sent_at));
+        let open = move || ui.go(|location| (location.tab, location.run) = (Tab::Runs, Some(id.clone())));
+        let outcome = outcome_badge(sending.run.outcome_of(sending.index, journal.is_live(sending.run)));
+        view! { <li>{button("link", label, open)}{as_id}{by}" "{outcome}</li> }.into_any()
+    };
+    let items: Vec<_> = ledger.sendings(&ui.session().backend().key, letter.message()).map(item).collect();
+    (!items.is_empty()).then(|| {
+        view! { <h3>"Earlier replays"</h3> <ol class="history" aria-label="Earlier replays">{items}</ol> }.into_any()
+    })
+}
+
+fn attempts(ui: Ui, letter: &Letter) -> Option<AnyView> {
+    let console = ui.console();
+    let item = |attempt: &crate::domain::letter::Attempt| {
+        let error = attempt
+            .error
+            .as_deref()
+            .map(|error| console.config().mask.error(headline(error)).chars().take(300).collect::<String>());
+        view! { <li><span class="muted">{attempt.failed_at.map(|at| ui.exact_time(Some(at)) + " ")}</span>{error}</li> }
+            .into_any()
+    };
+    let items: Vec<_> = letter.attempts.iter().map(item).collect();
+    let summary = format!("Attempts ({})", locale::number(items.len()));
+    (!items.is_empty())
+        .then(|| view! { <details><summary>{summary}</summary><ol class="history">{items}</ol></details> }.into_any())
+}

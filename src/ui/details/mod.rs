@@ -1,0 +1,172 @@
+//! The details of the open letter.
+
+mod error;
+mod fields;
+mod payload;
+
+use std::sync::Arc;
+
+use leptos::ev::{KeyboardEvent, PointerEvent};
+use leptos::prelude::*;
+use web_sys::Element;
+
+pub use fields::{external_link, facts};
+
+use super::widgets::{badge, button, category_badge, checkbox, icon_button, px, status_badge};
+use super::{Ui, acting};
+use crate::domain::inventory::Slot;
+use crate::domain::letter::Letter;
+use crate::domain::location::Location;
+use crate::ui::effect;
+
+const USUAL_WIDTH_PX: usize = 420;
+
+pub fn open(ui: Ui, slot: Slot) {
+    let Some(identity) = ui.session().triage().inventory.get(slot).map(|entry| entry.letter.identity.clone()) else {
+        return;
+    };
+    let show = |location: &mut Location| location.letter = Some((identity.queue.to_string(), identity.id.to_string()));
+    // Stepping through letters is one step in the history.
+    if ui.location.read_untracked().letter.is_some() { ui.adjust(show) } else { ui.go(show) }
+}
+
+pub fn close(ui: Ui) {
+    ui.go(|location| location.letter = None);
+    ui.list_wants_focus.set(true);
+}
+
+/// The latest letter with the id that the location names.
+pub fn open_slot(ui: Ui) -> Option<Slot> {
+    let (queue, id) = ui.location.read().letter.clone()?;
+    ui.triage(|triage| triage.inventory.latest(&queue, &id.into()))
+}
+
+pub fn panel(ui: Ui) -> AnyView {
+    let named = Memo::new(move |_| ui.location.read().letter.clone());
+    let is_open = Memo::new(move |_| named.read().is_some());
+    let dragged_width = RwSignal::new(None);
+    let width = move || dragged_width.get().or(ui.preferences.read().details_width_px).unwrap_or(USUAL_WIDTH_PX);
+    let panel = move || {
+        // The panel stays on the letter that was opened. It moves on to that message's next failure, but never to
+        // another message that has taken over the id.
+        let shown = Memo::new(move |earlier: Option<&Option<(Slot, Arc<Letter>)>>| {
+            let is_named = |letter: &Letter| {
+                named
+                    .read()
+                    .as_ref()
+                    .is_some_and(|(queue, id)| **queue == *letter.identity.queue && **id == *letter.identity.id)
+            };
+            let earlier = earlier.cloned().flatten().filter(|(_, letter)| is_named(letter));
+            let latest =
+                open_slot(ui).and_then(|slot| Some((slot, ui.session().triage().inventory.get(slot)?.letter.clone())));
+            match (earlier, latest) {
+                (Some(earlier), Some(latest)) if earlier.1.identity.created_at != latest.1.identity.created_at => {
+                    Some(earlier)
+                }
+                (earlier, latest) => latest.or(earlier),
+            }
+        });
+        let slot = Memo::new(move |_| shown.read().as_ref().map(|(slot, _)| *slot));
+        let reextract = RwSignal::new(false);
+        effect(move || (slot.track(), reextract.set(false)));
+        view! {
+            <section class="details" role="region" aria-label="Details" style:--details-width=move || px(width() as f64)>
+                {resizer(ui, dragged_width, Signal::derive(width))}
+                {move || heading(ui, slot.get(), named.get().map(|(_, id)| id).unwrap_or_default())}
+                <div class="scrolling">
+                    {move || shown.get().map_or_else(|| absent(ui), |(slot, letter)| fields::about(ui, slot, &letter))}
+                    {move || slot.get().map(|slot| untrack(|| payload::section(ui, slot)))}
+                </div>
+                <div class="actions">
+                    {ui.session().traits().can_reextract.then(|| view! { <span class="start">{checkbox("Re-extract from source", reextract)}</span> })}
+                    {move || actions(ui, slot.get(), reextract)}
+                </div>
+            </section>
+        }
+    };
+    (move || is_open.get().then(|| untrack(panel))).into_any()
+}
+
+fn heading(ui: Ui, slot: Option<Slot>, id: String) -> AnyView {
+    let standing = ui.triage(|triage| triage.inventory.get(slot?).map(|entry| (entry.category, entry.status)));
+    let badges = match standing {
+        Some((category, status)) => vec![category_badge(category), status_badge(status)],
+        None => slot.map(|_| badge("warning", "No longer in the queue")).into_iter().collect(),
+    };
+    let step = move |is_forward: bool| {
+        let neighbour = slot.and_then(|slot| ui.session().triage().rows.neighbour(slot, is_forward));
+        neighbour.into_iter().for_each(|neighbour| open(ui, neighbour));
+    };
+    let copy_link = move || {
+        let (backend, letter) = (Some(ui.session().backend().name.clone()), ui.location.get_untracked().letter);
+        // Without the search, which may hold what was typed to find the letter.
+        ui.copy(ui.host().link_to(&Location { backend, letter, ..Location::default() }.to_string()), None);
+    };
+    view! {
+        <div class="heading">
+            <h2 dir="auto" title=id.clone()>{id.clone()}</h2>
+            {badges}
+            <div class="end">
+                {icon_button("↑", "Previous letter", move || step(false))}
+                {icon_button("↓", "Next letter", move || step(true))}
+                {button("quiet", "Copy link", copy_link)}
+                {icon_button("×", "Close details", move || close(ui))}
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+fn absent(ui: Ui) -> AnyView {
+    ui.connection.track();
+    let text = if ui.session().coverage().is_loaded {
+        "This letter is not in the dead-letter queue. It may have been replayed or discarded."
+    } else {
+        "Looking for this letter…"
+    };
+    view! { <p class="note neutral">{text}</p> }.into_any()
+}
+
+fn actions(ui: Ui, slot: Option<Slot>, reextract: RwSignal<bool>) -> Vec<AnyView> {
+    ui.connection.track();
+    let buttons = ui.triage(|triage| {
+        Some(acting::letter_buttons(ui, ["primary", "danger"], slot?, triage.inventory.get(slot?)?, Some(reextract)))
+    });
+    buttons.unwrap_or_default().into_iter().rev().collect()
+}
+
+fn resizer(ui: Ui, dragged: RwSignal<Option<usize>>, width: Signal<usize>) -> AnyView {
+    let keep =
+        move |width: usize| _ = ui.prefer(&|preferences| preferences.details_width_px = Some(width.clamp(300, 1600)));
+    let on_press = |event: PointerEvent| _ = event_target::<Element>(&event).set_pointer_capture(event.pointer_id());
+    let on_move = move |event: PointerEvent| {
+        let handle: Element = event_target(&event);
+        if let Some(panel) = handle.parent_element().filter(|_| handle.has_pointer_capture(event.pointer_id())) {
+            dragged.set(Some(
+                (panel.get_bounding_client_rect().right() - f64::from(event.client_x())).clamp(300.0, 1600.0) as usize,
+            ));
+        }
+    };
+    let on_key = move |event: KeyboardEvent| match event.key().as_str() {
+        "ArrowLeft" => keep(width.get_untracked() + 40),
+        "ArrowRight" => keep(width.get_untracked().saturating_sub(40)),
+        _ => {}
+    };
+    view! {
+        <div
+            class="resizer"
+            role="separator"
+            aria-orientation="vertical"
+            aria-label="Panel width"
+            aria-valuemin="300"
+            aria-valuemax="1600"
+            aria-valuenow=move || width.get().to_string()
+            tabindex="0"
+            on:pointerdown=on_press
+            on:pointermove=on_move
+            on:pointerup=move |_| dragged.try_update(Option::take).flatten().into_iter().for_each(keep)
+            on:keydown=on_key
+        ></div>
+    }
+    .into_any()
+}

@@ -1,0 +1,63 @@
+//! The Export menu, and the download that a discard offers.
+
+use leptos::prelude::*;
+
+use super::Ui;
+use super::widgets::{button, close_overlay, menu};
+use crate::app::Download;
+use crate::browser::locale::counted;
+use crate::domain::inventory::Slot;
+use crate::domain::time::to_iso;
+
+pub fn export_menu(ui: Ui) -> AnyView {
+    let content = move || {
+        let (selected, matching) = ui.triage(|triage| (triage.selection.count(), triage.counts.matching));
+        let subject = if selected > 0 {
+            counted(selected, "selected letter", "selected letters")
+        } else {
+            counted(matching, "matching letter", "matching letters")
+        };
+        let chosen = move || {
+            close_overlay(ui);
+            let session = ui.session();
+            let triage = session.triage();
+            if triage.selection.count() > 0 { triage.selected() } else { triage.matching() }
+        };
+        let csv = move || {
+            let slots = chosen();
+            ui.spawn(async move { save(ui, "csv", &ui.session().export_csv(&slots).await) });
+        };
+        view! {
+            <p class="muted">{subject}</p>
+            {button("item", "CSV", csv)}
+            <p class="hint">"Fields and the full error, with secrets hidden"</p>
+            {button("item", "JSON Lines", move || json_lines(ui, chosen()))}
+            <p class="hint">"Exact payloads, unmasked"</p>
+        }
+        .into_any()
+    };
+    menu("", "Export".into(), Box::new(content))
+}
+
+pub fn json_lines(ui: Ui, slots: Vec<Slot>) {
+    ui.spawn(async move {
+        match ui.session().export_json_lines(&slots).await {
+            Ok(download) => download.iter().for_each(|download| save(ui, "unmasked.jsonl", download)),
+            Err(fault) => ui.complain(format!("Nothing was downloaded. {}", fault.for_the_record())),
+        }
+    });
+}
+
+fn save(ui: Ui, ending: &str, download: &Download) {
+    ui.download(&file_name(ui, "dead-letters", ending), &mut download.parts.iter().map(String::as_bytes));
+    if download.missing > 0 {
+        ui.complain(format!(
+            "The download lacks {} that the server no longer has.",
+            counted(download.missing, "payload", "payloads")
+        ));
+    }
+}
+
+pub fn file_name(ui: Ui, subject: &str, ending: &str) -> String {
+    format!("{subject}-{}.{ending}", to_iso(ui.now.get_untracked())[..19].replace(':', ""))
+}

@@ -1,0 +1,93 @@
+//! Failures over time, stacked by category. Dragging across it filters; the Time menu does the same by keyboard.
+
+use std::fmt::Write as _;
+
+use leptos::ev::PointerEvent;
+use leptos::html::Div;
+use leptos::prelude::*;
+
+use super::menus::set_period;
+use crate::browser::locale::{Precision, number};
+use crate::domain::histogram::Histogram;
+use crate::domain::time::{DAY, to_iso};
+use crate::ui::Ui;
+
+/// In the drawing's own units, a bar is 10 wide and at most this tall.
+const HEIGHT: u32 = 100;
+const TICKS: usize = 4;
+
+pub fn histogram(ui: Ui) -> AnyView {
+    let histogram = Memo::new(move |_| ui.triage(|triage| triage.histogram.clone()));
+    let area = NodeRef::<Div>::new();
+    // The bars under the press and under the pointer, and the histogram that they were bars of.
+    let drag = RwSignal::new(None::<(usize, usize, Histogram)>);
+    let shown = Memo::new(move |_| drag.read().as_ref().map_or_else(|| histogram.get(), |(.., frozen)| frozen.clone()));
+    let hovered = RwSignal::new(0);
+    let bar_at = move |event: &PointerEvent| {
+        let (bounds, bars) = (area.get_untracked()?.get_bounding_client_rect(), shown.read_untracked().bars.len());
+        let bar = (f64::from(event.client_x()) - bounds.left()) / bounds.width() * bars as f64;
+        Some((bar.max(0.0) as usize).min(bars.checked_sub(1)?))
+    };
+    let press = move |event: PointerEvent| {
+        _ = area.get_untracked().map(|area| area.set_pointer_capture(event.pointer_id()));
+        drag.set(bar_at(&event).filter(|_| event.button() == 0).map(|bar| (bar, bar, histogram.get_untracked())));
+    };
+    let moved = move |event: PointerEvent| {
+        let bar = bar_at(&event).unwrap_or(0);
+        hovered.set(bar);
+        drag.update(|drag| drag.iter_mut().for_each(|drag| drag.1 = bar));
+    };
+    let release = move |_| {
+        let Some((from, to, histogram)) = drag.write().take() else { return };
+        let end = from.max(to) + 1;
+        let until = if end < histogram.bars.len() { to_iso(histogram.start_of(end)) } else { String::new() };
+        set_period(ui, to_iso(histogram.start_of(from.min(to))), until);
+    };
+    let brush = move || {
+        drag.read()
+            .as_ref()
+            .map(|(from, to, _)| format!("M{} 0h{}V{HEIGHT}H{0}z", from.min(to) * 10, (from.abs_diff(*to) + 1) * 10))
+    };
+    let hint = move || {
+        let histogram = shown.read();
+        let count: u32 = histogram.bars.get(hovered.get())?.iter().sum();
+        Some(format!(
+            "{} from {}",
+            number(count as usize),
+            ui.time(histogram.start_of(hovered.get()), Precision::Exact)
+        ))
+    };
+    let layer = move |category: usize| move || outline(&shown.read(), category);
+    view! {
+        <div class="histogram" role="img" aria-label="Histogram of failures over time. Drag across it to filter." title=hint node_ref=area on:pointerdown=press on:pointermove=moved on:pointerup=release on:pointercancel=move |_| drag.set(None)>
+            <svg viewBox=move || format!("0 0 {} {HEIGHT}", shown.read().bars.len().max(1) * 10) preserveAspectRatio="none">
+                <path class="transient" d=layer(0) />
+                <path class="danger" d=layer(1) />
+                <path class="neutral" d=layer(2) />
+                <path class="brush" d=brush />
+            </svg>
+            <div class="ticks">{move || ticks(ui, &shown.read())}</div>
+        </div>
+    }
+    .into_any()
+}
+
+/// One category's parts of all the bars, as a single path.
+fn outline(histogram: &Histogram, category: usize) -> String {
+    let tallest = u64::from(histogram.bars.iter().map(|bar| bar.iter().sum::<u32>()).max().unwrap_or(0).max(1));
+    let height = |counts: &[u32]| (u64::from(counts.iter().sum::<u32>()) * u64::from(HEIGHT)).div_ceil(tallest);
+    let mut path = String::new();
+    for (position, bar) in histogram.bars.iter().enumerate().filter(|(_, bar)| bar[category] > 0) {
+        let [bottom, top] = [category, category + 1].map(|end| u64::from(HEIGHT) - height(&bar[..end]));
+        _ = write!(path, "M{} {bottom}V{top}h8V{bottom}z", position * 10 + 1);
+    }
+    path
+}
+
+fn ticks(ui: Ui, histogram: &Histogram) -> Vec<AnyView> {
+    let span = histogram.start_of(histogram.bars.len()) - histogram.start;
+    let precision = if span > 3 * DAY { Precision::Date } else { Precision::Clock };
+    let labels = (0..TICKS).map(|tick| ui.time(histogram.start + span * tick as i64 / TICKS as i64, precision));
+    let has_bars = histogram.bars.iter().any(|bar| *bar != [0; 3]);
+    labels.chain(["now".into()]).filter(|_| has_bars).map(|label| view! { <span>{label}</span> }.into_any()).collect()
+}

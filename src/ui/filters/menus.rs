@@ -1,0 +1,149 @@
+//! A menu for each field, with its values and the counts that the other filters leave.
+
+use leptos::ev::SubmitEvent;
+use leptos::prelude::*;
+
+use crate::browser::locale::number;
+use crate::domain::capability::Action;
+use crate::domain::category::Category;
+use crate::domain::facet::Facet;
+use crate::domain::letter::Text;
+use crate::domain::order::{natural, sorted};
+use crate::domain::query::{Field, Needle};
+use crate::ui::widgets::{action_button, button, close_overlay, menu, text_field};
+use crate::ui::{Ui, acting};
+
+const MOST_VALUES_SHOWN: usize = 100;
+const MOST_VALUES_UNSEARCHED: usize = 12;
+const SPANS: [(&str, &str); 5] = [
+    ("15m", "Last 15 minutes"),
+    ("1h", "Last hour"),
+    ("6h", "Last 6 hours"),
+    ("24h", "Last 24 hours"),
+    ("7d", "Last 7 days"),
+];
+
+pub fn facet_menus(ui: Ui) -> AnyView {
+    let menu_of = |facet: Facet| {
+        let is_offered = Memo::new(move |_| {
+            matches!(facet, Facet::Queue | Facet::Status)
+                || ui.triage(|triage| triage.inventory.dictionary(facet).table_len() > 1)
+        });
+        let build = move || menu("", ui.label_of(facet), Box::new(move || untrack(|| values(ui, facet))));
+        (move || is_offered.get().then(build)).into_any()
+    };
+    let facets = [
+        Facet::Queue,
+        Facet::Type,
+        Facet::Class,
+        Facet::Code,
+        Facet::Source,
+        Facet::Target,
+        Facet::Handler,
+        Facet::Status,
+    ];
+    Vec::from(facets.map(menu_of)).into_any()
+}
+
+fn values_of(ui: Ui, facet: Facet) -> Vec<(Text, usize)> {
+    ui.list.track();
+    ui.session().consult(|triage| triage.values_of(facet))
+}
+
+fn is_wanted(ui: Ui, facet: Facet, value: &str) -> bool {
+    ui.query().wanted(&Field::Facet(facet)).iter().any(|wanted| wanted.eq_ignore_ascii_case(value))
+}
+
+fn values(ui: Ui, facet: Facet) -> AnyView {
+    let narrowing = RwSignal::new(String::new());
+    // The order is fixed when the menu opens, so that live counts do not move an item from under the pointer.
+    let first_order: Vec<Text> = values_of(ui, facet).into_iter().map(|(value, _)| value).collect();
+    let finder = (first_order.len() > MOST_VALUES_UNSEARCHED)
+        .then(|| text_field("text", "Narrow the values", "Narrow…", narrowing));
+    let ranks: rustc_hash::FxHashMap<Text, usize> = first_order.into_iter().zip(0..).collect();
+    let items = move || {
+        let needle = Needle::new(&narrowing.read());
+        let rank = |value: &Text| ranks.get(value).copied().unwrap_or(usize::MAX);
+        let values = sorted(values_of(ui, facet), |a, b| rank(&a.0).cmp(&rank(&b.0)).then_with(|| natural(&a.0, &b.0)));
+        let shown = values.into_iter().filter(|(value, _)| needle.is_in(value)).take(MOST_VALUES_SHOWN);
+        shown.map(|(value, count)| item(ui, facet, value, count)).collect::<Vec<_>>()
+    };
+    view! { {finder} {items} {(facet == Facet::Queue).then(|| purge_buttons(ui))} }.into_any()
+}
+
+fn item(ui: Ui, facet: Facet, value: Text, count: usize) -> AnyView {
+    let (label, is_checked) = (value.to_string(), is_wanted(ui, facet, &value));
+    view! {
+        <label class="item">
+            <input type="checkbox" prop:checked=is_checked on:change=move |_| ui.edit_query(|query| query.toggle(&Field::Facet(facet), &value)) />
+            <span class=if facet == Facet::Status { "capital" } else { "" } dir="auto">{label}</span>
+            " "
+            <span class="muted">{number(count)}</span>
+        </label>
+    }
+    .into_any()
+}
+
+fn purge_buttons(ui: Ui) -> Vec<AnyView> {
+    let session = ui.session();
+    let button = |name: Text| {
+        let (label, capability) =
+            (format!("Purge {}…", session.purge_name(&name)), session.allows_in(Action::Purge, &name));
+        action_button("item danger", label, capability, move || acting::purge(ui, name.clone()))
+    };
+    let queues = session.queues();
+    queues
+        .iter()
+        .filter(|queue| queue.purge.is_some() && queue.count != Some(0))
+        .map(|queue| button(queue.name.clone()))
+        .collect()
+}
+
+pub fn category_chips(ui: Ui) -> Vec<AnyView> {
+    let counts = values_of(ui, Facet::Category);
+    let chip = |(category, tone): (Category, &str)| {
+        let name = category.label().to_ascii_lowercase();
+        let count = counts.iter().find(|(value, _)| **value == name).map_or(0, |(_, count)| *count);
+        let is_pressed = is_wanted(ui, Facet::Category, &name).to_string();
+        let toggle = move |_| ui.edit_query(|query| query.toggle(&Field::Facet(Facet::Category), &name));
+        view! { <button type="button" class=format!("pill {tone}") aria-pressed=is_pressed on:click=toggle>{format!("{} {}", category.label(), number(count))}</button> }.into_any()
+    };
+    Category::ALL.into_iter().zip(["transient", "danger", "neutral"]).map(chip).collect()
+}
+
+pub fn time_menu(ui: Ui) -> AnyView {
+    let content = move || {
+        let (since, until) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
+        let choose = move |since: String, until: String| {
+            close_overlay(ui);
+            set_period(ui, since, until);
+        };
+        let spans = SPANS
+            .iter()
+            .chain(&[("", "Any time")])
+            .map(|(span, label)| button("item", *label, move || choose((*span).into(), String::new())));
+        let submit = move |event: SubmitEvent| {
+            event.prevent_default();
+            choose(since.get_untracked(), until.get_untracked());
+        };
+        view! {
+            {spans.collect::<Vec<_>>()}
+            <form class="form" on:submit=submit>
+                <span>"Since"</span>{text_field("datetime-local", "Since", "", since)}
+                <span>"Until"</span>{text_field("datetime-local", "Until", "", until)}
+                <span></span><button>"Apply"</button>
+            </form>
+        }
+        .into_any()
+    };
+    menu("", "Time".into(), Box::new(content))
+}
+
+/// An empty end is an open one.
+pub fn set_period(ui: Ui, since: String, until: String) {
+    ui.edit_query(|query| {
+        for (field, value) in [(Field::Since, since), (Field::Until, until)] {
+            query.set(&field, if value.is_empty() { Vec::new() } else { vec![value] });
+        }
+    });
+}

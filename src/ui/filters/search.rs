@@ -1,0 +1,203 @@
+//! The search box. The query is its chips followed by what is being typed, so the list follows every key.
+
+use leptos::ev::{ClipboardEvent, KeyboardEvent, MouseEvent};
+use leptos::prelude::*;
+
+use crate::browser::locale::number;
+use crate::domain::query::{Field, Paste, Query, Suggestion, Term, read_paste, suggest};
+use crate::ui::effect;
+use crate::ui::widgets::{button, icon_button};
+use crate::ui::{Ui, keys};
+
+#[derive(Clone, Copy)]
+struct Search {
+    ui: Ui,
+    chips: RwSignal<Query>,
+    typed: RwSignal<String>,
+    suggestions: RwSignal<Vec<Suggestion>>,
+    highlighted: RwSignal<Option<usize>>,
+}
+
+pub fn search(ui: Ui) -> AnyView {
+    let search = Search {
+        ui,
+        chips: RwSignal::new(ui.query()),
+        typed: RwSignal::default(),
+        suggestions: RwSignal::default(),
+        highlighted: RwSignal::default(),
+    };
+    let query = Memo::new(move |_| ui.location.read().arrangement.query.clone());
+    // A query that came from elsewhere (a menu, Back, a link) is all chips.
+    effect(move || {
+        if query.get() != untrack(|| search.text()) {
+            search.chips.set(Query::parse(&query.get()));
+            search.typed.set(String::new());
+        }
+    });
+    let chips = move || {
+        search
+            .chips
+            .get()
+            .terms
+            .iter()
+            .enumerate()
+            .map(|(position, term)| search.chip(position, term))
+            .collect::<Vec<_>>()
+    };
+    let clear = move || {
+        search.commit(Query::default());
+        keys::focus(ui, "[type=search]");
+    };
+    let has_query = Memo::new(move |_| !query.read().is_empty());
+    view! {
+        <div class="search">
+            {chips}
+            <input
+                type="search"
+                aria-label="Search"
+                aria-autocomplete="list"
+                aria-controls="dlq-suggestions"
+                aria-activedescendant=move || search.highlighted.get().map(|position| format!("dlq-suggestion-{position}"))
+                placeholder="Search errors, ids and payloads"
+                autocomplete="off"
+                spellcheck="false"
+                prop:value=move || search.typed.get()
+                on:input=move |event| search.type_in(event_target_value(&event))
+                on:keydown=move |event| search.on_key(&event)
+                on:paste=move |event| search.on_paste(&event)
+                on:blur=move |_| search.offer(Vec::new())
+            />
+            {move || has_query.get().then(|| button("quiet", "Clear filters", clear))}
+            <kbd aria-hidden="true">"/"</kbd>
+            <div class="suggestions" id="dlq-suggestions" role="listbox" aria-label="Suggestions">{move || search.options()}</div>
+        </div>
+    }
+    .into_any()
+}
+
+impl Search {
+    fn text(self) -> String {
+        format!("{} {}", *self.chips.read(), *self.typed.read()).trim().into()
+    }
+
+    fn type_in(self, typed: String) {
+        let is_first_key = self.typed.read_untracked().is_empty();
+        self.typed.set(typed.clone());
+        let query = untrack(|| self.text());
+        // One search is one step in the history, however many keys it took.
+        if is_first_key {
+            self.ui.go(|location| location.arrangement.query = query);
+        } else {
+            self.ui.adjust(|location| location.arrangement.query = query);
+        }
+        self.offer(suggest(&typed, &mut |facet| self.ui.session().consult(|triage| triage.values_of(facet))));
+    }
+
+    fn commit(self, query: Query) {
+        let was_typing = !self.typed.read_untracked().is_empty();
+        let text = query.to_string();
+        self.chips.set(query);
+        self.typed.set(String::new());
+        self.offer(Vec::new());
+        if was_typing && !text.is_empty() {
+            self.ui.adjust(|location| location.arrangement.query = text);
+        } else {
+            self.ui.go(|location| location.arrangement.query = text);
+        }
+    }
+
+    fn commit_with(self, change: &dyn Fn(&mut Vec<Term>)) {
+        let mut query = Query::parse(&untrack(|| self.text()));
+        change(&mut query.terms);
+        self.commit(query);
+    }
+
+    fn take(self, suggestion: Suggestion) {
+        self.type_in(suggestion.text);
+        if suggestion.is_complete {
+            self.commit_with(&|_| {});
+        }
+    }
+
+    fn offer(self, suggestions: Vec<Suggestion>) {
+        self.suggestions.set(suggestions);
+        self.highlighted.set(None);
+    }
+
+    fn on_key(self, event: &KeyboardEvent) {
+        let (suggestions, highlighted) = (self.suggestions.get_untracked(), self.highlighted.get_untracked());
+        let (typed, count) = (self.typed.get_untracked(), suggestions.len());
+        match (event.key().as_str(), highlighted) {
+            _ if event.is_composing() => return,
+            ("Enter", Some(position)) => self.take(suggestions[position].clone()),
+            ("Enter", None) => match read_paste(&typed) {
+                Paste::Term(term) if term.field == Field::Id => {
+                    self.typed.set(term.to_string());
+                    self.commit_with(&|_| {});
+                }
+                _ => self.commit_with(&|_| {}),
+            },
+            ("ArrowDown", _) if count > 0 => {
+                self.highlighted.set(Some(highlighted.map_or(0, |position| (position + 1) % count)))
+            }
+            ("ArrowUp", _) if count > 0 => self.highlighted.set(Some((highlighted.unwrap_or(0) + count - 1) % count)),
+            ("Escape", _) if count > 0 => self.offer(Vec::new()),
+            ("ArrowDown" | "Escape", _) => self.ui.list_wants_focus.set(true),
+            // Holding the key down to erase a word must not go on to eat the filters.
+            ("Backspace", _) if typed.is_empty() && !event.repeat() => self.commit_with(&|terms| drop(terms.pop())),
+            _ => return,
+        }
+        event.prevent_default();
+    }
+
+    /// The box itself would run a pasted column together into one line.
+    fn on_paste(self, event: &ClipboardEvent) {
+        let pasted = event.clipboard_data().and_then(|data| data.get_data("text/plain").ok()).unwrap_or_default();
+        match read_paste(&pasted) {
+            Paste::Typing => return,
+            Paste::Refused(reason) => self.ui.complain(reason),
+            Paste::Term(term) => {
+                self.typed.update(|typed| *typed = typed.trim_end_matches("id:").into());
+                self.commit_with(&|terms| terms.push(term.clone()));
+            }
+        }
+        event.prevent_default();
+    }
+
+    fn chip(self, position: usize, term: &Term) -> AnyView {
+        let label = match (&term.field, term.values.as_slice()) {
+            (Field::Cause, [id]) if !term.is_negated => self.ui.triage(|triage| {
+                let causes = triage.inventory.causes();
+                causes.find(id).map(|cause| format!("cause: {}", causes.get(cause).describe()))
+            }),
+            _ => None,
+        };
+        let label = label.unwrap_or_else(|| term.label());
+        let remove = move || {
+            self.commit_with(&|terms| drop(terms.drain(position.min(terms.len())..(position + 1).min(terms.len()))));
+            keys::focus(self.ui, "[type=search]");
+        };
+        let remove = icon_button("×", format!("Remove {label}"), remove);
+        view! { <span class="chip"><span dir="auto" title=label.clone()>{label.clone()}</span>{remove}</span> }
+            .into_any()
+    }
+
+    fn options(self) -> Vec<AnyView> {
+        let option = |(position, suggestion): (usize, Suggestion)| {
+            let (label, count) = (suggestion.label.clone(), suggestion.count.map(number));
+            // On the press, so that the box does not lose the focus first.
+            let take = move |event: MouseEvent| {
+                event.prevent_default();
+                self.take(suggestion.clone());
+            };
+            let is_highlighted = (self.highlighted.get() == Some(position)).to_string();
+            view! {
+                <div class="item" role="option" id=format!("dlq-suggestion-{position}") aria-selected=is_highlighted on:mousedown=take>
+                    <span>{label}</span><span class="muted">{count}</span>
+                </div>
+            }
+            .into_any()
+        };
+        self.suggestions.get().into_iter().enumerate().map(option).collect()
+    }
+}

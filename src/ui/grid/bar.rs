@@ -1,0 +1,114 @@
+//! The row under an open group: what its letters have in common, and its actions.
+
+use std::rc::Rc;
+
+use leptos::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::Grid;
+use super::cells::cell;
+use crate::browser::locale::{counted, number};
+use crate::domain::causes::Cause;
+use crate::domain::groups::GroupKey;
+use crate::domain::payload::Trait;
+use crate::domain::query::Field;
+use crate::ui::Ui;
+use crate::ui::acting::{self, Choice};
+use crate::ui::effect;
+use crate::ui::widgets::button;
+
+/// By group: its size when its traits were found, and the traits. Finding them reads up to 2,000 payloads.
+pub type TraitCache = RwSignal<FxHashMap<GroupKey, (usize, Vec<Trait>)>>;
+
+pub fn cells(grid: Grid, key: GroupKey) -> Box<dyn Fn() -> Vec<AnyView> + Send> {
+    let ui = grid.ui;
+    keep_traits_fresh(grid, key);
+    Box::new(move || {
+        ui.connection.track();
+        let read = |triage: &crate::domain::triage::Triage| {
+            triage.rows.group(key).map(|group| (group.summary.cause.clone(), triage.pending_among(&group.letters)))
+        };
+        let Some((cause, pending)) = ui.triage(read) else { return Vec::new() };
+        let traits = grid
+            .traits
+            .read()
+            .get(&key)
+            .map(|(_, traits)| traits.iter().map(|found| trait_view(ui, found)).collect::<Vec<_>>());
+        let in_common = traits
+            .filter(|traits| !traits.is_empty())
+            .map(|traits| view! { <span class="muted">"In common:"</span> {traits} }.into_any());
+        let choose: Rc<dyn Fn() -> Choice> = Rc::new(move || {
+            let slots = ui.session().triage().rows.group(key).map(|group| group.letters.clone()).unwrap_or_default();
+            Choice { slots, how: "one group".into(), is_hand_picked: false, reextract: false }
+        });
+        let label = |action: &str| format!("{action} {}", number(pending.len()));
+        let actions = acting::buttons(
+            ui,
+            ["small", "small danger"],
+            &label,
+            &|action| ui.session().allows_for_any(action, &mut pending.iter().copied()),
+            &choose,
+        );
+        let about = cause.map(|cause| about_cause(ui, &cause)).unwrap_or_default();
+        vec![
+            cell("common", in_common.into_any()),
+            cell("about", about.into_any()),
+            cell("group-actions", actions.into_any()),
+        ]
+    })
+}
+
+fn keep_traits_fresh(grid: Grid, key: GroupKey) {
+    let ui = grid.ui;
+    // Payloads that are read later count too.
+    let size = Memo::new(move |_| {
+        ui.triage(|triage| triage.rows.group(key).map_or(0, |group| triage.with_payloads(&group.letters)))
+    });
+    effect(move || {
+        let size = size.get();
+        let is_fresh = move || {
+            grid.traits
+                .try_read_untracked()
+                .is_none_or(|cache| cache.get(&key).is_some_and(|(known, _)| known.abs_diff(size) * 10 <= *known))
+        };
+        ui.spawn(async move {
+            // After the rows have been drawn.
+            ui.sleep(30).await;
+            if !is_fresh() {
+                let traits = ui.session().triage().in_common(key, &ui.console().config().mask);
+                grid.traits.update(|cache| drop(cache.insert(key, (size, traits))));
+            }
+        });
+    });
+}
+
+fn trait_view(ui: Ui, found: &Trait) -> AnyView {
+    let (field, value) = (Field::Payload(found.path.clone()), found.value.clone());
+    let filter = move || ui.edit_query(|query| query.set(&field, vec![value.clone()]));
+    let [here, elsewhere] = [found.here, found.elsewhere].map(|share| (share * 100.0).round() as u32);
+    view! {
+        {button("pill accent", format!("{}: {}", found.path, found.value), filter)}
+        <span class="muted">{format!("{here}% here, {elsewhere}% elsewhere")}</span>
+    }
+    .into_any()
+}
+
+fn about_cause(ui: Ui, cause: &Cause) -> Vec<AnyView> {
+    let mut parts = Vec::new();
+    if let Some(merger) = &cause.merger {
+        let text = if merger.varies.is_empty() {
+            format!("Merged from {}", counted(merger.members.len(), "cause", "causes"))
+        } else {
+            format!("Varies: {}", merger.varies.join(", "))
+        };
+        let id = cause.id.clone();
+        parts.push(view! { <span class="muted varies" title=text.clone()>{text.clone()}</span> }.into_any());
+        parts.push(button("link", "Split", move || ui.go(|location| location.arrangement.regrouping.split(&id))));
+    }
+    parts.extend(cause.runbook.clone().map(|url| crate::ui::details::external_link("Runbook".into(), url)));
+    let id = cause.id.to_string();
+    parts.push(button("link", "Only this cause", move || {
+        ui.edit_query(|query| query.set(&Field::Cause, id.split('+').map(String::from).collect()))
+    }));
+    parts
+}

@@ -1,0 +1,64 @@
+//! Cells that rows of every kind use.
+
+use leptos::ev::MouseEvent;
+use leptos::prelude::*;
+
+use super::Grid;
+use crate::browser::locale;
+use crate::domain::rows::Row;
+use crate::domain::selection::Ticks;
+use crate::domain::time::Millis;
+
+/// `column` names its width in the stylesheet.
+pub fn cell(column: &str, content: AnyView) -> AnyView {
+    titled_cell(column, content, None)
+}
+
+pub fn text_cell(column: &str, text: &str) -> AnyView {
+    // A cell shows one line, and a megabyte in the page would slow every frame.
+    let text = text[..text.floor_char_boundary(400)].to_owned();
+    titled_cell(column, text.clone().into_any(), Some(text))
+}
+
+pub fn age_cell(grid: Grid, column: &str, moment: Option<Millis>) -> AnyView {
+    let now = grid.ui.now;
+    titled_cell(column, (move || locale::age(moment, now.get())).into_any(), Some(grid.ui.exact_time(moment)))
+}
+
+fn titled_cell(column: &str, content: AnyView, title: Option<String>) -> AnyView {
+    view! { <div role="gridcell" class=format!("cell c-{column}") title=title>{content}</div> }.into_any()
+}
+
+fn tick_box(name: String, ticks: Ticks, on_click: Box<dyn Fn(MouseEvent)>) -> AnyView {
+    // The label makes the whole cell the target, and keeps a near miss from opening the row.
+    view! {
+        <label on:click=|event| event.stop_propagation()>
+            <input type="checkbox" aria-label=name disabled=ticks == Ticks::Impossible prop:checked=ticks == Ticks::All prop:indeterminate=ticks == Ticks::Some on:click=on_click />
+        </label>
+    }
+    .into_any()
+}
+
+pub fn tick_cell(grid: Grid, row: Row, name: String) -> AnyView {
+    let ticks = grid.ui.triage(|triage| triage.ticks(row));
+    let tick = move |event: MouseEvent| grid.cursor.tick(row, event.shift_key());
+    cell("tick", tick_box(name, ticks, Box::new(tick)))
+}
+
+pub fn tick_all_label(grid: Grid) -> AnyView {
+    let ui = grid.ui;
+    let ticks = ui.triage(|triage| Ticks::of(triage.selection.count(), triage.counts.matching_pending));
+    let tick = move |_| ui.session().adjust(|triage| triage.select(&triage.matching(), ticks != Ticks::All, false));
+    view! { <div role="columnheader" class="cell c-tick">{tick_box("Select all".into(), ticks, Box::new(tick))}</div> }
+        .into_any()
+}
+
+/// `is_descending` is `None` for a column that the list is not sorted by.
+pub fn label(column: &str, text: String, is_descending: Option<bool>, on_click: Option<Box<dyn Fn()>>) -> AnyView {
+    let order = is_descending.map(|is_descending| if is_descending { "descending" } else { "ascending" });
+    let content = match on_click {
+        Some(on_click) => crate::ui::widgets::button("sort", text, on_click),
+        None => text.into_any(),
+    };
+    view! { <div role="columnheader" class=format!("cell c-{column}") aria-sort=order>{content}</div> }.into_any()
+}

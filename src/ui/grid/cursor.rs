@@ -1,0 +1,190 @@
+//! The operator's place in the list: the row with the focus and the scroll position, kept through every refresh.
+
+use leptos::ev::KeyboardEvent;
+use leptos::prelude::*;
+use web_sys::{Element, FocusOptions, HtmlElement};
+
+use crate::browser::document;
+use crate::domain::rows::{Row, Rows};
+use crate::domain::selection::Ticks;
+use crate::ui::effect;
+use crate::ui::widgets::Viewport;
+use crate::ui::{Ui, details};
+
+#[derive(Clone, Copy)]
+pub struct Cursor {
+    ui: Ui,
+    viewport: Viewport,
+    /// The row, and its index.
+    pub at: RwSignal<Option<(Row, usize)>>,
+    /// Where a range begins: the row that was last ticked.
+    range_start: StoredValue<Option<Row>>,
+    /// The rows on screen, and how far below the viewport's top each was.
+    landmarks: StoredValue<Vec<(Row, f64)>>,
+    /// The focus was put on a row, and the operator has not been seen to move it.
+    had_focus: StoredValue<bool>,
+}
+
+impl Cursor {
+    pub fn new(ui: Ui, viewport: Viewport) -> Self {
+        let (range_start, landmarks, had_focus) = Default::default();
+        let cursor = Self { ui, viewport, at: RwSignal::new(None), range_start, landmarks, had_focus };
+        let mut earlier = None;
+        effect(move || {
+            let arrangement = ui.triage(|triage| triage.arrangement().clone());
+            untrack(|| if earlier.as_ref() == Some(&arrangement) { cursor.keep_place() } else { cursor.start_over() });
+            earlier = Some(arrangement);
+        });
+        // The details' "previous" and "next" move the cursor too.
+        let open = Memo::new(move |_| ui.location.read().letter.clone());
+        effect(move || {
+            open.track();
+            let row = untrack(|| details::open_slot(ui)).map(Row::Letter);
+            cursor.with_rows(|rows| rows.index_of(row?)).map(|index| cursor.move_to(index))
+        });
+        cursor
+    }
+
+    pub fn put(self, row: Row) {
+        self.had_focus.set_value(true);
+        if self.at.get_untracked().is_none_or(|(at, _)| at != row) {
+            self.at.set(self.with_rows(|rows| rows.index_of(row)).map(|index| (row, index)));
+        }
+    }
+
+    pub fn take_focus(self, node: &HtmlElement) {
+        let options = FocusOptions::new();
+        options.set_prevent_scroll(true);
+        _ = node.focus_with_options(&options);
+        self.ui.list_wants_focus.set(false);
+    }
+
+    pub fn note_place(self) {
+        self.landmarks.set_value(self.with_rows(|rows| {
+            let scroll = untrack(|| self.viewport.scroll(rows.count()));
+            let on_screen = (scroll.first_visible()..scroll.window().end).filter(|_| scroll.top_px > 0.0);
+            on_screen
+                .filter_map(|index| Some((rows.at(index)?, index as f64 * scroll.row_px - scroll.offset_px())))
+                .collect()
+        }));
+    }
+
+    /// A click, or Enter.
+    pub fn activate(self, row: Row) {
+        match row {
+            Row::Group(key) => self.ui.session().adjust(|triage| triage.rows.set_open(key, !triage.rows.is_open(key))),
+            Row::Letter(slot) => details::open(self.ui, slot),
+            Row::Bar(_) | Row::Labels(_) => {}
+        }
+    }
+
+    /// Ticks or unticks a row, or with `is_range` every row from the one last ticked.
+    pub fn tick(self, row: Row, is_range: bool) {
+        let start = self.range_start.get_value().filter(|_| is_range);
+        self.range_start.set_value(Some(row));
+        self.ui.session().adjust(|triage| triage.tick(start, row, triage.ticks(row) != Ticks::All));
+    }
+
+    pub fn on_key(self, event: &KeyboardEvent) {
+        let Some((row, index)) = self.at.get_untracked() else { return };
+        let target: Element = event_target(event);
+        let is_on_row = target.matches(".spacer > .row") == Ok(true);
+        let (count, is_open) =
+            self.with_rows(|rows| (rows.count(), matches!(row, Row::Group(key) if rows.is_open(key))));
+        let page = (untrack(|| self.viewport.scroll(count)).viewport_px / super::ROW_PX) as usize;
+        let go = |index: usize| self.go(index.min(count.saturating_sub(1)), event.shift_key());
+        let is_command = event.ctrl_key() || event.meta_key();
+        match event.key().as_str() {
+            "a" if is_command => self.ui.session().adjust(|triage| triage.select(&triage.matching(), true, false)),
+            "Home" => go(0),
+            "End" => go(count),
+            _ if is_command || event.alt_key() => return,
+            "ArrowDown" | "j" | "J" => go(index + 1),
+            "ArrowUp" | "k" | "K" => go(index.saturating_sub(1)),
+            "PageDown" => go(index + page),
+            "PageUp" => go(index.saturating_sub(page)),
+            "ArrowRight" if matches!(row, Row::Group(_)) && !is_open => self.activate(row),
+            "ArrowRight" if is_open => go(index + 1),
+            "ArrowLeft" if is_open => self.activate(row),
+            "ArrowLeft" => self
+                .with_rows(|rows| rows.index_of(Row::Group(rows.group_at(index)?.summary.key)))
+                .into_iter()
+                .for_each(go),
+            "Enter" if is_on_row => self.activate(row),
+            " " if is_on_row => self.tick(row, event.shift_key()),
+            "x" | "X" => self.tick(row, event.shift_key()),
+            _ => return,
+        }
+        event.prevent_default();
+    }
+
+    fn go(self, index: usize, is_selecting: bool) {
+        let from = self.at.get_untracked().map(|(row, _)| row);
+        let Some(row) = self.with_rows(|rows| rows.at(index)) else { return };
+        self.move_to(index);
+        self.ui.list_wants_focus.set(true);
+        if is_selecting {
+            self.range_start.set_value(Some(row));
+            self.ui.session().adjust(|triage| triage.tick(from, row, true));
+        } else if let Row::Letter(slot) = row
+            && self.ui.location.read_untracked().letter.is_some()
+        {
+            details::open(self.ui, slot);
+        }
+    }
+
+    fn move_to(self, index: usize) {
+        let (row, count) = self.with_rows(|rows| (rows.at(index), rows.count()));
+        self.at.set(row.map(|row| (row, index)));
+        self.viewport.show_row(count, index);
+        self.note_place();
+    }
+
+    fn start_over(self) {
+        self.viewport.scroll_to(self.with_rows(Rows::count), 0.0);
+        self.range_start.set_value(None);
+        self.had_focus.set_value(false);
+        self.move_to(0);
+    }
+
+    fn keep_place(self) {
+        let count = self.with_rows(Rows::count);
+        let scroll = self.viewport.scroll(count);
+        let offset_of = |(row, below_top): &(Row, f64)| {
+            Some(self.with_rows(|rows| rows.index_of(*row))? as f64 * scroll.row_px - below_top)
+        };
+        // Setting the position would cut a smooth scroll short, so it is set only if the rows have moved.
+        if let Some(offset_px) = self.landmarks.get_value().iter().find_map(offset_of)
+            && (offset_px - scroll.offset_px()).abs() >= 1.0
+        {
+            self.viewport.scroll_to(count, scroll.top_for(offset_px));
+        }
+        self.note_place();
+        let was_at = self.at.get_untracked();
+        let is_untouched = !self.had_focus.get_value() && was_at.is_none_or(|(_, index)| index == 0);
+        let still_at = was_at.filter(|_| !is_untouched).and_then(|(row, _)| self.with_rows(|rows| rows.index_of(row)));
+        // The row after a vanished one has taken its index.
+        let index = still_at.unwrap_or_else(|| was_at.map_or(0, |(_, index)| index).min(count.saturating_sub(1)));
+        let at = self.with_rows(|rows| rows.at(index)).map(|row| (row, index));
+        if at != was_at {
+            self.at.set(at);
+        }
+        // Removing or moving a row drops its focus, to the page's body.
+        if self.had_focus.get_value() && at != was_at && self.is_focus_on_a_row_or_lost() {
+            self.ui.list_wants_focus.set(true);
+        }
+    }
+
+    fn is_focus_on_a_row_or_lost(self) -> bool {
+        let is_on_row = self
+            .viewport
+            .node
+            .get_untracked()
+            .is_some_and(|grid| grid.query_selector(".row:focus").is_ok_and(|row| row.is_some()));
+        is_on_row || document().active_element().is_none_or(|active| active.tag_name() == "BODY")
+    }
+
+    fn with_rows<T>(self, read: impl FnOnce(&Rows) -> T) -> T {
+        read(&self.ui.session().triage().rows)
+    }
+}

@@ -1,0 +1,84 @@
+//! A letter's row, and the labels of its columns.
+
+use leptos::prelude::*;
+
+use super::Grid;
+use super::cells::{age_cell, cell, label, text_cell, tick_all_label, tick_cell};
+use crate::domain::facet::Facet;
+use crate::domain::fingerprint::headline;
+use crate::domain::inventory::{Entry, Inventory, Slot};
+use crate::domain::letter::Restriction;
+use crate::domain::location::Choice;
+use crate::domain::rows::Row;
+use crate::domain::sort::Column;
+use crate::ui::widgets::{badge, category_badge, retries_badge};
+use crate::ui::{Ui, acting};
+
+pub fn labels(grid: Grid, is_header: bool) -> Vec<AnyView> {
+    let ui = grid.ui;
+    let (sort, columns) = ui.triage(|triage| (triage.arrangement().sort, triage.columns.clone()));
+    let label_of = |column: Column| {
+        let text = match column {
+            Column::Queue => ui.label_of(Facet::Queue),
+            Column::Type => ui.label_of(Facet::Type),
+            _ => column.label().into(),
+        };
+        let on_click = move || ui.go(|location| location.arrangement.sort = sort.after_click(column));
+        let is_descending = (column == Column::Retries) != sort.is_reversed;
+        label(column.name(), text, (sort.column == column).then_some(is_descending), Some(Box::new(on_click)))
+    };
+    let first = if is_header { tick_all_label(grid) } else { cell("tick", ().into_any()) };
+    std::iter::once(first)
+        .chain(columns.into_iter().map(label_of))
+        .chain([label("actions", "Actions".into(), None, None)])
+        .collect()
+}
+
+pub fn is_open(ui: Ui, slot: Slot) -> bool {
+    let location = ui.location.read();
+    let Some((queue, id)) = &location.letter else { return false };
+    ui.session()
+        .triage()
+        .inventory
+        .get(slot)
+        .is_some_and(|entry| *entry.letter.identity.id == **id && *entry.letter.identity.queue == **queue)
+}
+
+pub fn cells(grid: Grid, slot: Slot) -> Vec<AnyView> {
+    let ui = grid.ui;
+    ui.triage(|triage| {
+        let Some(entry) = triage.inventory.get(slot) else { return Vec::new() };
+        let tick = tick_cell(grid, Row::Letter(slot), format!("Select {}", entry.letter.identity.id));
+        let fields = triage.columns.iter().map(|column| field(grid, *column, &triage.inventory, entry));
+        let actions = acting::letter_buttons(ui, ["link", "link danger"], slot, entry, None);
+        let actions = view! { <div role="gridcell" class="cell c-actions" on:pointermove=move |_| ui.session().note_aiming()>{actions}</div> };
+        std::iter::once(tick).chain(fields).chain([actions.into_any()]).collect()
+    })
+}
+
+fn field(grid: Grid, column: Column, inventory: &Inventory, entry: &Entry) -> AnyView {
+    let (letter, name, console) = (&entry.letter, column.name(), grid.ui.console());
+    let mask = &console.config().mask;
+    match column {
+        Column::Category if letter.restriction == Some(Restriction::Unreadable) => {
+            cell(name, badge("warning", "Unreadable"))
+        }
+        Column::Category => cell(name, category_badge(entry.category)),
+        Column::Queue => {
+            let route = letter.route().map(|route| view! { " "<small>{route}</small> });
+            cell(name, view! { <span title=letter.identity.queue.to_string()>{letter.identity.queue.to_string()}</span>{route} }.into_any())
+        }
+        Column::Error => {
+            let line = headline(letter.error.as_deref().unwrap_or_default());
+            let class = inventory.text(entry, Facet::Class).filter(|_| inventory.text(entry, Facet::Code).is_none());
+            // The class has its own column.
+            let message = class.and_then(|class| line.strip_prefix(&**class)?.strip_prefix(": ")).unwrap_or(line);
+            text_cell(name, &mask.error(&message[..message.floor_char_boundary(1000)]))
+        }
+        Column::Retries => cell(name, letter.retries.map(retries_badge).into_any()),
+        Column::Status => cell(name, entry.status.label().into_any()),
+        Column::Age => age_cell(grid, name, entry.failed_at),
+        Column::SourceId => text_cell(name, mask.field("sourceId", letter.source_id.as_deref().unwrap_or_default())),
+        _ => text_cell(name, column.text(inventory, entry).map_or("", |text| text)),
+    }
+}

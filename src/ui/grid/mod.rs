@@ -1,0 +1,146 @@
+//! The treegrid. Rows are keyed by what they show, not by their place, so a click cannot land on a letter that moved
+//! under it.
+
+mod bar;
+mod cells;
+mod cursor;
+mod group;
+mod letter;
+
+use leptos::html::Div;
+use leptos::prelude::*;
+
+use self::cursor::Cursor;
+use super::Ui;
+use super::widgets::{Viewport, px};
+use crate::domain::rows::Row;
+use crate::domain::selection::Ticks;
+use crate::ui::effect;
+
+/// As in the stylesheet.
+const ROW_PX: f64 = 36.0;
+const HEADER_PX: f64 = 32.0;
+
+#[derive(Clone, Copy)]
+struct Grid {
+    ui: Ui,
+    viewport: Viewport,
+    cursor: Cursor,
+    /// The rows in the page, with their indexes: those on screen, and the cursor's wherever it is.
+    placed: Memo<Vec<(Row, usize)>>,
+    traits: bar::TraitCache,
+}
+
+pub fn grid(ui: Ui) -> AnyView {
+    let viewport = Viewport::new(ROW_PX, HEADER_PX);
+    let cursor = Cursor::new(ui, viewport);
+    let placed = Memo::new(move |_| {
+        let at = cursor.at.get();
+        ui.triage(|triage| {
+            let rows = &triage.rows;
+            let window = viewport.scroll(rows.count()).window();
+            let outside = at.map(|(_, index)| index).filter(|index| !window.contains(index));
+            let (before, after) =
+                (outside.filter(|index| *index < window.start), outside.filter(|index| *index >= window.start));
+            before
+                .into_iter()
+                .chain(window)
+                .chain(after)
+                .filter_map(|index| Some((rows.at(index)?, index)))
+                .collect::<Vec<_>>()
+        })
+    });
+    let grid = Grid { ui, viewport, cursor, placed, traits: bar::TraitCache::default() };
+    let is_scrolled = Memo::new(move |_| viewport.scroll(usize::MAX >> 8).top_px > 0.0);
+    effect(move || ui.is_scrolled.set(is_scrolled.get()));
+    on_cleanup(move || _ = ui.is_scrolled.try_set(false));
+    let count = move || ui.triage(|triage| triage.rows.count());
+    let header = move || {
+        if ui.triage(|triage| triage.rows.is_flat()) { letter::labels(grid, true) } else { group::labels(grid) }
+    };
+    let on_scroll = move |_| {
+        viewport.measure();
+        cursor.note_place();
+    };
+    view! {
+        <div
+            class="scroller grid"
+            role="treegrid"
+            aria-label="Dead letters"
+            aria-multiselectable="true"
+            aria-rowcount=move || (count() + 1).to_string()
+            node_ref=viewport.node
+            style:--spacer=move || px(viewport.scroll(count()).spacer_px())
+            on:scroll=on_scroll
+            on:keydown=move |event| cursor.on_key(&event)
+        >
+            <div role="rowgroup" class="head"><div role="row" class="row labels" aria-rowindex="1">{header}</div></div>
+            <div role="rowgroup" class="spacer">
+                <For each=move || placed.get() key=|(row, _)| *row children=move |(row, _)| grid.row(row) />
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+impl Grid {
+    fn row(self, row: Row) -> AnyView {
+        let (ui, cursor, node) = (self.ui, self.cursor, NodeRef::<Div>::new());
+        let index = Memo::new(move |last: Option<&usize>| {
+            self.placed
+                .read()
+                .iter()
+                .find(|(placed, _)| *placed == row)
+                .map_or(last.copied().unwrap_or(0), |(_, index)| *index)
+        });
+        let has_cursor = Memo::new(move |_| cursor.at.get().map(|(at, _)| at) == Some(row));
+        effect(move || {
+            if has_cursor.get()
+                && ui.list_wants_focus.get()
+                && let Some(node) = node.get()
+            {
+                cursor.take_focus(&node);
+            }
+        });
+        let top = move || px(ui.triage(|triage| self.viewport.scroll(triage.rows.count())).row_top_px(index.get()));
+        let (class, cells): (_, Box<dyn Fn() -> Vec<AnyView> + Send>) = match row {
+            Row::Group(key) => ("row group", Box::new(move || group::cells(self, key))),
+            Row::Bar(key) => ("row bar", bar::cells(self, key)),
+            Row::Labels(_) => ("row labels", Box::new(move || letter::labels(self, false))),
+            Row::Letter(slot) => ("row letter", Box::new(move || letter::cells(self, slot))),
+        };
+        let level = move || match row {
+            Row::Group(_) => Some("1"),
+            Row::Letter(_) => Some(if ui.triage(|triage| triage.rows.is_flat()) { "1" } else { "2" }),
+            Row::Bar(_) | Row::Labels(_) => None,
+        };
+        let is_expanded = move || {
+            if let Row::Group(key) = row {
+                Some(ui.triage(|triage| triage.rows.is_open(key)).to_string())
+            } else {
+                None
+            }
+        };
+        let is_selected = move || level().map(|_| (ui.triage(|triage| triage.ticks(row)) == Ticks::All).to_string());
+        let is_current = move || matches!(row, Row::Letter(slot) if letter::is_open(ui, slot)).then_some("true");
+        view! {
+            <div
+                role="row"
+                class=class
+                node_ref=node
+                style:top=top
+                tabindex=move || if has_cursor.get() { "0" } else { "-1" }
+                aria-rowindex=move || (index.get() + 2).to_string()
+                {..leptos::attr::custom::custom_attribute("aria-level", level)}
+                aria-expanded=is_expanded
+                aria-selected=is_selected
+                aria-current=is_current
+                on:focusin=move |_| cursor.put(row)
+                on:click=move |_| cursor.activate(row)
+            >
+                {cells}
+            </div>
+        }
+        .into_any()
+    }
+}

@@ -1,0 +1,77 @@
+//! Shortcuts that work anywhere in the console, and the sheet that lists them all. No single key writes.
+
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, EventTarget, HtmlElement, KeyboardEvent};
+
+use super::Ui;
+use super::context::Dialog;
+use super::widgets::{close_overlay, modal};
+
+const SHORTCUTS: [(&str, &str); 11] = [
+    ("/", "Search"),
+    ("j or ↓", "Next row"),
+    ("k or ↑", "Previous row"),
+    ("→ and ←", "Open and close a group"),
+    ("Home, End, Page Up, Page Down", "Move further"),
+    ("Enter", "Open a letter's details, or a group"),
+    ("x or Space", "Select the row"),
+    ("Shift with ↓, ↑ or Space", "Select a range"),
+    ("Ctrl+A", "Select all matching"),
+    ("Escape", "Close the details, then clear the selection"),
+    ("?", "This sheet"),
+];
+
+impl Ui {
+    /// A page hears the whole document. An element hears only itself, and keeps the keys that it uses from the portal.
+    pub fn hear_keys_on(self, target: &EventTarget) {
+        self.listen(target, "keydown", move |event| {
+            let Some(event) = event.dyn_ref::<KeyboardEvent>() else { return };
+            let target: Element = event_target(event);
+            let is_within = |selector| target.closest(selector).is_ok_and(|found| found.is_some());
+            let has_modifier = event.ctrl_key() || event.meta_key() || event.alt_key();
+            // Seen from outside a shadow root, typing looks like keys pressed on the element itself.
+            if is_within("input:not([type=checkbox]), select, dialog, .menu") && !has_modifier {
+                return event.stop_propagation();
+            }
+            if event.default_prevented() || (!has_modifier && self.act_on(&event.key())) {
+                event.prevent_default();
+                event.stop_propagation();
+            }
+        });
+    }
+
+    fn act_on(self, key: &str) -> bool {
+        let has_menu = self
+            .root
+            .get_untracked()
+            .is_some_and(|root| root.query_selector(".menu:popover-open").is_ok_and(|menu| menu.is_some()));
+        match key {
+            "/" => focus(self, "[type=search]"),
+            "?" => self.dialog.set(Some(Dialog::Keys)),
+            "j" | "k" => self.list_wants_focus.set(true),
+            "Escape" if has_menu => return false,
+            "Escape" if self.location.read_untracked().letter.is_some() => super::details::close(self),
+            "Escape" if self.session().triage().selection.count() > 0 => {
+                self.session().adjust(|triage| triage.selection.clear())
+            }
+            _ => return false,
+        }
+        true
+    }
+}
+
+pub fn focus(ui: Ui, selector: &str) {
+    let found = ui.root.get_untracked().and_then(|root| root.query_selector(selector).ok()?);
+    _ = found.map(|element| element.unchecked_into::<HtmlElement>().focus());
+}
+
+pub fn dialog(ui: Ui) -> AnyView {
+    let rows = SHORTCUTS.map(|(keys, meaning)| view! { <dt><kbd>{keys}</kbd></dt> <dd>{meaning}</dd> }.into_any());
+    let content = view! {
+        <dl class="facts">{Vec::from(rows)}</dl>
+        <p class="muted">"No single key replays or discards. Tab reaches a row's buttons, and the selection's."</p>
+        <div class="actions"><button type="button" autofocus on:click=move |_| close_overlay(ui)>"Close"</button></div>
+    };
+    modal(ui, "Keyboard shortcuts".into(), content.into_any())
+}

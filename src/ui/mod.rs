@@ -1,0 +1,83 @@
+//! The views. They show the app's state and send it intents; they decide nothing, and name no backend.
+//!
+//! Views are plain functions of a [`Ui`] that return `AnyView`, which keeps the download and the build small.
+
+mod acting;
+mod banners;
+mod check;
+mod confirm;
+mod context;
+mod details;
+mod export;
+mod filters;
+mod grid;
+mod header;
+mod keys;
+mod runs;
+mod triage;
+mod widgets;
+
+use leptos::prelude::*;
+
+pub use context::{Host, Ui};
+
+use self::context::Dialog;
+use crate::domain::location::{Choice, Tab};
+
+pub fn console(ui: Ui) -> AnyView {
+    let tab = Memo::new(move |_| ui.location.read().tab);
+    let page = move || {
+        ui.backend.track();
+        let tab = tab.get();
+        untrack(|| match tab {
+            Tab::Triage => triage::page(ui),
+            Tab::Runs => runs::page(ui),
+            Tab::Audit => runs::audit_page(ui),
+        })
+    };
+    let dialog = move || {
+        let dialog = ui.dialog.get()?;
+        Some(untrack(|| match dialog {
+            Dialog::Confirm(plan, reextract) => confirm::dialog(ui, plan, reextract),
+            Dialog::Check => check::dialog(ui),
+            Dialog::Keys => keys::dialog(ui),
+        }))
+    };
+    view! {
+        <div class="dlq" node_ref=ui.root>
+            {header::header(ui)}
+            <div class="page" role="tabpanel" aria-label=move || tab.get().label()>
+                {banners::banners(ui)}
+                {page}
+            </div>
+            {dialog}
+            {widgets::toast(ui)}
+            {widgets::tooltip(ui)}
+        </div>
+    }
+    .into_any()
+}
+
+/// Runs now and whenever a signal that it reads changes. Boxed, so that Leptos's machinery for it is compiled once.
+pub fn effect<T>(mut run: impl FnMut() -> T + 'static) {
+    fn start(run: Box<dyn FnMut()>) {
+        Effect::new(run);
+    }
+    start(Box::new(move || drop(run())));
+}
+
+pub fn loading() -> AnyView {
+    view! { <div class="dlq"><p class="state" role="status">"Loading…"</p></div> }.into_any()
+}
+
+pub fn misconfigured(problem: String) -> AnyView {
+    view! {
+        <div class="dlq">
+            <div class="state" role="alert">
+                <h1>"The configuration needs fixing"</h1>
+                <p>{problem}</p>
+            </div>
+        </div>
+    }
+    .into_any()
+}

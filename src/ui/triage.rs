@@ -1,0 +1,210 @@
+//! The Triage tab: filters, the line that counts the letters, the list, the selection's toolbar, and the details.
+
+use std::rc::Rc;
+
+use leptos::prelude::*;
+
+use super::acting::{self, Choice};
+use super::widgets::{button, checkbox, icon_button, select};
+use super::{Ui, details, export, filters, grid, runs};
+use crate::browser::locale::{counted, number};
+use crate::domain::groups::Grouping;
+use crate::domain::location::Choice as _;
+
+pub fn page(ui: Ui) -> AnyView {
+    let has_selection = Memo::new(move |_| ui.triage(|triage| triage.selection.count() > 0));
+    view! {
+        <div class="triage">
+            <div class="list">
+                {filters::filters(ui)}
+                {summary(ui)}
+                {move || unread_note(ui)}
+                <div class="rows">{grid::grid(ui)}{move || empty_state(ui)}</div>
+                {move || has_selection.get().then(|| untrack(|| toolbar(ui)))}
+                {runs::strip(ui)}
+            </div>
+            {details::panel(ui)}
+        </div>
+    }
+    .into_any()
+}
+
+fn is_filtered(ui: Ui) -> bool {
+    !ui.query().terms.is_empty()
+}
+
+fn summary(ui: Ui) -> AnyView {
+    let status = Memo::new(move |_| count_line(ui));
+    let causes = move || {
+        ui.triage(|triage| {
+            (triage.counts.causes > 0).then(|| format!("· {}", counted(triage.counts.causes, "cause", "causes")))
+        })
+    };
+    let grouping = move || {
+        let options = Grouping::ALL.iter().map(|(_, name, label)| ((*name).into(), format!("Group by {label}")));
+        let choose = move |name: String| {
+            ui.go(|location| location.arrangement.grouping = Grouping::named(&name).unwrap_or_default())
+        };
+        select("Group by", options.collect(), ui.location.read().arrangement.grouping.name(), Box::new(choose))
+    };
+    let expander = move || {
+        let is_any_open = ui.triage(|triage| (!triage.rows.is_flat()).then(|| triage.rows.is_any_open()))?;
+        let toggle = move || ui.session().adjust(|triage| triage.rows.set_all_open(!is_any_open));
+        Some(button("quiet", if is_any_open { "Collapse all" } else { "Expand all" }, toggle))
+    };
+    let actions = move || {
+        ui.connection.track();
+        let (suffix, how) = if is_filtered(ui) { (" all filtered", "all filtered") } else { (" all", "all") };
+        let has_letters = ui.triage(|triage| triage.counts.matching_pending > 0);
+        let allows = |action| {
+            ui.session().allows(action).and(if has_letters { Ok(()) } else { Err("No pending letter is listed.") })
+        };
+        let choose: Rc<dyn Fn() -> Choice> = Rc::new(move || Choice {
+            slots: ui.session().triage().matching(),
+            how: how.into(),
+            is_hand_picked: false,
+            reextract: false,
+        });
+        acting::buttons(ui, ["", "danger"], &|action| format!("{action}{suffix}"), &allows, &choose)
+    };
+    view! {
+        <div class="summary">
+            <strong role="status">{move || status.get()}</strong>
+            <span class="muted">{causes}</span>
+            <span class="plain-select">{grouping}</span>
+            <label class="check muted">
+                <input
+                    type="checkbox"
+                    prop:checked=move || ui.location.read().arrangement.is_split_by_hour
+                    on:change=move |event| ui.go(|location| location.arrangement.is_split_by_hour = event_target_checked(&event))
+                />
+                "Split by hour"
+            </label>
+            {expander}
+            <div class="end">{export::export_menu(ui)}{actions}</div>
+        </div>
+    }
+    .into_any()
+}
+
+fn count_line(ui: Ui) -> String {
+    ui.connection.track();
+    let (counts, coverage) = (ui.triage(|triage| triage.counts), ui.session().coverage());
+    let all = counted(counts.covered, "dead letter", "dead letters");
+    let listed = if is_filtered(ui) { format!("{} of {all}", number(counts.matching)) } else { all };
+    match (coverage.is_loaded, coverage.fault) {
+        (true, _) if coverage.is_capped || coverage.hidden > 0 => format!("{listed} loaded"),
+        (true, _) => listed,
+        (false, Some(_)) if counts.covered == 0 => "Not loaded".into(),
+        (false, Some(_)) => format!("{listed} loaded so far"),
+        // Without the words "dead letters", a partial count cannot be taken for the whole.
+        (false, None) if counts.covered == 0 => "Loading…".into(),
+        (false, None) => format!(
+            "Loading… {} so far{}",
+            number(counts.covered),
+            coverage.on_server.map(|all| format!(", of {}", number(all))).unwrap_or_default()
+        ),
+    }
+}
+
+/// The progress of a long read, or else what the search could not decide on without one.
+fn unread_note(ui: Ui) -> Option<AnyView> {
+    ui.connection.track();
+    let (text, action) = if let Some(job) = ui.session().job() {
+        (
+            format!("{}: {} of {}", job.title, number(job.done), number(job.total)),
+            button("small", "Cancel", move || ui.session().cancel_job()),
+        )
+    } else {
+        let (unread, all) = ui.triage(|triage| {
+            (!triage.undecided.is_empty()).then_some((triage.undecided.len(), triage.counts.covered))
+        })?;
+        let scan = move || {
+            ui.spawn(async move { _ = ui.session().scan().await.map_err(|fault| ui.complain(fault.for_the_record())) })
+        };
+        let text = format!(
+            "The search has covered {} of {} letters. The other {} are unread, and are neither listed nor acted on.",
+            number(all - unread),
+            number(all),
+            number(unread)
+        );
+        (text, button("small", "Scan the rest", scan))
+    };
+    Some(view! { <div class="banner neutral"><p>{text}</p>{action}</div> }.into_any())
+}
+
+fn empty_state(ui: Ui) -> Option<AnyView> {
+    ui.connection.track();
+    let counts = ui.triage(|triage| (triage.counts.matching == 0).then_some(triage.counts))?;
+    let coverage = ui.session().coverage();
+    let is_known_empty = counts.pending == 0 && coverage.fault.is_none() && coverage.hidden == 0 && !coverage.is_capped;
+    let (title, text) = if !coverage.is_loaded && coverage.fault.is_none() {
+        ("Loading dead letters…", "")
+    } else if is_filtered(ui) && (counts.pending > 0 || coverage.fault.is_none()) {
+        ("No matches", "No dead letter meets all of the filters.")
+    } else if is_known_empty {
+        ("Dead letter queue is empty", "Nothing has failed for good.")
+    } else if counts.held > 0 {
+        ("New letters are waiting", "Show them from the top of the page.")
+    } else {
+        ("Nothing to show", "The server has not said what the queue holds.")
+    };
+    Some(view! { <div class="state"><h2>{title}</h2><p>{text}</p></div> }.into_any())
+}
+
+fn toolbar(ui: Ui) -> AnyView {
+    let reextract = RwSignal::new(false);
+    let count = move || ui.triage(|triage| triage.selection.count());
+    let select_all = move || {
+        let all = ui.triage(|triage| triage.counts.matching_pending);
+        let select = move || ui.session().adjust(|triage| triage.select(&triage.matching(), true, false));
+        (count() < all).then(|| button("link", format!("Select all {} matching", number(all)), select))
+    };
+    let merge = move || {
+        let causes = ui.triage(|triage| triage.selected_causes());
+        let merge = {
+            let causes = causes.clone();
+            move || {
+                ui.session().adjust(|triage| triage.selection.clear());
+                ui.go(|location| location.arrangement.regrouping.merge(&causes));
+            }
+        };
+        (causes.len() > 1).then(|| button("", "Merge groups", merge))
+    };
+    let actions = move || {
+        ui.connection.track();
+        let choose: Rc<dyn Fn() -> Choice> = Rc::new(move || {
+            let session = ui.session();
+            let triage = session.triage();
+            Choice {
+                slots: triage.selected(),
+                how: "selected".into(),
+                is_hand_picked: triage.selection.is_hand_picked(),
+                reextract: reextract.get_untracked(),
+            }
+        });
+        let label = |action: &str| format!("{action} selected ({})", number(count()));
+        acting::buttons(
+            ui,
+            ["primary", "danger"],
+            &label,
+            &|action| ui.session().allows_for_any(action, &mut ui.session().triage().selection.iter()),
+            &choose,
+        )
+    };
+    let clear = move || {
+        ui.session().adjust(|triage| triage.selection.clear());
+        ui.list_wants_focus.set(true);
+    };
+    view! {
+        <div class="selection" role="toolbar" aria-label="Selection">
+            <strong>{move || format!("{} selected", number(count()))}</strong>
+            {select_all}
+            {ui.session().traits().can_reextract.then(|| checkbox("Re-extract from source", reextract))}
+            {merge}
+            {actions}
+            {icon_button("×", "Clear selection", clear)}
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,58 @@
+//! Passing messages: the toast, and the tooltip of a disabled button.
+
+use leptos::html::Div;
+use leptos::prelude::*;
+use web_sys::Element;
+
+use super::overlay::place_under;
+use super::{button, icon_button};
+use crate::domain::time::SECOND;
+use crate::ui::Ui;
+use crate::ui::context::Toast;
+use crate::ui::effect;
+
+/// An error, or an offer, stays until it is dismissed.
+pub fn toast(ui: Ui) -> AnyView {
+    effect(move || {
+        let passing = ui.toast.get().filter(|toast| !toast.is_error && toast.unmasked.is_none())?;
+        ui.spawn(async move {
+            ui.sleep(4 * SECOND).await;
+            ui.toast.update(|toast| _ = toast.take_if(|toast| *toast == passing));
+        });
+        Some(())
+    });
+    let content = move || {
+        let Toast { message, is_error, unmasked } = ui.toast.get()?;
+        let offer = unmasked.map(|exact| button("link", "Copy unmasked", move || ui.copy(exact.clone(), None)));
+        Some(view! {
+            <div class=if is_error { "toast danger" } else { "toast" } role=is_error.then_some("alert")>
+                <span>{message}</span>
+                {offer}
+                {icon_button("×", "Dismiss", move || ui.toast.set(None))}
+            </div>
+        })
+    };
+    view! { <div class="toasts" aria-live="polite">{content}</div> }.into_any()
+}
+
+/// A `title` shows only under the pointer, so this shows it for the keyboard and for touch.
+pub fn tooltip(ui: Ui) -> AnyView {
+    let (tip, text) = (NodeRef::<Div>::new(), RwSignal::new(String::new()));
+    effect(move || {
+        let (root, tip) = (ui.root.get()?, tip.get()?);
+        for name in ["focusin", "focusout"] {
+            let tip = tip.clone();
+            ui.listen(&root, name, move |event| {
+                let target: Element = event_target(&event);
+                let reason = target
+                    .get_attribute("title")
+                    .filter(|_| name == "focusin" && target.has_attribute("aria-disabled"));
+                place_under(&tip, &target);
+                _ = tip.toggle_popover_with_force(reason.is_some());
+                text.set(reason.unwrap_or_default());
+            });
+        }
+        Some(())
+    });
+    view! { <div class="tooltip" role="tooltip" popover="hint" node_ref=tip>{move || text.get()}</div> }.into_any()
+}
