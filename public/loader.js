@@ -25,7 +25,10 @@ function report(advice, error) {
 
 download()
   .then(
-    async ([glue, wasm]) => { await glue.default({ module_or_path: wasm }); glue.startPage(document.getElementById("dlq-page")); },
+    async ([glue, wasm]) => {
+      await glue.default({ module_or_path: wasm });
+      glue.startPage(document.getElementById("dlq-page"));
+    },
     (error) => report("The console could not be downloaded. Check your connection, then reload the page.", error),
   )
   .catch((error) =>

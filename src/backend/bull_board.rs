@@ -1,4 +1,4 @@
-//! bull-board, over BullMQ. Its dead letters are the jobs in state `failed`.
+//! bull-board, over `BullMQ`. Its dead letters are the jobs in state `failed`.
 //!
 //! The server checks no state worth the name: it retries a completed job and removes a waiting one. Only the gate's
 //! second look stands between a stale list and those, so `look` trusts `status` alone (`isFailed` stays true).

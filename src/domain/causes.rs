@@ -209,9 +209,9 @@ impl Causes {
         let Some(first) = merger.members.first().map(|first| self.get(*first).clone()) else { return };
         let members = merger.members.clone();
         let is_shown = !regrouping.split.contains(&id);
-        let merged = self.store(Cause { id: id.into(), fingerprint, merger: Some(merger), ..(*first).clone() });
+        let whole = self.store(Cause { id: id.into(), fingerprint, merger: Some(merger), ..(*first).clone() });
         for member in members.iter().filter(|_| is_shown) {
-            self.shown_as[member.index()] = merged;
+            self.shown_as[member.index()] = whole;
         }
     }
 }

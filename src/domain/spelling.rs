@@ -17,7 +17,7 @@ pub fn nearest<'a>(typed: &str, candidates: &mut dyn Iterator<Item = &'a str>) -
 }
 
 /// ` Did you mean "x"?`, or nothing.
-pub fn suggestion<'a>(typed: &str, candidates: &mut dyn Iterator<Item = &'a str>) -> String {
+pub fn suggestion(typed: &str, candidates: &mut dyn Iterator<Item = &str>) -> String {
     nearest(typed, candidates).map(|nearest| format!(" Did you mean \"{nearest}\"?")).unwrap_or_default()
 }
 

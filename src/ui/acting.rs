@@ -69,7 +69,8 @@ fn act(ui: Ui, action: Action, Choice { slots, how, is_hand_picked, reextract }:
         Box::pin(async move {
             session.consult_guard(&mut plan).await?;
             if plan.needs_confirmation() {
-                return Ok(confirm(ui, &session, plan, reextract));
+                confirm(ui, &session, plan, reextract);
+                return Ok(());
             }
             begin(ui, &session, &plan, Terms { reextract, ..session.usual_terms(&plan) }).await
         }),
@@ -86,7 +87,8 @@ pub fn purge(ui: Ui, queue: Text) {
             let mut plan = session.freeze_purge(&queue).await?;
             session.consult_guard(&mut plan).await?;
             ui.toast.set(None);
-            Ok(confirm(ui, &session, plan, false))
+            confirm(ui, &session, plan, false);
+            Ok(())
         }),
     );
 }

@@ -29,9 +29,9 @@ struct Form {
     operator: RwSignal<String>,
 }
 
-pub fn dialog(ui: Ui, plan: Rc<Plan>, reextract: bool) -> AnyView {
+pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
     let (action, session) = (plan.action, ui.session());
-    let Pace { first, rate, stop_percent } = session.usual_terms(&plan).pace;
+    let Pace { first, rate, stop_percent } = session.usual_terms(plan).pace;
     let (stored, force) = (StoredValue::new_local(plan.clone()), RwSignal::new(false));
     let form = Form {
         plan: stored,
@@ -68,7 +68,7 @@ pub fn dialog(ui: Ui, plan: Rc<Plan>, reextract: bool) -> AnyView {
         {move || causes(&form.plan.read_value(), force.get())}
         {warnings.collect::<Vec<_>>()}
         {move || siblings(&form.plan.read_value(), force.get())}
-        {force_box(ui, &plan, force)}
+        {force_box(ui, plan, force)}
         {(is_replay && session.traits().can_reextract).then(|| checkbox("Re-extract from source", form.reextract))}
         <div class="form">
             {(is_replay && plan.letters.len() > 1).then(|| pace_fields(ui, form))}
@@ -84,7 +84,7 @@ pub fn dialog(ui: Ui, plan: Rc<Plan>, reextract: bool) -> AnyView {
         </div>
     };
     let title = format!("{} {}?", action.label(), counted(plan.letters.len(), "dead letter", "dead letters"));
-    modal(ui, title, content.into_any())
+    modal(ui, &title, content.into_any())
 }
 
 fn causes(plan: &Plan, force: bool) -> Option<AnyView> {

@@ -1,5 +1,6 @@
 //! What every view is given: the app, the location, and signals that say when either has changed.
 
+use std::ops::Deref;
 use std::rc::Rc;
 
 use leptos::html::Div;
@@ -58,8 +59,20 @@ struct Parts {
     listeners: Vec<Listener>,
 }
 
+/// One word, because nearly every closure holds a copy. The price is that each console leaves its hundred bytes of
+/// handles behind; all that they refer to is freed.
 #[derive(Clone, Copy)]
-pub struct Ui {
+pub struct Ui(&'static Handles);
+
+impl Deref for Ui {
+    type Target = Handles;
+
+    fn deref(&self) -> &Handles {
+        self.0
+    }
+}
+
+pub struct Handles {
     parts: StoredValue<Parts, LocalStorage>,
     pub list: Trigger,
     pub connection: Trigger,
@@ -95,7 +108,7 @@ impl Ui {
         let (given_operator, preferences) = (config.operator.clone(), storage::load().unwrap_or_default());
         browser.set_utc(preferences.is_utc);
         let console = Rc::new(Console::start(config, browser.clone(), Rc::new(notify)));
-        let ui = Self {
+        let ui = Self(Box::leak(Box::new(Handles {
             now: RwSignal::new(browser.now()),
             parts: StoredValue::new_local(Parts { console, browser, host, listeners: Vec::new() }),
             list,
@@ -112,7 +125,7 @@ impl Ui {
             is_planning: StoredValue::new(false),
             list_wants_focus: RwSignal::new(false),
             root: NodeRef::new(),
-        };
+        })));
         ui.keep_time();
         ui.keep_host_informed();
         ui.follow_the_tab();

@@ -38,7 +38,7 @@ pub fn console(ui: Ui) -> AnyView {
     let dialog = move || {
         let dialog = ui.dialog.get()?;
         Some(untrack(|| match dialog {
-            Dialog::Confirm(plan, reextract) => confirm::dialog(ui, plan, reextract),
+            Dialog::Confirm(plan, reextract) => confirm::dialog(ui, &plan, reextract),
             Dialog::Check => check::dialog(ui),
             Dialog::Keys => keys::dialog(ui),
         }))

@@ -161,7 +161,7 @@ fn toolbar(ui: Ui) -> AnyView {
         (count() < all).then(|| button("link", format!("Select all {} matching", number(all)), select))
     };
     let merge = move || {
-        let causes = ui.triage(|triage| triage.selected_causes());
+        let causes = ui.triage(super::super::domain::triage::Triage::selected_causes);
         let merge = {
             let causes = causes.clone();
             move || {

@@ -69,7 +69,7 @@ impl World {
             let (failure, state) = &mut self.orders[number];
             let heals = match failure.healing() {
                 Healing::Healed => true,
-                Healing::Mostly => (number + failure.replays as usize) % 25 != 0,
+                Healing::Mostly => !(number + failure.replays as usize).is_multiple_of(25),
                 Healing::ByReextracting => was_reextracted,
                 Healing::Never => false,
             };

@@ -66,7 +66,7 @@ const CAUSES: [Cause; 12] = [
         0,
         [0, 22, 11, 0, 0, 0],
         Healing::Healed,
-        "DeadlockDetected: deadlock detected, process {ms} waits on transaction {order}",
+        "psycopg.errors.DeadlockDetected: deadlock detected, process {ms} waits on transaction {order}",
     ),
     cause(0, [0, 0, 0, 0, 0, 27], Healing::Never, "TypeError: Cannot read properties of undefined (reading 'sku')"),
     cause(2, [4, 3, 4, 3, 4, 3], Healing::Never, "HTTPError: 401 Unauthorized, the session {uuid} has expired"),

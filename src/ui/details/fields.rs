@@ -41,8 +41,16 @@ pub fn about(ui: Ui, slot: Slot, letter: &Arc<Letter>) -> AnyView {
         {facts(ui, letter, more)}
         <p class="links">{links}</p>
         {move || history(ui, &replayed)}
+    }
+    .into_any()
+}
+
+/// What is seldom needed, folded away under the payload.
+pub fn background(ui: Ui, letter: &Letter) -> AnyView {
+    let headers = letter.headers.as_ref().map(|headers| untrack(|| payload::viewer(ui, "Headers", headers)));
+    view! {
         {attempts(ui, letter)}
-        {letter.headers.clone().map(|headers| view! { <details><summary>"Headers"</summary>{untrack(|| payload::viewer(ui, "Headers", &headers))}</details> })}
+        {headers.map(|headers| view! { <details><summary>"Headers"</summary>{headers}</details> })}
     }
     .into_any()
 }

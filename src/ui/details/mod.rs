@@ -19,7 +19,7 @@ use crate::domain::letter::Letter;
 use crate::domain::location::Location;
 use crate::ui::effect;
 
-const USUAL_WIDTH_PX: usize = 420;
+const USUAL_WIDTH_PX: usize = 440;
 
 pub fn open(ui: Ui, slot: Slot) {
     let Some(identity) = ui.session().triage().inventory.get(slot).map(|entry| entry.letter.identity.clone()) else {
@@ -72,10 +72,11 @@ pub fn panel(ui: Ui) -> AnyView {
         view! {
             <section class="details" role="region" aria-label="Details" style:--details-width=move || px(width() as f64)>
                 {resizer(ui, dragged_width, Signal::derive(width))}
-                {move || heading(ui, slot.get(), named.get().map(|(_, id)| id).unwrap_or_default())}
+                {move || heading(ui, slot.get(), &named.get().map(|(_, id)| id).unwrap_or_default())}
                 <div class="scrolling">
                     {move || shown.get().map_or_else(|| absent(ui), |(slot, letter)| fields::about(ui, slot, &letter))}
                     {move || slot.get().map(|slot| untrack(|| payload::section(ui, slot)))}
+                    {move || shown.get().map(|(_, letter)| fields::background(ui, &letter))}
                 </div>
                 <div class="actions">
                     {ui.session().traits().can_reextract.then(|| view! { <span class="start">{checkbox("Re-extract from source", reextract)}</span> })}
@@ -87,7 +88,7 @@ pub fn panel(ui: Ui) -> AnyView {
     (move || is_open.get().then(|| untrack(panel))).into_any()
 }
 
-fn heading(ui: Ui, slot: Option<Slot>, id: String) -> AnyView {
+fn heading(ui: Ui, slot: Option<Slot>, id: &str) -> AnyView {
     let standing = ui.triage(|triage| triage.inventory.get(slot?).map(|entry| (entry.category, entry.status)));
     let badges = match standing {
         Some((category, status)) => vec![category_badge(category), status_badge(status)],
@@ -104,12 +105,12 @@ fn heading(ui: Ui, slot: Option<Slot>, id: String) -> AnyView {
     };
     view! {
         <div class="heading">
-            <h2 dir="auto" title=id.clone()>{id.clone()}</h2>
+            <h2 dir="auto" title=id.to_owned()>{id.to_owned()}</h2>
             {badges}
             <div class="end">
                 {icon_button("↑", "Previous letter", move || step(false))}
                 {icon_button("↓", "Next letter", move || step(true))}
-                {button("quiet", "Copy link", copy_link)}
+                {button("quiet", "Link", copy_link)}
                 {icon_button("×", "Close details", move || close(ui))}
             </div>
         </div>

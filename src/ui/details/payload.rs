@@ -167,7 +167,9 @@ impl Viewer {
             }
         };
         effect(move || {
-            (self.bodies.track(), self.is_raw.track(), self.is_revealed.track());
+            self.bodies.track();
+            self.is_raw.track();
+            self.is_revealed.track();
             hits.set(self.document.read_untracked().find(wanted.read().trim()));
             show(0);
         });
@@ -203,15 +205,13 @@ impl Viewer {
         };
         let copy_value =
             move || value().into_iter().for_each(|(value, is_secret)| self.copy(&Body::of(&value), is_secret));
-        let tools = is_value.then(|| view! { <span class="tools">{button("link", "Copy value", copy_value)}{button("link", "Copy path", move || self.ui.copy(path(), None))}</span> });
+        let copying = is_value.then(|| view! { <span class="copying">{button("link", "Copy value", copy_value)}{button("link", "Copy path", move || self.ui.copy(path(), None))}</span> });
         let class = if self.found.get() == Some(id) { "line found" } else { "line" };
         view! {
             <div class=class style:padding-left=px(22.0 + depth.min(DEEPEST_INDENT) as f64 * INDENT_PX)>
                 {fold}
-                {can_be_opened.then(|| button("link open", "Open", open))}
                 <span class="text">{spans.into_iter().map(span).collect::<Vec<_>>()}</span>
-                {reveal}
-                {tools}
+                <span class="tools">{copying}{reveal}{can_be_opened.then(|| button("link", "Open", open))}</span>
             </div>
         }
         .into_any()

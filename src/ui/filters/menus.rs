@@ -15,6 +15,7 @@ use crate::ui::{Ui, acting};
 
 const MOST_VALUES_SHOWN: usize = 100;
 const MOST_VALUES_UNSEARCHED: usize = 12;
+const RARER_FACETS: [Facet; 4] = [Facet::Code, Facet::Source, Facet::Target, Facet::Handler];
 const SPANS: [(&str, &str); 5] = [
     ("15m", "Last 15 minutes"),
     ("1h", "Last hour"),
@@ -24,25 +25,20 @@ const SPANS: [(&str, &str); 5] = [
 ];
 
 pub fn facet_menus(ui: Ui) -> AnyView {
+    let is_filled = move |facet| ui.triage(|triage| triage.inventory.dictionary(facet).table_len() > 1);
     let menu_of = |facet: Facet| {
-        let is_offered = Memo::new(move |_| {
-            matches!(facet, Facet::Queue | Facet::Status)
-                || ui.triage(|triage| triage.inventory.dictionary(facet).table_len() > 1)
-        });
+        let is_offered = Memo::new(move |_| facet == Facet::Queue || is_filled(facet));
         let build = move || menu("", ui.label_of(facet), Box::new(move || untrack(|| values(ui, facet))));
         (move || is_offered.get().then(build)).into_any()
     };
-    let facets = [
-        Facet::Queue,
-        Facet::Type,
-        Facet::Class,
-        Facet::Code,
-        Facet::Source,
-        Facet::Target,
-        Facet::Handler,
-        Facet::Status,
-    ];
-    Vec::from(facets.map(menu_of)).into_any()
+    let rarer = Memo::new(move |_| RARER_FACETS.into_iter().filter(|facet| is_filled(*facet)).collect::<Vec<_>>());
+    let section = move |facet| view! { <h3>{ui.label_of(facet)}</h3> {untrack(|| values(ui, facet))} }.into_any();
+    let more = move || {
+        menu("", "More".into(), Box::new(move || rarer.get().into_iter().map(section).collect::<Vec<_>>().into_any()))
+    };
+    let has_more = Memo::new(move |_| !rarer.read().is_empty());
+    let menus = Vec::from([Facet::Queue, Facet::Type, Facet::Class, Facet::Status].map(menu_of));
+    view! { {menus} {time_menu(ui)} {move || has_more.get().then(more)} }.into_any()
 }
 
 fn values_of(ui: Ui, facet: Facet) -> Vec<(Text, usize)> {
@@ -111,7 +107,7 @@ pub fn category_chips(ui: Ui) -> Vec<AnyView> {
     Category::ALL.into_iter().zip(["transient", "danger", "neutral"]).map(chip).collect()
 }
 
-pub fn time_menu(ui: Ui) -> AnyView {
+fn time_menu(ui: Ui) -> AnyView {
     let content = move || {
         let (since, until) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
         let choose = move |since: String, until: String| {

@@ -20,7 +20,6 @@ pub fn filters(ui: Ui) -> AnyView {
             {findings(ui)}
             <div class="menus">
                 {menus::facet_menus(ui)}
-                {menus::time_menu(ui)}
                 {views::views_menu(ui)}
                 <div class="end">{move || menus::category_chips(ui)}</div>
             </div>

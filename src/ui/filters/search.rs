@@ -62,7 +62,7 @@ pub fn search(ui: Ui) -> AnyView {
                 autocomplete="off"
                 spellcheck="false"
                 prop:value=move || search.typed.get()
-                on:input=move |event| search.type_in(event_target_value(&event))
+                on:input=move |event| search.type_in(&event_target_value(&event))
                 on:keydown=move |event| search.on_key(&event)
                 on:paste=move |event| search.on_paste(&event)
                 on:blur=move |_| search.offer(Vec::new())
@@ -80,9 +80,9 @@ impl Search {
         format!("{} {}", *self.chips.read(), *self.typed.read()).trim().into()
     }
 
-    fn type_in(self, typed: String) {
+    fn type_in(self, typed: &str) {
         let is_first_key = self.typed.read_untracked().is_empty();
-        self.typed.set(typed.clone());
+        self.typed.set(typed.into());
         let query = untrack(|| self.text());
         // One search is one step in the history, however many keys it took.
         if is_first_key {
@@ -90,7 +90,7 @@ impl Search {
         } else {
             self.ui.adjust(|location| location.arrangement.query = query);
         }
-        self.offer(suggest(&typed, &mut |facet| self.ui.session().consult(|triage| triage.values_of(facet))));
+        self.offer(suggest(typed, &mut |facet| self.ui.session().consult(|triage| triage.values_of(facet))));
     }
 
     fn commit(self, query: Query) {
@@ -112,8 +112,8 @@ impl Search {
         self.commit(query);
     }
 
-    fn take(self, suggestion: Suggestion) {
-        self.type_in(suggestion.text);
+    fn take(self, suggestion: &Suggestion) {
+        self.type_in(&suggestion.text);
         if suggestion.is_complete {
             self.commit_with(&|_| {});
         }
@@ -129,7 +129,7 @@ impl Search {
         let (typed, count) = (self.typed.get_untracked(), suggestions.len());
         match (event.key().as_str(), highlighted) {
             _ if event.is_composing() => return,
-            ("Enter", Some(position)) => self.take(suggestions[position].clone()),
+            ("Enter", Some(position)) => self.take(&suggestions[position]),
             ("Enter", None) => match read_paste(&typed) {
                 Paste::Term(term) if term.field == Field::Id => {
                     self.typed.set(term.to_string());
@@ -188,7 +188,7 @@ impl Search {
             // On the press, so that the box does not lose the focus first.
             let take = move |event: MouseEvent| {
                 event.prevent_default();
-                self.take(suggestion.clone());
+                self.take(&suggestion);
             };
             let is_highlighted = (self.highlighted.get() == Some(position)).to_string();
             view! {

@@ -8,6 +8,7 @@ use crate::browser::locale;
 use crate::domain::rows::Row;
 use crate::domain::selection::Ticks;
 use crate::domain::time::Millis;
+use crate::ui::widgets::named_button;
 
 /// `column` names its width in the stylesheet.
 pub fn cell(column: &str, content: AnyView) -> AnyView {
@@ -57,7 +58,7 @@ pub fn tick_all_label(grid: Grid) -> AnyView {
 pub fn label(column: &str, text: String, is_descending: Option<bool>, on_click: Option<Box<dyn Fn()>>) -> AnyView {
     let order = is_descending.map(|is_descending| if is_descending { "descending" } else { "ascending" });
     let content = match on_click {
-        Some(on_click) => crate::ui::widgets::button("sort", text, on_click),
+        Some(on_click) => named_button("sort", format!("Sort by {text}"), text, on_click),
         None => text.into_any(),
     };
     view! { <div role="columnheader" class=format!("cell c-{column}") aria-sort=order>{content}</div> }.into_any()

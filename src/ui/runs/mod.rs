@@ -61,7 +61,8 @@ pub fn page(ui: Ui) -> AnyView {
     });
     let most = RwSignal::new(RUNS_AT_A_TIME);
     let list = move || {
-        (ui.runs.track(), ui.now.track());
+        ui.runs.track();
+        ui.now.track();
         let console = ui.console();
         let ledger = console.journal().ledger();
         let item =

@@ -11,7 +11,12 @@ pub fn button(class: &'static str, label: impl Into<String>, on_click: impl Fn()
 }
 
 pub fn icon_button(icon: &str, name: impl Into<String>, on_click: impl Fn() + 'static) -> AnyView {
-    any_button("quiet icon", icon.into(), Some(name.into()), Ok(()), Box::new(move |_| on_click()))
+    named_button("quiet icon", name.into(), icon.into(), Box::new(on_click))
+}
+
+/// For a label that says too little without its place on screen.
+pub fn named_button(class: &'static str, name: String, label: String, on_click: Box<dyn Fn()>) -> AnyView {
+    any_button(class, label, Some(name), Ok(()), Box::new(move |_| on_click()))
 }
 
 /// A button that leads to a write. When it cannot, it stays focusable and says why.

@@ -1,0 +1,92 @@
+//! Loading and polling, against a server whose letters come and go.
+
+mod support;
+
+use dlq_console::app::Engagement;
+use dlq_console::domain::time::{MINUTE, SECOND};
+use support::World;
+use support::store::{BULL_BOARD, Store, Url};
+
+#[test]
+fn every_queue_is_loaded_and_a_broken_one_does_not_hide_the_others() {
+    let world = World::new();
+    let store = Store::behind(&world, 2500);
+    store.fail("broken", "b1", "boom");
+    store.fail("billing", "m1", "boom");
+    world.serve(move |request| {
+        if request.url.contains("=broken") {
+            support::answer(500, "")
+        } else {
+            (support::shapes::bull_board::SHAPE.serve)(&store, request)
+        }
+    });
+    let tab = world.open(BULL_BOARD);
+    assert_eq!(tab.session.triage().counts.pending, 2501);
+    assert!(tab.session.coverage().fault.is_some() && !tab.session.coverage().is_loaded);
+}
+
+#[test]
+fn arrivals_cost_one_small_page_and_departures_are_noticed() {
+    let world = World::new();
+    let store = Store::behind(&world, 3000);
+    let tab = world.open(BULL_BOARD);
+    world.requests.take();
+    store.fail("orders", "new", "boom");
+    world.pass(6 * SECOND);
+    assert_eq!(tab.search("id:new"), ["new"]);
+    assert_eq!(world.requests.take().iter().map(|request| Url::of(request).number("jobsPerPage")).sum::<usize>(), 10);
+    store.remove("orders", "m7");
+    world.pass(6 * SECOND);
+    assert_eq!((tab.search("id:m7").len(), tab.session.triage().counts.pending), (0, 3000));
+}
+
+#[test]
+fn a_change_that_neither_count_nor_head_shows_is_caught_by_the_slow_reading() {
+    let world = World::new();
+    let store = Store::behind(&world, 50);
+    let tab = world.open(BULL_BOARD);
+    store.change("m3", |message| message.id = "swapped".into());
+    world.pass(2 * MINUTE);
+    assert_eq!(tab.search("id:m3,swapped"), ["swapped"]);
+}
+
+#[test]
+fn new_letters_wait_while_the_operator_is_at_work() {
+    let world = World::new();
+    let store = Store::behind(&world, 1);
+    let tab = world.open(BULL_BOARD);
+    tab.session.engage(Engagement { has_dialog: true, ..Engagement::default() });
+    store.fail("orders", "new", "boom");
+    world.pass(MINUTE);
+    assert_eq!((tab.ids(), tab.session.triage().counts.held), (vec!["m0".into()], 1));
+    tab.session.engage(Engagement::default());
+    world.pass(6 * SECOND);
+    assert_eq!(tab.ids(), ["m0", "new"]);
+}
+
+#[test]
+fn a_hidden_or_paused_tab_asks_nothing() {
+    let world = World::new();
+    Store::behind(&world, 1);
+    let tab = world.open(BULL_BOARD);
+    world.requests.take();
+    tab.browser.is_hidden.set(true);
+    world.pass(MINUTE);
+    tab.browser.is_hidden.set(false);
+    tab.session.set_paused(true);
+    world.pass(MINUTE);
+    assert_eq!(world.requests.take(), []);
+}
+
+#[test]
+fn past_the_limit_the_newest_are_loaded_and_a_queue_filter_chooses_which() {
+    let world = World::new();
+    let store = Store::behind(&world, 300);
+    (0..80).for_each(|n| store.fail("billing", &format!("b{n}"), "boom"));
+    let tab = world.open(r#"{"maxLetters":100,"backends":[{"type":"bull-board","url":"/board"}]}"#);
+    assert!(tab.session.coverage().is_capped);
+    assert_eq!((tab.ids().len(), tab.search("id:m299,m0")), (100, vec!["m299".into()]));
+    tab.search("queue:billing");
+    world.pass(SECOND);
+    assert_eq!(tab.ids().len(), 80);
+}

@@ -1,0 +1,15 @@
+//! Stand-ins that serve a [`Store`] in the shape of each kind of backend, with that kind's lack of checks.
+
+pub mod bull_board;
+
+use dlq_console::backend::Request;
+
+use super::Answer;
+use super::store::Store;
+
+pub struct Shape {
+    pub config: &'static str,
+    pub serve: fn(&Store, &Request) -> Answer,
+    /// The id that such a server gives its nth letter.
+    pub id: fn(usize) -> String,
+}
