@@ -68,7 +68,9 @@ impl Session {
         let triage = &mut *self.triage.borrow_mut();
         let payload = delivered.payload;
         triage.inventory.complete(slot, delivered.letter.filled_from(&letter), payload.clone());
-        payload.iter().for_each(|payload| triage.learn(slot, payload));
+        if let Some(payload) = &payload {
+            triage.learn(slot, payload);
+        }
         self.list_soon();
         Ok(payload)
     }

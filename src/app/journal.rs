@@ -85,7 +85,9 @@ impl Journal {
                 return Ok(());
             }
             if self.platform.append_after(count, records.iter().map(Record::encode).collect()).await? {
-                records.into_iter().for_each(|record| self.ledger.borrow_mut().apply(record));
+                for record in records {
+                    self.ledger.borrow_mut().apply(record);
+                }
                 return Ok(());
             }
             self.read_missed().await?;

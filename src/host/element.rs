@@ -61,7 +61,9 @@ impl Embedded {
             move |ui: Ui| {
                 handle.set(Some(ui));
                 ui.hear_keys_on(&container);
-                ["operator", "read-only", "view"].iter().for_each(|name| apply(ui, &shell, name));
+                for name in ["operator", "read-only", "view"] {
+                    apply(ui, &shell, name);
+                }
             }
         };
         let (platform, host) = (browser.clone(), Rc::new(shell.clone()));
@@ -116,6 +118,8 @@ impl Host for Shell {
     }
 
     fn report_audit(&self, entries: &dyn Fn() -> Vec<String>) {
-        entries().iter().for_each(|entry| self.emit("dlq-audit", entry));
+        for entry in entries() {
+            self.emit("dlq-audit", &entry);
+        }
     }
 }

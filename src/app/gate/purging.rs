@@ -75,7 +75,9 @@ impl Stint {
         let share = |(index, _): &(usize, _)| Delivery { step: Step { target: *index, ..step.clone() }, fault: None };
         self.record(&claimed.iter().map(share).collect::<Vec<_>>()).await?;
         if step.outcome == Outcome::Succeeded {
-            planned.iter().for_each(|identity| self.session.settle(identity, Action::Purge));
+            for identity in planned {
+                self.session.settle(identity, Action::Purge);
+            }
             return Ok(());
         }
         let reason = step.detail.as_deref().unwrap_or("The server did not take the request.");

@@ -96,7 +96,9 @@ fn heading(ui: Ui, slot: Option<Slot>, id: &str) -> AnyView {
     };
     let step = move |is_forward: bool| {
         let neighbour = slot.and_then(|slot| ui.session().triage().rows.neighbour(slot, is_forward));
-        neighbour.into_iter().for_each(|neighbour| open(ui, neighbour));
+        if let Some(neighbour) = neighbour {
+            open(ui, neighbour);
+        }
     };
     let copy_link = move || {
         let (backend, letter) = (Some(ui.session().backend().name.clone()), ui.location.get_untracked().letter);
