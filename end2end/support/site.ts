@@ -68,6 +68,7 @@ export class Site {
 
   private server!: Awaited<ReturnType<typeof listen>>;
   private config?: string;
+  private policy = CSP;
   private readonly origins: string[] = [];
   private readonly watched = new WeakSet<BrowserContext>();
   private faults: (Fault & { match: Match; left: number })[] = [];
@@ -100,6 +101,11 @@ export class Site {
     // A change of fragment alone would not load the page again.
     if (page.url() !== "about:blank") await page.goto("about:blank");
     await page.goto(this.url + fragment);
+  }
+
+  /** For an API on another origin. */
+  allowConnections(...origins: string[]): void {
+    this.policy = `${CSP}; connect-src 'self' ${origins.join(" ")}`;
   }
 
   /** The same-origin path that leads to `url`. */
@@ -180,7 +186,11 @@ export class Site {
     const { pathname } = new URL(url, this.url);
     const found = (extension: string, body: string | Buffer) => ({
       status: 200,
-      headers: { "content-type": MEDIA_TYPES[extension], "content-security-policy": CSP, "cache-control": "no-cache" },
+      headers: {
+        "content-type": MEDIA_TYPES[extension],
+        "content-security-policy": this.policy,
+        "cache-control": "no-cache",
+      },
       body,
     });
     if (pathname === "/login") return found(".html", LOGIN_PAGE);

@@ -21,6 +21,8 @@ const QUEUES_AT_ONCE: usize = 4;
 /// Small enough to take in without a pause that can be felt.
 const PAGE_BYTES: usize = 2_000_000;
 const PAGE_GROWTH: usize = 20;
+/// A cursor may lead through pages that the server has filtered down to nothing.
+const MOST_EMPTY_PAGES: usize = 50;
 /// A whole pass comes after this many polls, or after one poll for each hundred letters if that is longer.
 const POLLS_BETWEEN_WHOLE_PASSES: usize = 12;
 const LETTERS_A_POLL: usize = 100;
@@ -277,7 +279,7 @@ impl Session {
             }
         }
         // A server that ignores the position would be read for ever.
-        let is_stuck = listed > 0 && pass.seen == seen_before && pass.position.offset > pass.seen * 2 + listed * 4;
+        let is_stuck = pass.seen == seen_before && pass.position.offset > pass.seen * 2 + listed * 4 + MOST_EMPTY_PAGES;
         let Some(next) = next.filter(|_| !is_stuck && (!is_full || pass.seen > seen_before)) else {
             self.finish(&pass);
             return Ok(None);

@@ -7,6 +7,7 @@ mod api;
 mod bull_board;
 mod demo;
 mod fault;
+mod rest;
 mod transport;
 
 use std::rc::Rc;
@@ -146,7 +147,7 @@ pub struct Kind {
 
 type Build = fn(&Section, Wiring) -> Result<Rc<dyn Backend>, Invalid>;
 
-pub const KINDS: &[Kind] = &[demo::KIND, bull_board::KIND];
+pub const KINDS: &[Kind] = &[demo::KIND, bull_board::KIND, rest::KIND];
 
 /// A JSON value as a letter's field. An empty text is an absent one.
 fn field(value: Option<Json>) -> Option<Text> {

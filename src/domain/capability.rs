@@ -96,6 +96,8 @@ pub struct Traits {
     /// A few failing replays hold up live traffic.
     pub is_fragile: bool,
     pub can_reextract: bool,
+    /// The server has a duplicate guard of its own, which Force also lifts.
+    pub takes_force: bool,
     /// The most letters a second that the server's rate limit leaves room for.
     pub greatest_rate: Option<u32>,
     pub is_demo: bool,
@@ -124,6 +126,7 @@ impl Default for Traits {
             replay_is_broadcast: false,
             is_fragile: false,
             can_reextract: false,
+            takes_force: false,
             greatest_rate: None,
             is_demo: false,
             missing_error: "The backend has no error text for this letter.",

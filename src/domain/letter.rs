@@ -137,7 +137,8 @@ impl Letter {
     /// Whether a second reading shows the very failure that this one does.
     pub fn is_same_failure(&self, other: &Self) -> bool {
         // Without a failure stamp, the retry count is the only sign of a new failure.
-        self.identity == other.identity && (self.identity.failed_at.is_some() || self.retries == other.retries)
+        let has_more_retries = self.retries.zip(other.retries).is_some_and(|(ours, theirs)| ours != theirs);
+        self.identity == other.identity && (self.identity.failed_at.is_some() || !has_more_retries)
     }
 }
 

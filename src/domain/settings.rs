@@ -58,6 +58,13 @@ impl<'a> Section<'a> {
         })
     }
 
+    /// A JSON Pointer. The empty one is the whole value.
+    pub fn pointer(&self, key: &str) -> Result<Option<String>, Invalid> {
+        self.read(key, "must be a JSON Pointer, such as \"/items\" or \"/error/message\"", |value| {
+            value.string().filter(|pointer| pointer.is_empty() || pointer.starts_with('/')).map(String::from)
+        })
+    }
+
     pub fn flag(&self, key: &str) -> Result<Option<bool>, Invalid> {
         self.read(key, "must be true or false, without quotes", Json::boolean)
     }

@@ -120,8 +120,11 @@ fn force_box(ui: Ui, plan: &Plan, force: RwSignal<bool>) -> Option<AnyView> {
         .filter(|(guard, _)| plan.guarded(*guard) > 0)
         .map(|(guard, why)| format!("{} {why}", number(plan.guarded(*guard))))
         .collect();
-    (!parts.is_empty())
-        .then(|| checkbox(format!("Force: include the {} (otherwise left out)", parts.join(" and the ")), force))
+    if !parts.is_empty() {
+        return Some(checkbox(format!("Force: include the {} (otherwise left out)", parts.join(" and the ")), force));
+    }
+    let takes_force = plan.action == Action::Replay && ui.session().traits().takes_force;
+    takes_force.then(|| checkbox("Force: pass the server's own duplicate guard", force))
 }
 
 fn pace_fields(ui: Ui, form: Form) -> AnyView {

@@ -1,5 +1,5 @@
 //! A world for the app to run in, natively: virtual time, a log in memory, and a server that is a function.
-#![allow(dead_code, reason = "each test binary uses its own part")]
+#![allow(dead_code, unused_imports, reason = "each test binary uses its own part")]
 
 pub mod shapes;
 pub mod store;

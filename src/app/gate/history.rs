@@ -84,7 +84,7 @@ impl Session {
         let returns: Vec<(Text, usize, Slot)> = {
             let (ledger, triage) = (self.shared.journal.ledger(), self.triage());
             let replay_of = |entry: &Entry| {
-                let sending = ledger.sendings(&self.backend().key, entry.letter.message()).next_back()?;
+                let sending = ledger.sendings(&self.backend().key, &entry.letter).next_back()?;
                 is_return(entry, sending).then(|| (sending.run.id.clone(), sending.index))
             };
             let arrivals = triage.inventory.entries_from(if ledger.runs().is_empty() { usize::MAX } else { first });

@@ -32,7 +32,10 @@ impl Stint {
             return ask("The first letters are sent, but this backend cannot show whether they failed again. Check the target, then resume.".into());
         }
         let is_in_doubt = |(index, outcome): &&(usize, Outcome)| {
-            *outcome == Outcome::Unknown || (outcome.is_open() && session.watchlist.has(&self.id, *index))
+            let is_still_listed =
+                self.read(|run| session.pending_slot(&run.targets[*index].identity).is_some()).unwrap_or(false);
+            *outcome == Outcome::Unknown
+                || (outcome.is_open() && (is_still_listed || session.watchlist.has(&self.id, *index)))
         };
         match self.read(outcomes)?.iter().filter(is_in_doubt).count() {
             0 => Ok(()),

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::outcome::{Outcome, Step, Tally};
 use super::record::{Event, Intent, Record, State, Target};
 use crate::domain::capability::Action;
-use crate::domain::letter::{Message, Text};
+use crate::domain::letter::{Letter, Message, Text};
 use crate::domain::time::Millis;
 
 #[derive(Default)]
@@ -15,6 +15,8 @@ pub struct Ledger {
     by_id: FxHashMap<Text, usize>,
     /// By backend and message: each run and target that has set out to send it.
     claims: FxHashMap<(Text, Message), Vec<(usize, usize)>>,
+    /// By backend, queue and the id that a replay got: the message that it was before.
+    renamed: FxHashMap<(Text, Text, Text), Message>,
     record_count: u64,
 }
 
@@ -82,14 +84,33 @@ impl Ledger {
         self.runs.get(*self.by_id.get(id)?)
     }
 
-    /// Oldest first.
-    pub fn sendings(&self, backend: &Text, message: Message) -> impl DoubleEndedIterator<Item = Sending<'_>> {
-        let claims = self.claims.get(&(backend.clone(), message)).into_iter().flatten();
-        let sendings = claims.map(|&(run, index)| {
+    /// Each time that the letter's message was sent, oldest first.
+    pub fn sendings<'a>(
+        &'a self,
+        backend: &Text,
+        letter: &Letter,
+    ) -> impl DoubleEndedIterator<Item = Sending<'a>> + use<'a> {
+        self.claims_on(backend, letter).filter(|sending| sending.progress.outcome.may_have_been_sent())
+    }
+
+    pub fn was_refused(&self, backend: &Text, letter: &Letter) -> bool {
+        self.claims_on(backend, letter).next_back().is_some_and(|last| last.progress.outcome == Outcome::Refused)
+    }
+
+    fn claims_on<'a>(
+        &'a self,
+        backend: &Text,
+        letter: &Letter,
+    ) -> impl DoubleEndedIterator<Item = Sending<'a>> + use<'a> {
+        self.claims.get(&self.key_of(backend, letter)).into_iter().flatten().map(|&(run, index)| {
             let run = &self.runs[run];
             Sending { run, index, target: &run.targets[index], progress: &run.progress[index] }
-        });
-        sendings.filter(|sending| sending.progress.outcome.may_have_been_sent())
+        })
+    }
+
+    fn key_of(&self, backend: &Text, letter: &Letter) -> (Text, Message) {
+        let renamed = self.renamed.get(&(backend.clone(), letter.identity.queue.clone(), letter.identity.id.clone()));
+        (backend.clone(), renamed.filter(|_| letter.lineage.is_none()).cloned().unwrap_or_else(|| letter.message()))
     }
 
     /// The duplicate guard. Force excuses what was recorded up to `excused_to`, which is all that the operator was
@@ -104,7 +125,7 @@ impl Ledger {
     ) -> Option<Guard> {
         let mut replays = 0;
         for sending in
-            self.sendings(backend, target.message()).filter(|sending| sending.progress.claimed_in > excused_to)
+            self.sendings(backend, &target.letter()).filter(|sending| sending.progress.claimed_in > excused_to)
         {
             let is_replay = sending.run.intent.action == Action::Replay;
             let is_sibling =
@@ -169,19 +190,24 @@ impl Ledger {
                 run.progress.resize(run.targets.len(), Progress::default());
             }
             Event::State(state, reason) => run.enter(state, reason, at, number),
-            Event::Steps(steps) => {
-                for step in steps {
-                    let index = step.target;
-                    if run.take(step, at, number) == Some(Outcome::Sending) {
-                        let claims =
-                            self.claims.entry((run.intent.backend.clone(), run.targets[index].message())).or_default();
-                        claims.retain(|claim| *claim != (position, index));
-                        claims.push((position, index));
-                    }
-                }
-            }
+            Event::Steps(steps) => steps.into_iter().for_each(|step| self.take(position, step, at)),
         }
-        run.changed_in = number;
+        self.runs[position].changed_in = number;
+    }
+
+    fn take(&mut self, position: usize, step: Step, at: Millis) {
+        let (index, new_id, run) = (step.target, step.new_id.clone(), &mut self.runs[position]);
+        let is_claim = run.take(step, at, self.record_count) == Some(Outcome::Sending);
+        let run = &self.runs[position];
+        let Some(target) = run.targets.get(index).filter(|_| is_claim || new_id.is_some()) else { return };
+        let (backend, message) = self.key_of(&run.intent.backend, &target.letter());
+        if let Some(new_id) = new_id {
+            self.renamed.insert((backend, target.identity.queue.clone(), new_id), message);
+        } else {
+            let claims = self.claims.entry((backend, message)).or_default();
+            claims.retain(|claim| *claim != (position, index));
+            claims.push((position, index));
+        }
     }
 }
 

@@ -89,6 +89,9 @@ impl Plan {
         for planned in self.letters.iter_mut().filter(|_| self.action != Action::Purge) {
             planned.guard = ledger.guard(backend, self.action, &Target::of(&planned.letter), max_replays, 0);
         }
+        if self.letters.iter().any(|planned| ledger.was_refused(backend, &planned.letter)) {
+            self.warnings.push("The server refused this the last time that it was tried.".into());
+        }
     }
 
     pub fn needs_confirmation(&self) -> bool {

@@ -98,7 +98,7 @@ fn history(ui: Ui, letter: &Letter) -> Option<AnyView> {
         let outcome = outcome_badge(sending.run.outcome_of(sending.index, journal.is_live(sending.run)));
         view! { <li>{button("link", label, open)}{as_id}{by}" "{outcome}</li> }.into_any()
     };
-    let items: Vec<_> = ledger.sendings(&ui.session().backend().key, letter.message()).map(item).collect();
+    let items: Vec<_> = ledger.sendings(&ui.session().backend().key, letter).map(item).collect();
     (!items.is_empty()).then(|| {
         view! { <h3>"Earlier replays"</h3> <ol class="history" aria-label="Earlier replays">{items}</ol> }.into_any()
     })

@@ -1,9 +1,11 @@
 //! Stand-ins that serve a [`Store`] in the shape of each kind of backend, with that kind's lack of checks.
 
 pub mod bull_board;
+mod rest;
 
 use dlq_console::backend::Request;
 
+pub use self::rest::{rest_by_cursor, rest_by_offset, rest_by_page};
 use super::Answer;
 use super::store::Store;
 
