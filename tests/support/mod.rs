@@ -137,6 +137,12 @@ impl World {
         tab
     }
 
+    /// Lets the tasks of closed tabs end, so that the world can be freed.
+    pub fn shut_down(&self) {
+        self.pool.borrow_mut().run_until_stalled();
+        self.timers.take();
+    }
+
     pub fn writes(&self) -> Vec<Request> {
         self.requests.borrow().iter().filter(|request| request.method.name() != "GET").cloned().collect()
     }

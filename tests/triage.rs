@@ -1,0 +1,187 @@
+//! Searching, grouping and selecting, over an inventory made by hand.
+
+use dlq_console::domain::causes::Causes;
+use dlq_console::domain::groups::{Badge, Grouping};
+use dlq_console::domain::inventory::Inventory;
+use dlq_console::domain::letter::{Delivered, Identity, Letter};
+use dlq_console::domain::location::Arrangement;
+use dlq_console::domain::query::Moment;
+use dlq_console::domain::time::{MINUTE, Millis};
+use dlq_console::domain::triage::Triage;
+use proptest::prelude::*;
+
+/// 2027-01-02T08:00:00Z.
+const NOW: Moment = Moment { now: 1_798_876_800_000, zone: |_| 0 };
+
+fn letter(id: &str, queue: &str, error: &str, minutes_old: Millis, payload: Option<&str>) -> Delivered {
+    let identity = Identity {
+        queue: queue.into(),
+        id: id.into(),
+        created_at: None,
+        failed_at: Some(NOW.now - minutes_old * MINUTE),
+    };
+    Delivered {
+        letter: Letter { identity, error: Some(error.into()), ..Letter::default() },
+        payload: payload.map(Into::into),
+        ..Delivered::default()
+    }
+}
+
+fn triage_of(letters: impl IntoIterator<Item = Delivered>) -> Triage {
+    let mut inventory = Inventory::new(Causes::default(), usize::MAX);
+    let reading = inventory.begin_reading();
+    for delivered in letters {
+        inventory.receive(delivered, reading, false);
+    }
+    Triage::new(inventory)
+}
+
+fn sample() -> Triage {
+    let mut a = letter(
+        "a",
+        "orders",
+        "TimeoutError: timed out after 30 ms",
+        5,
+        Some(r#"{"customer":{"tier":"Pro","name":"Ren\u00e9"}}"#),
+    );
+    (a.letter.retries, a.letter.source, a.letter.target) = (Some(5), Some("Shop".into()), Some("ERP".into()));
+    let mut b = letter(
+        "b",
+        "billing",
+        "HTTPError: 401 Unauthorized",
+        90,
+        Some(r#"{"customer":{"tier":"free"},"ref":9007199254740993}"#),
+    );
+    (b.letter.retries, b.letter.source_id, b.letter.handler, b.letter.kind) =
+        (Some(1), Some("a".into()), Some("Charge".into()), Some("payment".into()));
+    let mut unread = letter("u", "orders", "TimeoutError: timed out after 45 ms", 0, None);
+    (unread.letter.identity.failed_at, unread.letter.source_id) = (None, Some("SO-7".into()));
+    triage_of([a, b, unread])
+}
+
+fn found(triage: &mut Triage, query: &str) -> String {
+    triage.arrange(Arrangement { query: query.into(), grouping: Grouping::Nothing, ..Arrangement::default() }, NOW);
+    triage.rows.letters().map(|slot| triage.inventory.get(slot).unwrap().letter.identity.id.to_string()).collect()
+}
+
+#[test]
+fn every_term_finds_its_letters() {
+    let mut triage = sample();
+    let cause = triage.inventory.causes().get(triage.inventory.entries().next().unwrap().1.cause).id.clone();
+    for (query, ids) in [
+        ("", "abu"),
+        ("queue:ORDERS,billing -class:httperror", "au"),
+        ("source:shop target:erp", "a"),
+        ("handler:charge type:payment code:401 category:permanent", "b"),
+        (&format!("cause:{cause}"), "au"),
+        ("status:replayed", ""),
+        ("id:a,so-7", "au"),
+        ("retries:>=3", "a"),
+        ("retries:<3,5", "ab"),
+        ("since:1h", "a"),
+        ("until:2027-01-02T07:00", "b"),
+        ("payload.customer.tier:pro", "a"),
+        ("payload.ref:9007199254740993", "b"),
+        ("payload.ref:9007199254740992", ""),
+        ("RENÉ", "a"),
+        (r#""out after 45""#, "u"),
+        ("HTTPError: 401 Unauthorized", "b"),
+    ] {
+        assert_eq!((found(&mut triage, query).as_str(), &triage.findings().problems[..]), (ids, &[][..]), "{query}");
+    }
+}
+
+#[test]
+fn what_is_unread_or_unknown_matches_neither_a_term_nor_its_negation() {
+    let mut triage = sample();
+    for (term, undecided) in [("payload.customer.tier:pro", 1), ("free", 1), ("since:1h", 0), ("retries:>2", 0)] {
+        let both = found(&mut triage, term) + &found(&mut triage, &format!("-{term}"));
+        assert_eq!((both.len(), both.contains('u'), triage.undecided.len()), (2, false, undecided), "{term}");
+    }
+}
+
+#[test]
+fn a_mistyped_value_matches_nothing_and_says_why() {
+    let mut triage = sample();
+    for query in [
+        "category:transent",
+        "-queue:ordrs",
+        "-queue:orders,biling",
+        "retries:many",
+        "-since:01/02/2027",
+        "-cause:ff",
+        "-payload.customer.teir:pro",
+        "-catgory:permanent",
+    ] {
+        assert_eq!((found(&mut triage, query).as_str(), triage.findings().problems.len()), ("", 1), "{query}");
+    }
+}
+
+#[test]
+fn each_grouping_divides_the_same_letters_its_own_way() {
+    let letters = [
+        ("orders", "TypeError: a is null", 10),
+        ("orders", "TypeError: a is null", 70),
+        ("billing", "TypeError: a is null", 10),
+        ("billing", "TypeError: no total", 10),
+        ("billing", "TimeoutError: timed out", 10),
+    ];
+    let mut triage = triage_of(
+        letters.iter().enumerate().map(|(id, (queue, error, age))| letter(&id.to_string(), queue, error, *age, None)),
+    );
+    for (grouping, is_split_by_hour, sizes) in [
+        (Grouping::Cause, false, &[2, 1, 1, 1][..]),
+        (Grouping::CauseAcrossQueues, false, &[3, 1, 1]),
+        (Grouping::Queue, false, &[3, 2]),
+        (Grouping::Class, false, &[4, 1]),
+        (Grouping::Queue, true, &[3, 1, 1]),
+        (Grouping::Nothing, true, &[4, 1]),
+    ] {
+        triage.arrange(Arrangement { grouping, is_split_by_hour, ..Arrangement::default() }, NOW);
+        assert_eq!(
+            triage.rows.groups().iter().map(|group| group.summary.count).collect::<Vec<_>>(),
+            sizes,
+            "{grouping:?}"
+        );
+    }
+}
+
+#[test]
+fn a_cause_is_new_or_rising_only_against_its_own_past() {
+    let steady = (0..36).map(|n| ("disk is full", n * 10));
+    let rising = (0..30).map(|n| ("no postcode", if n < 20 { n } else { n * 12 }));
+    let letters = steady.chain(rising).chain([("card was declined", 3)]);
+    let mut triage =
+        triage_of(letters.enumerate().map(|(id, (error, age))| letter(&id.to_string(), "orders", error, age, None)));
+    triage.arrange(Arrangement::default(), NOW);
+    assert_eq!(
+        triage.rows.groups().iter().map(|group| group.summary.badge).collect::<Vec<_>>(),
+        [None, Some(Badge::Rising), Some(Badge::New)]
+    );
+}
+
+proptest! {
+    #[test]
+    fn the_selection_is_always_among_the_matches(moves in prop::collection::vec((0..5_usize, 0..12_usize, 0..12_usize), 0..30)) {
+        let mut triage = triage_of((0..9).map(|n| letter(&format!("m{n}"), ["a", "b", "c"][n % 3], "boom", n as Millis, Some("1"))));
+        for (kind, one, other) in moves {
+            match (kind, triage.rows.at(one)) {
+                (0, _) => triage.arrange(Arrangement { query: ["", "queue:a", "-queue:b", "m4"][other % 4].into(), ..Arrangement::default() }, NOW),
+                (1, _) => triage.rows.set_all_open(other % 2 == 0),
+                (2, Some(row)) => triage.tick(triage.rows.at(other), row, true),
+                (3, Some(row)) => triage.tick(None, row, other % 2 == 0),
+                _ => {
+                    triage.matching().get(one).into_iter().for_each(|slot| triage.inventory.remove(*slot));
+                    triage.refresh(NOW, true);
+                }
+            }
+            prop_assert_eq!(triage.selected().len(), triage.selection.count());
+            prop_assert!((0..triage.rows.count()).all(|index| triage.rows.index_of(triage.rows.at(index).unwrap()) == Some(index)));
+        }
+    }
+
+    #[test]
+    fn no_query_panics(query in r#"(since:|until:|retries:|id:|cause:|payload\.|queue:|[-",<>=.T:+ é09h]){0,16}"#) {
+        prop_assert!(found(&mut sample(), &query).len() <= 3);
+    }
+}
