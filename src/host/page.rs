@@ -47,7 +47,8 @@ fn page() -> impl IntoView {
         ui.hear_keys_on(&document());
         ui.arrive(&fragment());
         effect(move || {
-            hash.track();
+            // A memo follows its sources only once it has been read.
+            drop(hash.read());
             // The console's own navigation comes back here too, by when the operator may have typed on.
             if written.take().is_none_or(|written| written != fragment()) {
                 ui.arrive(&fragment());

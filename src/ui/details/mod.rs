@@ -68,7 +68,7 @@ pub fn panel(ui: Ui) -> AnyView {
         });
         let slot = Memo::new(move |_| shown.read().as_ref().map(|(slot, _)| *slot));
         let reextract = RwSignal::new(false);
-        effect(move || (slot.track(), reextract.set(false)));
+        effect(move || (slot.get(), reextract.set(false)));
         view! {
             <section class="details" role="region" aria-label="Details" style:--details-width=move || px(width() as f64)>
                 {resizer(ui, dragged_width, Signal::derive(width))}

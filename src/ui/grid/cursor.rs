@@ -38,7 +38,7 @@ impl Cursor {
         // The details' "previous" and "next" move the cursor too.
         let open = Memo::new(move |_| ui.location.read().letter.clone());
         effect(move || {
-            open.track();
+            open.read().as_ref()?;
             let row = untrack(|| details::open_slot(ui)).map(Row::Letter);
             cursor.with_rows(|rows| rows.index_of(row?)).map(|index| cursor.move_to(index))
         });
