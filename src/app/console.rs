@@ -6,8 +6,12 @@ use std::rc::Rc;
 use super::config::Config;
 use super::journal::Journal;
 use super::outbox::Outbox;
-use super::platform::Platform;
+use super::platform::{Platform, throttled};
 use super::session::Session;
+use crate::domain::time::Millis;
+
+/// A fast run records hundreds of times a second, and drawing each would slow it.
+const BETWEEN_NEWS_OF_RUNS: Millis = 200;
 
 /// What has changed, so that only the views of it are drawn again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +42,10 @@ impl Console {
     pub fn start(config: Config, platform: Rc<dyn Platform>, notify: Rc<dyn Fn(Topic)>) -> Self {
         let notify_runs = notify.clone();
         let shared = Rc::new(Shared {
-            journal: Journal::new(platform.clone(), Box::new(move || notify_runs(Topic::Runs))),
+            journal: Journal::new(
+                platform.clone(),
+                throttled(platform.clone(), BETWEEN_NEWS_OF_RUNS, move || notify_runs(Topic::Runs)),
+            ),
             outbox: Outbox::default(),
             is_read_only: Cell::new(config.is_read_only),
             config,

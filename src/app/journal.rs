@@ -20,8 +20,8 @@ pub struct Journal {
     platform: Rc<dyn Platform>,
     ledger: RefCell<Ledger>,
     turn: Mutex<()>,
-    /// The runs that this tab is sending.
-    sending: RefCell<Vec<Text>>,
+    /// The runs that this tab has begun or resumed, and whether it is sending each now.
+    sending: RefCell<Vec<(Text, bool)>>,
     opened_at: Millis,
     problem: RefCell<Option<String>>,
     on_change: Box<dyn Fn()>,
@@ -43,11 +43,16 @@ impl Journal {
     }
 
     pub fn is_sending(&self, run: &str) -> bool {
-        self.sending.borrow().iter().any(|id| **id == *run)
+        self.sending.borrow().iter().any(|(id, is_sending)| *is_sending && **id == *run)
     }
 
     pub fn is_sending_any(&self) -> bool {
-        !self.sending.borrow().is_empty()
+        self.sending.borrow().iter().any(|(_, is_sending)| *is_sending)
+    }
+
+    /// The runs that this tab has begun or resumed.
+    pub fn own_runs(&self) -> Vec<Text> {
+        self.sending.borrow().iter().map(|(id, _)| id.clone()).collect()
     }
 
     /// Whether this tab or another is at work on the run.
@@ -57,8 +62,8 @@ impl Journal {
     }
 
     pub(super) fn set_sending(&self, run: &Text, is_sending: bool) {
-        self.sending.borrow_mut().retain(|id| id != run);
-        self.sending.borrow_mut().extend(is_sending.then(|| run.clone()));
+        self.sending.borrow_mut().retain(|(id, _)| id != run);
+        self.sending.borrow_mut().push((run.clone(), is_sending));
         (self.on_change)();
     }
 

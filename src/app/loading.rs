@@ -180,7 +180,7 @@ impl Session {
             }
         }
         if !self.is_engaged() && self.triage().counts.held > 0 {
-            self.triage.borrow_mut().inventory.show_held();
+            self.show_new_letters();
         }
         self.take_stock();
         self.consult_history().await;
@@ -340,11 +340,9 @@ impl Session {
             coverage.is_loaded |= is_loaded;
             (coverage.is_capped, coverage.hidden) = (is_capped, if is_capped { 0 } else { unlisted });
         });
-        // Ages, trends and `since:1h` move with the time even when no letter does.
-        if was_loaded {
-            self.list_soon()
-        } else {
-            self.list()
+        // Trends and `since:1h` move with the time even when no letter does.
+        if !was_loaded || self.is_listing_stale() {
+            self.list();
         }
         let query = self.triage().arrangement().query.clone();
         self.narrow_loading(&query);

@@ -1,7 +1,8 @@
-//! What the app needs of the world besides HTTP, and two small tools for waiting.
+//! What the app needs of the world besides HTTP, and small tools for waiting.
 
 use std::cell::Cell;
 use std::future::poll_fn;
+use std::rc::Rc;
 use std::task::Poll;
 
 use futures_util::future::{LocalBoxFuture, maybe_done, select};
@@ -54,6 +55,26 @@ impl Alarm {
         select(ringing, clock.sleep(span)).await;
         self.has_rung.take()
     }
+}
+
+/// Calls `act` at once, and then once more after `span` for any number of calls meanwhile.
+pub(super) fn throttled(platform: Rc<dyn Platform>, span: Millis, act: impl Fn() + 'static) -> Box<dyn Fn()> {
+    let shared = Rc::new((act, Cell::new(0_usize)));
+    Box::new(move || {
+        if shared.1.replace(shared.1.get() + 1) > 0 {
+            return;
+        }
+        let (shared, clock) = (shared.clone(), platform.clone());
+        platform.spawn(Box::pin(async move {
+            let (act, calls) = &*shared;
+            while calls.replace(1) > 0 {
+                act();
+                clock.sleep(span).await;
+                calls.set(calls.get() - 1);
+            }
+            calls.set(0);
+        }));
+    })
 }
 
 /// Runs a handful of tasks at once, starting them in order. The library's `join_all` brings machinery for thousands.

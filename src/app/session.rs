@@ -12,7 +12,7 @@ use crate::domain::capability::Traits;
 use crate::domain::causes::Causes;
 use crate::domain::inventory::Inventory;
 use crate::domain::location::Arrangement;
-use crate::domain::time::Millis;
+use crate::domain::time::{MINUTE, Millis};
 use crate::domain::triage::Triage;
 
 /// Rows hold still for this long after the pointer moves over a button in them.
@@ -40,6 +40,8 @@ pub struct Session {
     is_listing_due: Cell<bool>,
     /// Listing takes time in proportion to the letters, so with many it is done less often.
     next_listing: Cell<Millis>,
+    /// The inventory's revision at the last listing, and until when that will do if it stays the same.
+    listed: Cell<(u64, Millis)>,
 }
 
 impl Session {
@@ -59,6 +61,7 @@ impl Session {
             aimed_at: Cell::default(),
             is_listing_due: Cell::default(),
             next_listing: Cell::new(Millis::MIN),
+            listed: Cell::default(),
         })
     }
 
@@ -116,7 +119,14 @@ impl Session {
         let (started, is_steady) = (self.elapsed(), self.is_engaged());
         self.is_listing_due.set(false);
         self.adjust(|triage| triage.refresh(self.shared.platform.moment(), is_steady));
-        self.next_listing.set(self.elapsed() + (8 * (self.elapsed() - started)).max(LEAST_BETWEEN_LISTINGS));
+        let (now, cost) = (self.elapsed(), self.elapsed() - started);
+        self.next_listing.set(now + (8 * cost).max(LEAST_BETWEEN_LISTINGS));
+        self.listed.set((self.triage().inventory.revision(), now + (1000 * cost).min(MINUTE)));
+    }
+
+    pub(super) fn is_listing_stale(&self) -> bool {
+        let (revision, good_until) = self.listed.get();
+        revision != self.triage().inventory.revision() || self.elapsed() >= good_until
     }
 
     /// Lists once for any number of changes that come close together.

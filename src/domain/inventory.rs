@@ -73,7 +73,10 @@ pub struct Inventory {
     /// By column: whether some letter has had a value for it.
     filled: [bool; Column::ALL.len()],
     reading: Reading,
-    pending: usize,
+    /// By queue.
+    pending: Vec<usize>,
+    all_pending: usize,
+    revision: u64,
     payload_bytes: usize,
     payload_budget: usize,
 }
@@ -95,7 +98,9 @@ impl Inventory {
             causes,
             filled: Default::default(),
             reading: Reading::default(),
-            pending: 0,
+            pending: Vec::new(),
+            all_pending: 0,
+            revision: 0,
             payload_bytes: 0,
             payload_budget,
         }
@@ -132,7 +137,9 @@ impl Inventory {
     }
 
     pub fn pending_in(&self, queue: &Queue) -> usize {
-        self.slots_in(queue).count()
+        let symbol = self.dictionary(Facet::Queue).find(&queue.name).filter(|_| !queue.name.is_empty());
+        let in_all = if queue.name.is_empty() { self.all_pending } else { 0 };
+        symbol.and_then(|symbol| self.pending.get(symbol.index()).copied()).unwrap_or(in_all)
     }
 
     fn slots_in(&self, queue: &Queue) -> impl Iterator<Item = Slot> {
@@ -164,7 +171,12 @@ impl Inventory {
     }
 
     pub fn pending(&self) -> usize {
-        self.pending
+        self.all_pending
+    }
+
+    /// Rises whenever a letter comes, goes or changes its status.
+    pub fn revision(&self) -> u64 {
+        self.revision
     }
 
     /// The length of a table that every slot can index.
@@ -227,7 +239,7 @@ impl Inventory {
 
     fn add(&mut self, entry: Entry) -> Slot {
         let slot = Slot(self.slots.len() as u32);
-        self.pending += usize::from(entry.status == Status::Pending);
+        self.count(entry.symbol(Facet::Queue), entry.status, 1);
         self.slots.push(Some(Box::new(entry)));
         self.newest_first.push(slot.0);
         self.is_ordered = false;
@@ -266,7 +278,7 @@ impl Inventory {
         }
         self.payload_bytes -= entry.payload.map_or(0, |payload| payload.len());
         self.is_ordered = false;
-        self.pending -= usize::from(entry.status == Status::Pending);
+        self.count(key.0, entry.status, -1);
     }
 
     /// Records what a write did. Only a reading that begins after this can overrule it.
@@ -293,11 +305,24 @@ impl Inventory {
     }
 
     fn change_status(&mut self, slot: Slot, status: Status) {
-        if let Some(entry) = self.slots.get_mut(slot.index()).and_then(Option::as_deref_mut) {
-            self.pending =
-                self.pending + usize::from(status == Status::Pending) - usize::from(entry.status == Status::Pending);
-            entry.status = status;
-            entry.symbols[Facet::Status as usize] = Symbol::nth(status as usize);
+        let Some(entry) =
+            self.slots.get_mut(slot.index()).and_then(Option::as_deref_mut).filter(|entry| entry.status != status)
+        else {
+            return;
+        };
+        let (queue, earlier) = (entry.symbol(Facet::Queue), std::mem::replace(&mut entry.status, status));
+        entry.symbols[Facet::Status as usize] = Symbol::nth(status as usize);
+        self.count(queue, earlier, -1);
+        self.count(queue, status, 1);
+    }
+
+    fn count(&mut self, queue: Symbol, status: Status, change: isize) {
+        self.revision += 1;
+        if status == Status::Pending {
+            self.pending.resize(self.dictionary(Facet::Queue).table_len(), 0);
+            for count in [&mut self.pending[queue.index()], &mut self.all_pending] {
+                *count = count.wrapping_add_signed(change);
+            }
         }
     }
 

@@ -66,9 +66,6 @@ impl Selection {
 
     /// Lets go of every letter that is not among `listed`.
     pub fn keep_only(&mut self, listed: &[Slot]) {
-        if self.count == 0 {
-            return;
-        }
         let kept: Vec<_> = listed.iter().copied().filter(|slot| self.contains(*slot)).collect();
         let was_hand_picked = self.is_hand_picked();
         self.clear();

@@ -42,6 +42,8 @@ pub struct Triage {
     pub undecided: Vec<Slot>,
     arrangement: Arrangement,
     filter: Filter,
+    /// By facet: its counted values, once they have been asked for since the last listing.
+    values: [Option<Vec<(Text, usize)>>; Facet::COUNT],
 }
 
 impl Triage {
@@ -56,6 +58,7 @@ impl Triage {
             undecided: Vec::new(),
             arrangement: Arrangement::default(),
             filter: Filter::default(),
+            values: Default::default(),
         }
     }
 
@@ -82,7 +85,9 @@ impl Triage {
         self.filter = Filter::new(&Query::parse(&self.arrangement.query), &self.inventory, moment, verdicts);
         let mut matches = self.find_matches();
         let period = self.summarise(&matches, moment);
-        self.selection.keep_only(&self.pending_among(&matches));
+        if self.selection.count() > 0 {
+            self.selection.keep_only(&self.pending_among(&matches));
+        }
         sort::sort_letters(&mut matches, &self.inventory, self.arrangement.sort);
         let mut groups = groups::gather(&matches, &self.inventory, &self.arrangement, period);
         if is_steady {
@@ -95,6 +100,7 @@ impl Triage {
         let mut matches = Vec::new();
         self.counts = Counts { pending: self.inventory.pending(), ..Counts::default() };
         self.undecided.clear();
+        self.values = Default::default();
         for (slot, entry) in self.inventory.entries() {
             let is_pending = entry.status == Status::Pending;
             self.counts.held += usize::from(entry.is_held);
@@ -209,6 +215,11 @@ impl Triage {
 
     /// A facet's values, commonest first, with the counts that the query's other terms leave.
     pub fn values_of(&mut self, facet: Facet) -> Vec<(Text, usize)> {
+        let values = self.values[facet as usize].take().unwrap_or_else(|| self.count_values(facet));
+        self.values[facet as usize].insert(values).clone()
+    }
+
+    fn count_values(&mut self, facet: Facet) -> Vec<(Text, usize)> {
         let dictionary = self.inventory.dictionary(facet);
         let field = Field::Facet(facet);
         let mut counts = vec![0; dictionary.table_len()];

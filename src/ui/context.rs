@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use leptos::html::Div;
 use leptos::prelude::*;
+use rustc_hash::FxHashMap;
 use web_sys::{Event, EventTarget};
 
 use crate::app::{Config, Console, Engagement, Platform, Session, Topic};
@@ -311,20 +312,19 @@ impl Ui {
             self.session().coverage().fault.map(|fault| fault.for_the_record())
         });
         effect(move || fault.get().map(|fault| self.host().report_error(&fault)));
-        // Each of this tab's runs is reported when it starts, and again whenever it halts.
-        let mut reported: Vec<(Text, u64, bool)> = Vec::new();
+        // Each of this tab's runs is reported when it starts, and then whenever it changes while at rest.
+        let mut reported_to = FxHashMap::<Text, u64>::default();
         effect(move || {
             self.runs.track();
             let console = self.console();
-            let (journal, ledger) = (console.journal(), console.journal().ledger());
-            for run in ledger.runs() {
-                let is_sending = journal.is_sending(&run.id);
-                let known = reported.iter().position(|(id, ..)| *id == run.id);
-                let (since, was_sending) = known.map_or((0, false), |at| (reported[at].1, reported[at].2));
-                if is_sending != was_sending || (known.is_some() && !is_sending && run.changed_in > since) {
-                    self.host().report_audit(&|| audit::entries_since(run, since, is_sending));
-                    reported.retain(|(id, ..)| *id != run.id);
-                    reported.push((run.id.clone(), run.changed_in, is_sending));
+            for id in console.journal().own_runs() {
+                let (since, is_sending) =
+                    (reported_to.entry(id.clone()).or_default(), console.journal().is_sending(&id));
+                let ledger = console.journal().ledger();
+                if let Some(run) = ledger.run(&id).filter(|run| run.changed_in > *since && (*since == 0 || !is_sending))
+                {
+                    self.host().report_audit(&|| audit::entries_since(run, *since, is_sending));
+                    *since = run.changed_in;
                 }
             }
         });

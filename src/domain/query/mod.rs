@@ -10,5 +10,5 @@ mod syntax;
 pub use filter::{Filter, Findings, Moment, Verdicts};
 pub use needle::Needle;
 pub use paste::{Paste, read_paste};
-pub use suggest::{Suggestion, suggest};
+pub use suggest::{Suggestion, suggest, without_unfinished_term};
 pub use syntax::{Field, Query, Term};

@@ -4,7 +4,7 @@ use leptos::ev::{ClipboardEvent, KeyboardEvent, MouseEvent};
 use leptos::prelude::*;
 
 use crate::browser::locale::number;
-use crate::domain::query::{Field, Paste, Query, Suggestion, Term, read_paste, suggest};
+use crate::domain::query::{Field, Paste, Query, Suggestion, Term, read_paste, suggest, without_unfinished_term};
 use crate::ui::effect;
 use crate::ui::widgets::{button, icon_button};
 use crate::ui::{Ui, keys};
@@ -77,7 +77,7 @@ pub fn search(ui: Ui) -> AnyView {
 
 impl Search {
     fn text(self) -> String {
-        format!("{} {}", *self.chips.read(), *self.typed.read()).trim().into()
+        format!("{} {}", *self.chips.read(), without_unfinished_term(&self.typed.read())).trim().into()
     }
 
     fn type_in(self, typed: &str) {
