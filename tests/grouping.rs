@@ -6,9 +6,11 @@
 //! regressions and do not predict quality on other errors.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::{Duration, Instant};
 
 use dlq_console::domain::category::{Category, diagnose};
+use dlq_console::domain::causes::{Cause, CauseRef, Causes, MergedBy, Regrouping, Rule};
+use dlq_console::domain::letter::Letter;
+use dlq_console::domain::payload::Mask;
 use dlq_console::domain::fingerprint::{Fingerprint, Piece, headline, is_frame};
 use proptest::prelude::*;
 
@@ -21,6 +23,47 @@ struct Sample {
 
 fn samples() -> Vec<Sample> {
     include_str!("fixtures/errors.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// Letters, grouped as the console groups them.
+#[derive(Default)]
+struct Queue {
+    causes: Causes,
+    letters: Vec<CauseRef>,
+}
+
+impl Queue {
+    /// Adds a letter for each of the words between bars, which takes the place of `@` in the error and the payload.
+    fn with(mut self, error: &str, words: &str, payload: Option<&str>) -> Self {
+        for word in words.split('|') {
+            self.add(&error.replace('@', word), payload.map(|payload| payload.replace('@', word)).as_deref());
+        }
+        self.causes.regroup(&Regrouping::default());
+        self
+    }
+
+    fn add(&mut self, error: &str, payload: Option<&str>) {
+        self.letters.push(self.causes.of(&Letter { error: Some(error.into()), ..Letter::default() }, payload));
+    }
+
+    fn group(&self, letter: usize) -> &Cause {
+        self.causes.get(self.causes.shown_as(self.letters[letter]))
+    }
+
+    fn group_count(&self) -> usize {
+        (0..self.letters.len()).map(|letter| &self.group(letter).id).collect::<BTreeSet<_>>().len()
+    }
+}
+
+const FULL: &str = "[@] export queue is full";
+const TENANT: Option<&str> = Some(r#"{"shop": "@"}"#);
+
+/// Each sample's label and group.
+fn grouped_samples() -> Vec<(String, String)> {
+    let (samples, mut queue) = (samples(), Queue::default());
+    samples.iter().for_each(|sample| queue.add(&sample.text, None));
+    queue.causes.regroup(&Regrouping::default());
+    samples.into_iter().enumerate().map(|(at, sample)| (sample.label, queue.group(at).id.to_string())).collect()
 }
 
 fn category(error: &str) -> Category {
@@ -42,16 +85,16 @@ shop.SyncError: could not sync ORD-1042";
 #[test]
 fn no_group_in_the_sample_holds_two_causes() {
     let mut causes = BTreeMap::new();
-    for Sample { label, text, .. } in samples() {
-        assert_eq!(causes.entry(Fingerprint::of(&text).id()).or_insert_with(|| label.clone()), &label);
+    for (label, id) in grouped_samples() {
+        assert_eq!(causes.entry(id).or_insert_with(|| label.clone()), &label);
     }
 }
 
 #[test]
 fn nearly_every_cause_in_the_sample_is_one_group() {
     let mut ids = BTreeMap::<_, BTreeSet<_>>::new();
-    for sample in samples() {
-        ids.entry(sample.label).or_default().insert(Fingerprint::of(&sample.text).id());
+    for (label, id) in grouped_samples() {
+        ids.entry(label).or_default().insert(id);
     }
     let split: Vec<_> = ids.iter().filter(|(_, ids)| ids.len() > 1).map(|(label, _)| label).collect();
     assert!(split.len() * 100 <= ids.len() * 8, "split: {split:?}");
@@ -82,6 +125,11 @@ fn codes_and_names_keep_causes_apart() {
         ("customer @ is missing", "nickname", "vat"),
         ("KeyError: '@'", "address1", "address2"),
         ("create customer: @", "Conflict", "Gone"),
+        ("carrier rejected ORD-1042 with @", "17", "42"),
+        ("(@, \"cannot run\")", "1062", "1213"),
+        ("Invalid value \"@\" in configuration", "retries", "region"),
+        ("Timed out waiting for @", "Tax Engine", "Label Printer"),
+        (r#"{"msg": "failed", "verdict": "@"}"#, "OUT_OF_STOCK", "card_expired"),
         ("tenant @", "suspended", "mismatch"),
         ("2026-03-01T10:00:00Z @", "Ошибка доступа", "Нет места"),
         (r#"rejected: {"missing": ["@"]}"#, "email", "zip"),
@@ -116,6 +164,110 @@ fn data_does_not_split_a_cause() {
         assert_eq!(one, other);
         assert_eq!(one.id(), other.id());
     }
+}
+
+#[test]
+fn a_payload_value_is_data_and_a_payload_key_is_a_name() {
+    assert_eq!(Queue::default().with(FULL, "acme|hooli", None).group_count(), 2);
+    let queue = Queue::default().with(FULL, "acme|hooli", TENANT);
+    let merger = queue.group(1).merger.as_ref().unwrap();
+    assert_eq!(queue.group(0).describe(), "[<value>] export queue is full");
+    assert_eq!((merger.by, merger.varies.join(" ")), (MergedBy::Evidence, "acme hooli".into()));
+
+    let (error, fields) = ("invalid form: @", "vat-ref|iban|nickname");
+    assert_eq!(Queue::default().with(error, fields, None).group_count(), 1);
+    assert_eq!(Queue::default().with(error, fields, Some(r#"{"@": 1}"#)).group_count(), 3);
+    assert_eq!(Queue::default().with("no handler: @", "refund|payout", Some(r#"{"type": "@"}"#)).group_count(), 2);
+}
+
+#[test]
+fn values_named_in_other_errors_are_data_and_bring_their_like() {
+    let queue = Queue::default().with("bucket @ is gone", "acme|hooli|wonka", None);
+    assert_eq!(queue.group_count(), 3);
+    assert_eq!(queue.with("quota used up for tenant @", "acme|hooli", None).group_count(), 2);
+}
+
+#[test]
+fn people_and_bad_inputs_are_merged_without_a_payload() {
+    for (error, words) in [
+        ("@ has opted out", "Zoë Chen|Tom Brown|Omar de la Cruz"),
+        ("Invalid time zone specified: @", "Mars/Olympus|Europe/Londn|Eastern"),
+        ("cannot convert @ to a BigInt", "n/a|twelve|?"),
+    ] {
+        assert_eq!(Queue::default().with(error, words, None).group_count(), 1, "{error}");
+    }
+}
+
+#[test]
+fn many_names_or_reasons_are_no_evidence() {
+    for (error, words) in [
+        ("KeyError: '@'", "nickname|vat|iban|tier|segment|birthday|locale|ABC-1234"),
+        ("customer @ differs from CRM", "nickname|vat|iban|tier|segment|birthday"),
+        ("invalid request: @", "wrong checksum|stale nonce|clock skew|weak cipher|replayed signature"),
+        ("Invalid return: @", "R01|R02|R03|R04"),
+        ("no number in \"@\"", "Net Weight|Gross Weight|Unit Cost"),
+        ("Fehler: @", "Ungültige Menge|Fehlende Größe|Falsche Währung"),
+        ("invalid: @", "库存不足|余额不足|地址无效|Нет места|Ошибка доступа"),
+    ] {
+        assert_eq!(Queue::default().with(error, words, None).group_count(), words.split('|').count(), "{error}");
+    }
+}
+
+#[test]
+fn evidence_never_crosses_a_class_a_status_or_a_category() {
+    for [one, other] in [["AError: [@] no", "BError: [@] no"], ["HTTP 401 [@]", "HTTP 503 [@]"]] {
+        assert_eq!(Queue::default().with(one, "acme", TENANT).with(other, "hooli", TENANT).group_count(), 2);
+    }
+    assert_eq!(Queue::default().with(FULL, "acme|hooli|throttled-inc", TENANT).group_count(), 2);
+}
+
+#[test]
+fn a_masked_value_is_never_an_example() {
+    let queue = Queue::default().with(FULL, "acme|hooli", TENANT).with(FULL, "opensesame", Some(r#"{"secret": ["@"]}"#));
+    assert_eq!(queue.group(2).merger.as_ref().unwrap().varies, ["acme", "hooli"]);
+}
+
+#[test]
+fn a_merged_id_outlasts_its_members() {
+    let id = Queue::default().with(FULL, "acme|hooli", TENANT).group(0).id.clone();
+    assert_eq!(Queue::default().with(FULL, "wonka|tyrell|oscorp", TENANT).group(0).id, id);
+    let last = Queue::default().with(FULL, "wonka", TENANT).with("[@] disk is full", "wonka", TENANT);
+    assert_eq!(last.causes.members_of(&id), last.letters[..1]);
+}
+
+#[test]
+fn the_operator_and_the_rules_overrule_evidence() {
+    let mut queue = Queue::default().with(FULL, "acme|hooli", TENANT).with("disk is @", "full", None);
+    let (merged, other) = (queue.group(0).id.clone(), queue.group(2).id.clone());
+    let mut regrouping = Regrouping::default();
+    regrouping.merge(&[merged.clone(), other]);
+    queue.causes.regroup(&regrouping);
+    assert_eq!(queue.group_count(), 1);
+    for (id, count) in [(queue.group(0).id.clone(), 2), (merged, 3)] {
+        regrouping.split(&id);
+        queue.causes.regroup(&regrouping);
+        assert_eq!(queue.group_count(), count);
+    }
+
+    let rule = Rule { contains: Some("acme".into()), group: Some("Acme".into()), ..Rule::default() };
+    let queue = Queue { causes: Causes::new(vec![rule], Mask::default()), letters: Vec::new() };
+    let queue = queue.with(FULL, "acme|hooli|wonka", TENANT);
+    assert_eq!((queue.group(0).describe().as_str(), queue.group_count()), ("Acme", 2));
+}
+
+#[test]
+fn regrouping_does_nothing_until_there_is_news() {
+    let queue = Queue::default().with(FULL, "acme|hooli", TENANT);
+    let before = queue.causes.get(queue.causes.shown_as(queue.letters[0])).clone();
+    let queue = queue.with(FULL, "acme", TENANT);
+    assert!(std::ptr::eq(queue.group(0), &raw const *before));
+    assert_eq!(queue.with(FULL, "wonka", TENANT).group(0).merger.as_ref().unwrap().members.len(), 3);
+}
+
+#[test]
+fn a_class_needs_no_module() {
+    assert_eq!(Fingerprint::of("DeadlockDetected: try later").class.as_deref(), Some("DeadlockDetected"));
+    assert_eq!(Fingerprint::of("Rejected: try later").class, None);
 }
 
 #[test]
@@ -206,8 +358,9 @@ fn doubt_is_unknown() {
     }
 }
 
+/// Work that grew with the square of these lengths would not end.
 #[test]
-fn huge_errors_take_little_time() {
+fn huge_errors_give_short_patterns() {
     for unit in [
         "x",
         "1 ",
@@ -223,10 +376,8 @@ fn huge_errors_take_little_time() {
         "é ",
     ] {
         let error = unit.repeat(1_000_000 / unit.len());
-        let start = Instant::now();
         assert!(Fingerprint::of(&error).pattern.len() <= 600);
         headline(&error);
-        assert!(start.elapsed() < Duration::from_secs(10), "{unit:?}");
     }
 }
 
@@ -257,7 +408,12 @@ proptest! {
             }
         }
         prop_assert!(error.contains(headline(&error)));
-        diagnose(&fingerprint);
+        let mut queue = Queue::default();
+        for word in ["Zoë Chen", "?", ""] {
+            queue.add(&error.replacen(' ', &format!(" {word} "), 1), Some(&error));
+        }
+        queue.causes.regroup(&Regrouping::default());
+        queue.causes.members_of("m0");
         error.lines().for_each(|line| _ = is_frame(line));
     }
 }

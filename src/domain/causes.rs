@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::category::{self, Category, Diagnosis};
-use super::fingerprint::{Fingerprint, Piece};
+use super::fingerprint::{Evidence, Fingerprint, Piece};
 use super::letter::{Letter, Text};
 use super::payload::Mask;
 use super::query::Needle;
@@ -101,13 +101,18 @@ pub struct Causes {
     by_error: FxHashMap<(Text, Option<u16>), CauseRef>,
     /// By cause: the one that it is shown as.
     shown_as: Vec<CauseRef>,
-    /// By rule: the causes that it gathers under one name.
-    gathered: Vec<Vec<CauseRef>>,
+    /// The causes of letters, as opposed to mergers, each with the position of the rule that applies to it.
+    originals: Vec<(CauseRef, Option<usize>)>,
+    /// The causes of which a payload has been read. One each is enough, as they have the same words.
+    witnessed: FxHashSet<CauseRef>,
+    evidence: Evidence,
+    /// What `shown_as` was last decided with.
+    regrouping: Regrouping,
 }
 
 impl Causes {
     pub fn new(rules: Vec<Rule>, mask: Mask) -> Self {
-        Self { gathered: vec![Vec::new(); rules.len()], rules, mask, ..Self::default() }
+        Self { rules, mask, ..Self::default() }
     }
 
     pub fn get(&self, cause: CauseRef) -> &Arc<Cause> {
@@ -128,11 +133,26 @@ impl Causes {
 
     /// The causes of letters that `id` names: one, or several if it is a merger's.
     pub fn members_of(&self, id: &str) -> Vec<CauseRef> {
-        let Some(cause) = self.find(&id.to_ascii_lowercase()) else { return Vec::new() };
+        let id = id.to_ascii_lowercase();
+        let Some(cause) = self.find(&id) else {
+            // Too few members may be left to be merged again.
+            let causes = self.originals.iter().map(|(cause, _)| *cause);
+            return causes.filter(|cause| self.evidence.fits(&self.get(*cause).fingerprint, &id)).collect();
+        };
         self.get(cause).merger.as_ref().map_or_else(|| vec![cause], |merger| merger.members.clone())
     }
 
-    pub fn of(&mut self, letter: &Letter) -> CauseRef {
+    pub fn of(&mut self, letter: &Letter, payload: Option<&str>) -> CauseRef {
+        let cause = self.of_error(letter);
+        if let Some(payload) = payload
+            && self.witnessed.insert(cause)
+        {
+            self.evidence.note_payload(&self.all[cause.index()].fingerprint.pattern, payload, &self.mask);
+        }
+        cause
+    }
+
+    fn of_error(&mut self, letter: &Letter) -> CauseRef {
         let error = if letter.is_error_unread {
             "Error not read yet".into()
         } else {
@@ -142,7 +162,7 @@ impl Causes {
         if let Some(cause) = self.by_error.get(&key) {
             return *cause;
         }
-        let mut fingerprint = Fingerprint::of(&key.0);
+        let mut fingerprint = self.evidence.read(&key.0);
         fingerprint.status = letter.code.or(fingerprint.status);
         let cause = self.by_fingerprint.get(&fingerprint).copied().unwrap_or_else(|| self.add(fingerprint));
         if self.by_error.len() == MOST_REMEMBERED_ERRORS {
@@ -157,6 +177,7 @@ impl Causes {
         let shown = Fingerprint { pattern: self.mask.error(&fingerprint.pattern).into(), ..fingerprint.clone() };
         let mut cause =
             Cause { id: fingerprint.id().into(), fingerprint: shown, diagnosis, runbook: None, merger: None };
+        self.evidence.note_pattern(&cause.fingerprint.pattern);
         let rule = self.rules.iter().position(|rule| rule.applies_to(&cause));
         if let Some(rule) = rule.map(|position| &self.rules[position]) {
             cause.runbook.clone_from(&rule.runbook);
@@ -167,9 +188,7 @@ impl Causes {
         }
         let added = self.store(cause);
         self.by_fingerprint.insert(fingerprint, added);
-        if let Some(rule) = rule {
-            self.gathered[rule].push(added);
-        }
+        self.originals.push((added, rule));
         added
     }
 
@@ -186,12 +205,17 @@ impl Causes {
         added
     }
 
-    /// Decides afresh which causes are shown as one: by rule, then as the operator said.
+    /// Decides afresh which causes are shown as one: on evidence, by rule, then as the operator said.
     pub fn regroup(&mut self, regrouping: &Regrouping) {
+        if !std::mem::take(&mut self.evidence.has_news) && self.regrouping == *regrouping {
+            return;
+        }
+        self.regrouping = regrouping.clone();
         self.shown_as = (0..self.all.len() as u32).map(CauseRef).collect();
+        self.merge_on_evidence(regrouping);
         for name in self.rules.iter().filter_map(|rule| rule.group.clone()).collect::<Vec<_>>() {
-            let named = self.rules.iter().zip(&self.gathered).filter(|(rule, _)| rule.group.as_ref() == Some(&name));
-            let members = named.flat_map(|(_, members)| members.iter().copied()).collect();
+            let named = self.originals.iter().filter(|(_, rule)| self.group_of(*rule) == Some(&name));
+            let members = named.map(|(cause, _)| *cause).collect();
             let fingerprint = Fingerprint { class: Some(name), status: None, pattern: String::new() };
             let merger = Merger { by: MergedBy::Rule, members, varies: Vec::new() };
             self.merge(fingerprint.id(), fingerprint, merger, regrouping);
@@ -202,6 +226,27 @@ impl Causes {
             let fingerprint = self.get(self.shown_as(*first)).fingerprint.clone();
             let merger = Merger { by: MergedBy::Operator, members, varies: Vec::new() };
             self.merge(Regrouping::id_of(ids), fingerprint, merger, regrouping);
+        }
+    }
+
+    fn group_of(&self, rule: Option<usize>) -> Option<&String> {
+        self.rules[rule?].group.as_ref()
+    }
+
+    fn merge_on_evidence(&mut self, regrouping: &Regrouping) {
+        let (mut causes, mut candidates) = (Vec::new(), Vec::new());
+        for (original, rule) in self.originals.iter().filter(|(_, rule)| self.group_of(*rule).is_none()) {
+            let cause = self.get(*original);
+            // A group has one category and one runbook.
+            let kind = rule.map_or(0, |rule| rule + 1) * Category::ALL.len() + cause.diagnosis.category as usize;
+            causes.push(*original);
+            candidates.push((&cause.fingerprint, kind));
+        }
+        for likeness in self.evidence.likenesses(&candidates) {
+            let members: Vec<_> = likeness.members.iter().map(|member| causes[*member]).collect();
+            let fingerprint = Fingerprint { pattern: likeness.pattern, ..self.get(members[0]).fingerprint.clone() };
+            let merger = Merger { by: MergedBy::Evidence, members, varies: likeness.varies };
+            self.merge(likeness.id, fingerprint, merger, regrouping);
         }
     }
 

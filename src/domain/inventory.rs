@@ -219,7 +219,7 @@ impl Inventory {
                 self.remove(slot);
             }
         }
-        let cause = self.causes.of(&letter);
+        let cause = self.causes.of(&letter, payload.as_deref());
         let entry = Entry { is_held, seen_in: reading, ..self.index(letter, cause, status) };
         self.by_id
             .insert((entry.symbol(Facet::Queue), entry.letter.identity.id.clone()), Slot(self.slots.len() as u32));
@@ -232,7 +232,7 @@ impl Inventory {
     pub fn recall(&mut self, mut letter: Letter, note: Option<&CauseNote>, status: Status) {
         letter.category = note.map(|note| note.category);
         letter.error = note.and_then(|note| note.class.as_deref()).map(Text::from);
-        let cause = note.and_then(|note| self.causes.find(&note.id)).unwrap_or_else(|| self.causes.of(&letter));
+        let cause = note.and_then(|note| self.causes.find(&note.id)).unwrap_or_else(|| self.causes.of(&letter, None));
         let entry = self.index(letter, cause, status);
         self.add(entry);
     }
@@ -249,7 +249,7 @@ impl Inventory {
     /// Takes in a fuller reading of a letter that is already here.
     pub fn complete(&mut self, slot: Slot, letter: Letter, payload: Option<Text>) {
         let Some(known) = self.slots.get_mut(slot.index()).and_then(Option::take) else { return };
-        let cause = self.causes.of(&letter);
+        let cause = self.causes.of(&letter, payload.as_deref());
         let indexed = self.index(letter, cause, known.status);
         let entry = Entry { payload: known.payload, is_held: known.is_held, seen_in: known.seen_in, ..indexed };
         self.slots[slot.index()] = Some(Box::new(entry));

@@ -3,6 +3,8 @@
 use super::text::{Words, bracketed_len, has_digit, head, is_capitalised, last_word, leading, starts_with_any, words};
 
 const ENDINGS: Words = Words("error exception violation timeout failure fault rejection throwable");
+/// How `RecordNotFound` and the like end, when not in a participle as `DeadlockDetected` does.
+const OUTCOMES: Words = Words("found exist exists invalid unavailable mismatch conflict");
 const ERRNOS: Words = Words(
     "econnrefused econnreset econnaborted etimedout esockettimedout enotfound eai_again epipe ehostunreach \
      enetunreach eaddrinuse eaddrnotavail enoent eacces eperm eexist eisdir enotdir emfile enospc enomem ebusy eproto",
@@ -61,6 +63,7 @@ fn is_class(name: &str) -> bool {
     is_capitalised(own)
         && own != "ERROR"
         && (ENDINGS.has(last_word(own))
+            || (last_word(own) != own && (last_word(own).ends_with("ed") || OUTCOMES.has(last_word(own))))
             || own.ends_with("Error")
             || own.ends_with("Exception")
             || module.ends_with("::")

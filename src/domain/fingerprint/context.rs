@@ -3,30 +3,30 @@
 use super::text::{Around, Words, head, is_capitalised, last_word, leading, starts_with_any, words};
 
 /// What follows these is part of the program or its schema.
-const NAME_CUES: Words = Words(
+pub const NAME_CUES: Words = Words(
     "field fields column columns key keys property properties attribute attributes parameter parameters param argument \
      arguments method function class type table relation constraint index option command module header variable \
      element member reading path schema queue topic scope permission role event action operation setting",
 );
 /// What follows these is the input that was refused.
-const VALUE_CUES: Words = Words(
+pub const VALUE_CUES: Words = Words(
     "value input got received parsing string literal entry token character char given actual variant near provided \
      saw parse case",
 );
 /// Whoever or whatever a message is about.
-const SUBJECTS: Words = Words(
+pub const SUBJECTS: Words = Words(
     "tenant org organization organisation workspace merchant customer user username account client company \
      recipient employee patient owner contact member vendor supplier partner shop store product sku coupon",
 );
 /// Subjects that go by a bare lower-case name.
 const TENANTS: Words = Words("tenant org organization organisation workspace merchant");
 /// Common names of fields and of parts of systems. A phrase that ends in one is not a person or a bad value.
-const THINGS: Words = Words(
+pub const THINGS: Words = Words(
     "id name email mail phone address zip code city country state status date time number amount price total \
      quantity currency type key token url uri method account service server api gateway database db cache config \
      configuration settings quota limit plan header context record profile request response error exception order \
      payment invoice data value field schema queue storage cloud line item subscription credentials access balance \
-     lookup sync title description street company reference category version role password",
+     lookup sync title description street company reference category version role password zone",
 );
 /// A capitalised phrase with one of these is a system, a region or a rule, and so part of the cause.
 const IMPERSONAL: Words = Words(
@@ -34,30 +34,32 @@ const IMPERSONAL: Words = Words(
      check rule policy",
 );
 /// What is invalid when the word after it is the bad value itself.
-const VALUE_KINDS: Words = Words(
+pub const VALUE_KINDS: Words = Words(
     "value currency country locale language timezone date email phone sku coupon amount quantity number uuid code \
      string",
 );
-const FAULTS: Words = Words(
+pub const FAULTS: Words = Words(
     "invalid unknown unsupported unrecognized unrecognised illegal malformed bad incorrect unparseable unparsable \
      expired",
 );
 const CONVERSIONS: Words = Words("invalid convert conversion parse cast incorrect bad");
 const CONVERTED: Words = Words("value input literal string syntax format uri url date time uuid number decimal");
-const DEMANDS: Words = Words("missing required requires expected expecting");
-const TYPES: Words =
+pub const DEMANDS: Words = Words("missing required requires expected expecting");
+pub const TYPES: Words =
     Words("string str number int integer float bool boolean object array list dict null nil undefined nonetype eof");
-const COMPLAINTS: Words = Words(
+pub const COMPLAINTS: Words = Words(
     "required missing invalid must cannot can not should failed error errors denied blank taken exceeded expected \
      refused timeout too unknown unsupported already expired empty negative unauthorized forbidden",
 );
-const GRAMMAR: Words = Words(
+pub const GRAMMAR: Words = Words(
     "is are was has have had does did not no and or the a an in on at to of for with from by cannot can could must \
      should already exceeded exceeds still lacks",
 );
-const PARTICLES: Words = Words("de la van der von den del da di le bin al el dos du");
+pub const PARTICLES: Words = Words("de la van der von den del da di le bin al el dos du");
+/// What follows a name.
+pub const REQUIREMENTS: &[&str] = &[" is required", " is missing", " is a required", " must "];
 /// What follows a value that was refused.
-const VERDICTS: &[&str] = &[
+pub const VERDICTS: &[&str] = &[
     " is not a valid",
     " does not match format",
     " does not appear to be",
@@ -114,17 +116,23 @@ fn may_be_cause(content: &str, around: Around<'_>) -> bool {
     is_message
         || names_thing(content)
         || (NAME_CUES.has(cue) && (earlier, cue) != ("for", "type"))
-        || starts_with_any(around.after, &[" is required", " is missing", " is a required", " must "])
+        || starts_with_any(around.after, REQUIREMENTS)
         || DEMANDS.has(cue)
         || (DEMANDS.has(earlier) && !is_outcome)
         || (is_outcome && TYPES.has(content) && !matches!(content, "null" | "nil"))
+        // `Invalid value "retries"` may name a setting, unless the setting is named next.
+        || (cue == "value"
+            && around.mark() != Some(':')
+            && FAULTS.has(earlier)
+            && is_identifier(content)
+            && matches!(around.next_word(), "" | "in"))
         || (cue == "parsing" && Words("error failed while").has(earlier) && is_identifier(content))
 }
 
 fn is_announced_as_value(content: &str, around: Around<'_>) -> bool {
     let (cue, earlier) = (around.cue(), around.word_before(2));
     let is_refused_conversion = around.mark() == Some(':') && {
-        let clause = around.before.trim_end_matches([' ', ':']).rsplit(": ").next().unwrap_or_default();
+        let clause = last_clause(around);
         CONVERSIONS.has_any_in(clause) && (CONVERTED.has_any_in(clause) || TYPES.has(cue))
     };
     (VALUE_CUES.has(cue) && (cue != "parse" || around.mark() == Some(':') || !around.ends_clause()))
@@ -141,8 +149,12 @@ fn is_announced_as_value(content: &str, around: Around<'_>) -> bool {
         || (starts_with_any(around.after, LOOSE_VERDICTS) && !is_identifier(content))
 }
 
+pub fn last_clause(around: Around<'_>) -> &str {
+    around.before.trim_end_matches([' ', ':']).rsplit(": ").next().unwrap_or_default()
+}
+
 /// Follows `customer`, `customer id` or `customer not found:`.
-fn is_subject(around: Around<'_>) -> bool {
+pub fn is_subject(around: Around<'_>) -> bool {
     let cue = around.cue();
     if SUBJECTS.has(cue) {
         // After `update customer:` comes a cause, and after `unknown customer:` or `(customer:` a customer.
@@ -178,6 +190,7 @@ pub fn bare_value(word: &str, around: Around<'_>) -> Option<(&'static str, usize
                 && !word.ends_with("ed")
         }
         _ if word.len() == 1 => cue.eq_ignore_ascii_case("character"),
+        _ if SUBJECTS.has(cue) && Words("unknown such").has(around.word_before(2)) && around.ends_clause() => !is_vocabulary(word),
         _ if TENANTS.has(cue) => is_tenant(word, around),
         _ if matches!(cue, "currency" | "country" | "coupon" | "locale" | "sku" | "SKU") => {
             is_shouted(word)
@@ -209,7 +222,7 @@ fn is_identifier(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
 }
 
-fn is_shouted(word: &str) -> bool {
+pub fn is_shouted(word: &str) -> bool {
     word.len() > 1 && word.is_ascii() && is_capitalised(word) && !word.bytes().any(|byte| byte.is_ascii_lowercase())
 }
 
@@ -279,21 +292,36 @@ fn rest_of_name(first: &str, around: Around<'_>) -> Option<usize> {
             break;
         }
     }
-    let mut parts = words(first).chain(words(&around.after[..end])).filter(|part| part.len() > 1);
-    let is_ordinary = parts.any(|part| {
-        THINGS.has(part)
-            || IMPERSONAL.has(part)
-            || COMPLAINTS.has(part)
-            || GRAMMAR.has(part)
-            || (part.len() > 7 && ["Error", "ing", "tion", "tions", "ment"].iter().any(|ending| part.ends_with(ending)))
-    });
+    let is_ordinary = has_ordinary_word(first) || has_ordinary_word(&around.after[..end]);
     let is_plain_word = !first.contains(['.', '_', ':', '/']) && !is_shouted(first);
     // One word after `Customer` may be a label's second half, as in `Customer Nickname is required`.
     let is_long_enough =
         end > 0 || (follows_subject && !is_capitalised(cue) && last_word(first) == first && is_tenant(first, around));
+    // `for Tax Engine` is left to the evidence, unless the spelling or the sentence says that a person is meant.
+    let is_personal = follows_subject
+        || !matches!(cue, "for" | "by")
+        || SUBJECTS.has_any_in(around.before)
+        || !first.is_ascii()
+        || around.after[..end].contains(|c: char| !c.is_ascii() || c == '\'');
     (is_plain_word
+        && is_personal
         && is_long_enough
         && !is_ordinary
         && !starts_with_any(&around.after[end..], &[" is required", " must "]))
     .then_some(end)
 }
+
+pub fn has_ordinary_word(text: &str) -> bool {
+    words(text).filter(|word| word.len() > 1).any(|word| {
+        is_vocabulary(word)
+            || IMPERSONAL.has(word)
+            || (word.len() > 7 && ["Error", "ing", "tion", "tions", "ment"].iter().any(|ending| word.ends_with(ending)))
+            || (word.len() > 5 && word.ends_with("ed") && !word.ends_with("med"))
+    })
+}
+
+/// A word of errors' own language, which is no value in prose even if some input has consisted of it.
+pub fn is_vocabulary(word: &str) -> bool {
+    COMPLAINTS.has(word) || GRAMMAR.has(word) || THINGS.has(word) || TYPES.has(word) || SUBJECTS.has(word)
+}
+

@@ -1,6 +1,7 @@
 //! Errors written as fields: JSON log records, response bodies, validators' reports and logfmt lines.
 
 use super::context::{is_complaint, is_data_key};
+use super::hint::may_name_cause;
 use super::text::{Words, head, is_capitalised, is_digits, last_word, leading, quotation};
 use super::{class, frame};
 use crate::domain::json::{Json, quote};
@@ -11,7 +12,7 @@ const MAX_FIELDS: usize = 64;
 /// Keys are known by their last word, so `message` covers `errorMessage` and `error_message`.
 const MESSAGE_KEYS: Words = Words(
     "message messages msg error errors err exception reason detail details description title cause causes text event \
-     issues violations summary problem failure e m mt template",
+     issues violations summary problem failure why e m mt template",
 );
 const TRACE_KEYS: Words = Words("stack stacktrace trace traceback backtrace exc x");
 /// Their values say which rule failed, and where.
@@ -211,9 +212,12 @@ fn is_report(text: &str) -> bool {
     text.contains(' ') && is_complaint(text)
 }
 
-/// A `name` is a person's as often as an error's or a field's, and those have no space or capital.
+/// `OUT_OF_STOCK` is a code under any key. A `name` is a person's as often as an error's or a field's, and those have no space or capital.
 fn names_code(key: &str, value: &str) -> bool {
-    key == "name" && !value.contains(' ') && (!is_capitalised(value) || last_word(value) != value)
+    let is_constant = value.contains('_')
+        && (value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+            || (value.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') && may_name_cause(value)));
+    is_constant || (key == "name" && !value.contains(' ') && (!is_capitalised(value) || last_word(value) != value))
 }
 
 fn differ_only_in_index(one: &str, other: &str) -> bool {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::class;
 use super::number::starts_with_status;
 use super::pattern::{Piece, pieces};
 use super::text::{Words, bracketed_len, has_digit, head, leading, starts_with_any, words};
@@ -93,7 +94,10 @@ fn is_logger(field: &str, after: &str) -> bool {
 fn is_process(field: &str, after: &str) -> bool {
     !starts_with_any(field, &["[Errno", "[{", "[\""])
         && !after.is_empty()
-        && (field.contains(['-', '/']) || field == "[main]")
+        && (field.contains('/')
+            || (field.contains('-') && has_digit(field))
+            || field == "[main]"
+            || class::split(after.trim_ascii_start(), false).is_some())
         || (has_digit(field) && field.len() > 12 && !field.contains(['{', ' ']))
 }
 

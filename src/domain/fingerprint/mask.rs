@@ -32,9 +32,10 @@ pub struct Masked {
     pub status: Option<u16>,
 }
 
-pub fn mask(message: &str) -> Masked {
+/// `note_value` is given each value that only the words around it gave away.
+pub fn mask(message: &str, note_value: &mut dyn FnMut(&str)) -> Masked {
     let mut masker =
-        Masker { pattern: String::with_capacity(message.len() + 16), status: None, nesting: 0, unclosed: 0 };
+        Masker { pattern: String::with_capacity(message.len() + 16), status: None, nesting: 0, unclosed: 0, note_value };
     masker.write(message);
     let Masker { mut pattern, status, .. } = masker;
     // Whether a logger appended its context says nothing of the cause.
@@ -43,7 +44,8 @@ pub fn mask(message: &str) -> Masked {
     Masked { pattern, status }
 }
 
-struct Masker {
+struct Masker<'a> {
+    note_value: &'a mut dyn FnMut(&str),
     pattern: String,
     status: Option<u16>,
     nesting: u8,
@@ -51,7 +53,7 @@ struct Masker {
 }
 
 /// Each method writes what starts at `at` in `text`, and returns how many bytes it took.
-impl Masker {
+impl Masker<'_> {
     fn write(&mut self, text: &str) {
         self.nesting += 1;
         let mut at = 0;
@@ -180,6 +182,7 @@ impl Masker {
         let (content, len) = quotation(&text[at..])?;
         let around = Around::new(text, at - usize::from(is_bytes_literal), at + len);
         if !number::starts_with_status(content) && context::quotes_value(content, around) {
+            (self.note_value)(content);
             return Some(self.placeholder("value", len));
         }
         let open = text[at..].chars().next()?;
@@ -222,9 +225,13 @@ impl Masker {
             self.pattern.push_str(token.rsplit('/').next().unwrap_or(token));
         } else if !is_word && locator::is_email(token) && !token.contains("://") {
             push_placeholder(&mut self.pattern, "email");
-        } else if let Some((name, more)) = context::bare_value(token, around).or_else(|| quantity(token, around)) {
+        } else if let Some((name, more)) = context::bare_value(token, around) {
+            (self.note_value)(&rest[..len + more]);
+            return Some(self.placeholder(name, len + more));
+        } else if let Some((name, more)) = quantity(token, around) {
             return Some(self.placeholder(name, len + more));
         } else if let Some(start) = context::fixed_start(token, around) {
+            (self.note_value)(&token[start.len()..]);
             self.pattern.push_str(start);
             push_placeholder(&mut self.pattern, "value");
         } else if shape::is_opaque(token) {

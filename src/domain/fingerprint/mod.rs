@@ -1,7 +1,8 @@
 //! Reduces an error to its cause: what stays the same from one occurrence to the next.
 //!
 //! The text is read as a `chain` of exceptions, without its `frame`s and `log` prefixes and with any JSON `envelope`
-//! opened. Then `mask` replaces what varies, which it knows by `shape` or by `context`.
+//! opened. Then `mask` replaces what varies, which it knows by `shape` or by `context`. What is
+//! left in doubt is a `slot`, which only `evidence` from other letters can show to be a value.
 //!
 //! An operator discards a whole group, so merging two causes is far worse than splitting one: in doubt, a word stays.
 //! Links and stored records hold fingerprint ids, and a change of rule here changes some of them.
@@ -10,18 +11,22 @@ mod chain;
 mod class;
 mod context;
 mod envelope;
+mod evidence;
 mod frame;
+mod hint;
 mod locator;
 mod log;
 mod mask;
 mod number;
 mod pattern;
 mod shape;
+mod slot;
 mod text;
 
 use std::hash::{Hash, Hasher};
 
 pub use chain::headline;
+pub use evidence::Evidence;
 pub use frame::is_frame;
 pub use pattern::Piece;
 
@@ -44,6 +49,10 @@ pub struct Fingerprint {
 impl Fingerprint {
     /// Takes time linear in the length of `error`.
     pub fn of(error: &str) -> Self {
+        Self::noting_values(error, &mut |_| {})
+    }
+
+    fn noting_values(error: &str, note_value: &mut dyn FnMut(&str)) -> Self {
         let error = log::without_colours(error);
         let links = chain::read(&error);
         let mut classes = links.iter().filter_map(|link| link.class.as_deref());
@@ -55,7 +64,7 @@ impl Fingerprint {
         let mut pattern = String::with_capacity(128);
         let mut status = None;
         for (index, link) in links.iter().enumerate() {
-            let masked = mask::mask(&link.message);
+            let masked = mask::mask(&link.message, note_value);
             status = status.or(masked.status);
             let class = link.class.as_deref().filter(|&class| named != Some(class) && !class::is_generic(class));
             let is_innermost = index == 0;
@@ -67,12 +76,17 @@ impl Fingerprint {
 
     /// Twelve hex digits, the same on every platform.
     pub fn id(&self) -> String {
+        let mut digest = self.heading();
+        digest.add_pattern(&self.pattern);
+        digest.hex(12)
+    }
+
+    fn heading(&self) -> Digest {
         let mut digest = Digest::new();
         digest.add(self.class.as_deref().unwrap_or_default().as_bytes());
         digest.add(&[0xff]);
         digest.add(&self.status.unwrap_or_default().to_be_bytes());
-        digest.add_pattern(&self.pattern);
-        digest.hex(12)
+        digest
     }
 
     /// The pattern as text and placeholders, in order.

@@ -92,6 +92,7 @@ pub fn bounded(mut pattern: String) -> String {
 }
 
 /// FNV-1a, 64 bits.
+#[derive(Clone, Copy)]
 pub struct Digest(u64);
 
 impl Digest {
@@ -112,7 +113,16 @@ impl Digest {
         }
     }
 
-    pub fn hex(&self, digits: u32) -> String {
+    pub fn with(mut self, number: u64) -> Self {
+        self.add(&number.to_be_bytes());
+        self
+    }
+
+    pub fn value(self) -> u64 {
+        self.0
+    }
+
+    pub fn hex(self, digits: u32) -> String {
         let folded = self.0 ^ (self.0 >> (4 * digits));
         (0..digits).rev().filter_map(|place| char::from_digit((folded >> (4 * place)) as u32 & 0xf, 16)).collect()
     }

@@ -19,17 +19,16 @@ pub const SCHEMA_PARTS: Words = Words("field column col segment attribute proper
 /// Base64 or a nanoid, whose `/`, `+` and `-` separate nothing.
 pub fn is_opaque(token: &str) -> bool {
     let is_word = |part: &str| part.len() >= 2 && part.bytes().all(|byte| byte.is_ascii_lowercase());
-    if token.len() < 16 || token.contains(['.', ':']) || !has_digit(token) {
-        return false;
-    }
-    let mut parts = token.split(['/', '-', '_']);
-    if parts.next().is_some_and(is_word) || parts.any(|part| part.len() > 3 && is_word(part)) {
+    if token.len() < 16 || token.contains(['.', ':']) {
         return false;
     }
     let capitals = token.bytes().filter(u8::is_ascii_uppercase).count();
     let humps =
         token.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()).count();
-    capitals * 4 >= token.len() && humps * 10 >= token.len() && !NAME_PREFIXES.has(leading_word(token))
+    let mut parts = token.split(['/', '-', '_']);
+    let has_word = parts.next().is_some_and(is_word) || parts.any(|part| part.len() > 3 && is_word(part));
+    let is_nanoid = token.len() == 21 && !token.contains('/') && (has_digit(token) || is_random(token));
+    (is_nanoid || (has_digit(token) && !has_word)) && capitals * 4 >= token.len() && humps * 10 >= token.len() && !NAME_PREFIXES.has(leading_word(token))
 }
 
 fn is_uuid(atom: &str) -> bool {
