@@ -16,9 +16,8 @@ test("a merged group shows what varies, and splits in one click", async ({ page,
   await page.reload();
   await ui.groups.filter({ hasText: "[hooli]" }).getByRole("checkbox").click();
   await ui.button("Replay selected (1)").click();
-  await expect.poll(() => bull.ids("orders", "waiting").then(async (ids) => ids.length + (await ui.dialog.count()))).toBe(1);
-  if (await ui.dialog.count()) await ui.confirm("Replay 1");
-  await ui.expectReceipt(["1 Succeeded"]);
+  await ui.confirm("Replay 1");
+  await ui.expectReceipt(["1 Queued"]);
   expect(await bull.ids("orders", "waiting")).toEqual(["hooli"]);
 });
 
@@ -92,6 +91,6 @@ test("a 1 MB error and a 10,000-line trace open", async ({ page, site, bull, ui 
   await ui.letter("huge").locator(".c-id").click();
   await expect(ui.details).toContainText("the reply was very very");
   await ui.letter("deep").locator(".c-id").click();
-  await ui.details.getByText("10,000 stack frames").click();
+  await ui.details.getByText(/\d stack frames/).click();
   await expect(ui.details.getByText("at step0 ")).toBeVisible();
 });

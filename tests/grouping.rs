@@ -9,9 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use dlq_console::domain::category::{Category, diagnose};
 use dlq_console::domain::causes::{Cause, CauseRef, Causes, MergedBy, Regrouping, Rule};
+use dlq_console::domain::fingerprint::{Fingerprint, Piece, headline, is_frame};
 use dlq_console::domain::letter::Letter;
 use dlq_console::domain::payload::Mask;
-use dlq_console::domain::fingerprint::{Fingerprint, Piece, headline, is_frame};
 use proptest::prelude::*;
 
 #[derive(serde::Deserialize)]
@@ -61,7 +61,9 @@ const TENANT: Option<&str> = Some(r#"{"shop": "@"}"#);
 /// Each sample's label and group.
 fn grouped_samples() -> Vec<(String, String)> {
     let (samples, mut queue) = (samples(), Queue::default());
-    samples.iter().for_each(|sample| queue.add(&sample.text, None));
+    for sample in &samples {
+        queue.add(&sample.text, None);
+    }
     queue.causes.regroup(&Regrouping::default());
     samples.into_iter().enumerate().map(|(at, sample)| (sample.label, queue.group(at).id.to_string())).collect()
 }
@@ -223,7 +225,8 @@ fn evidence_never_crosses_a_class_a_status_or_a_category() {
 
 #[test]
 fn a_masked_value_is_never_an_example() {
-    let queue = Queue::default().with(FULL, "acme|hooli", TENANT).with(FULL, "opensesame", Some(r#"{"secret": ["@"]}"#));
+    let queue =
+        Queue::default().with(FULL, "acme|hooli", TENANT).with(FULL, "opensesame", Some(r#"{"secret": ["@"]}"#));
     assert_eq!(queue.group(2).merger.as_ref().unwrap().varies, ["acme", "hooli"]);
 }
 

@@ -171,7 +171,8 @@ const FAINT: Signs = &[
     (
         "valueerror|argumenterror|argumentexception|out of range|rejected|not allowed to|not enabled|illegal |\
          unknown variant|unknown tenant|unknown event|unknown type|blocked|suspended|exceeds|has no |is expired|\
-         has expired|insufficient|not permitted",
+         has expired|insufficient|not permitted|cannot convert|not convert|conversion| expected |not match|mismatch|\
+         not defined|is undefined|unrecognized|unknown time|unparseable|no entry",
         &INVALID,
     ),
 ];

@@ -190,7 +190,9 @@ pub fn bare_value(word: &str, around: Around<'_>) -> Option<(&'static str, usize
                 && !word.ends_with("ed")
         }
         _ if word.len() == 1 => cue.eq_ignore_ascii_case("character"),
-        _ if SUBJECTS.has(cue) && Words("unknown such").has(around.word_before(2)) && around.ends_clause() => !is_vocabulary(word),
+        _ if SUBJECTS.has(cue) && Words("unknown such").has(around.word_before(2)) && around.ends_clause() => {
+            !is_vocabulary(word)
+        }
         _ if TENANTS.has(cue) => is_tenant(word, around),
         _ if matches!(cue, "currency" | "country" | "coupon" | "locale" | "sku" | "SKU") => {
             is_shouted(word)
@@ -324,4 +326,3 @@ pub fn has_ordinary_word(text: &str) -> bool {
 pub fn is_vocabulary(word: &str) -> bool {
     COMPLAINTS.has(word) || GRAMMAR.has(word) || THINGS.has(word) || TYPES.has(word) || SUBJECTS.has(word)
 }
-

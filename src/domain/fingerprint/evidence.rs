@@ -5,12 +5,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Fingerprint;
 use super::context::is_vocabulary;
 use super::hint::{self, Leaning};
 use super::pattern::{Digest, OPEN};
 use super::slot::{QUOTES, Slot, slots, word_len};
 use super::text::{Words, last_word};
-use super::Fingerprint;
 use crate::domain::json::{Json, Token};
 use crate::domain::payload::{HIDDEN, Mask};
 
@@ -55,6 +55,9 @@ pub struct Likeness {
     pub members: Vec<usize>,
     pub varies: Vec<String>,
 }
+
+/// A candidate's family, and its slots.
+type Reading = (Digest, Vec<Slot>);
 
 /// The distinct texts that a family has in one slot.
 #[derive(Clone, Copy, Default)]
@@ -198,7 +201,10 @@ impl Evidence {
             is_placed[member] = likeness.members.len() > 1;
             if let [first, _] = likeness.members[..] {
                 is_placed[first] = true;
-                templates.entry(fingerprint.heading().with(kind as u64).value()).or_default().extend(is_open.then_some(position));
+                templates
+                    .entry(fingerprint.heading().with(kind as u64).value())
+                    .or_default()
+                    .extend(is_open.then_some(position));
             }
         }
         // A value that nothing gave away is in no slot, but fits the pattern that the others have made.
@@ -222,8 +228,8 @@ impl Evidence {
         found
     }
 
-    /// Each candidate's family and slots, and what each slot of each family holds.
-    fn tally(&self, candidates: &[(&Fingerprint, usize)]) -> (Vec<(Digest, Vec<Slot>)>, FxHashMap<u64, Tally>) {
+    /// Reads each candidate, and counts what each slot of each family holds.
+    fn tally(&self, candidates: &[(&Fingerprint, usize)]) -> (Vec<Reading>, FxHashMap<u64, Tally>) {
         let (mut families, mut tallies) = (Vec::new(), FxHashMap::<u64, Tally>::default());
         let mut seen = FxHashSet::default();
         for (fingerprint, kind) in candidates {
@@ -254,7 +260,8 @@ impl Evidence {
         let is_proven = verdict == Verdict::Known && values >= 2 && !is_vocabulary(text);
         // `Unit Cost` looks like a person, but has no `Zoë` beside it.
         let is_among_people = names == 0 && people > 0 && (values > 0 || people >= 8);
-        if is_among_people && (leaning != Leaning::Name || people >= 8) && (verdict == Verdict::Odd || is_person(text)) {
+        if is_among_people && (leaning != Leaning::Name || people >= 8) && (verdict == Verdict::Odd || is_person(text))
+        {
             return true;
         }
         if verdict == Verdict::Name || !tally.is_open(leaning) {
@@ -264,7 +271,8 @@ impl Evidence {
         is_proven
             || (has_no_name && all >= MANY)
             || if leaning == Leaning::Value {
-                values * 3 >= all || (has_no_name && all >= 3 && (values + irregular > 0 || (all >= 6 && text.starts_with(QUOTES))))
+                values * 3 >= all
+                    || (has_no_name && all >= 3 && (values + irregular > 0 || (all >= 6 && text.starts_with(QUOTES))))
             } else {
                 (values >= 2 && values * 2 >= all && !is_vocabulary(text))
                     || (has_no_name && text.starts_with(QUOTES) && values + irregular >= 4)
@@ -276,10 +284,7 @@ impl Evidence {
             Verdict::Known => true,
             Verdict::Odd => !text.is_empty(),
             Verdict::Name => false,
-            _ => {
-                hint::is_full_name(text)
-                    || !(text.contains(' ') || text.ends_with("ed") || text.ends_with("ing"))
-            }
+            _ => hint::is_full_name(text) || !(text.contains(' ') || text.ends_with("ed") || text.ends_with("ing")),
         }
     }
 

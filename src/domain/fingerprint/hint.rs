@@ -1,6 +1,9 @@
 //! Signs that a slot holds a value or a name, each too weak to act on in one error alone.
 
-use super::context::{COMPLAINTS, DEMANDS, FAULTS, GRAMMAR, NAME_CUES, PARTICLES, REQUIREMENTS, SUBJECTS, THINGS, TYPES, VALUE_CUES, VALUE_KINDS, VERDICTS, has_ordinary_word, is_shouted, is_subject, is_vocabulary, last_clause};
+use super::context::{
+    COMPLAINTS, DEMANDS, FAULTS, GRAMMAR, NAME_CUES, PARTICLES, REQUIREMENTS, SUBJECTS, THINGS, TYPES, VALUE_CUES,
+    VALUE_KINDS, VERDICTS, has_ordinary_word, is_shouted, is_subject, is_vocabulary, last_clause,
+};
 use super::number::starts_with_status;
 use super::pattern::{CLOSE, OPEN};
 use super::text::{Around, Words, has_digit, head, last_word, leading, starts_with_any};
@@ -92,7 +95,10 @@ pub fn is_full_name(text: &str) -> bool {
 /// Whether a word is not spelled as an identifier or a code is: `XYZ`, `Europe/Londn`, `north-star`, `Köln`.
 pub fn is_irregular(text: &str) -> bool {
     let is_word = is_latin(text) && !text.starts_with(['/', '$', '-', '#']) && !text.contains(' ') && !has_digit(text);
-    is_word && ((is_shouted(text) && text.len() <= 4) || text.contains(['/', '-', ',', '$', '%']) || text.contains(|c| ('À'..='ɏ').contains(&c)))
+    is_word
+        && ((is_shouted(text) && text.len() <= 4)
+            || text.contains(['/', '-', ',', '$', '%'])
+            || text.contains(|c| ('À'..='ɏ').contains(&c)))
 }
 
 fn is_latin(text: &str) -> bool {

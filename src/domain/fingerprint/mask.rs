@@ -34,8 +34,13 @@ pub struct Masked {
 
 /// `note_value` is given each value that only the words around it gave away.
 pub fn mask(message: &str, note_value: &mut dyn FnMut(&str)) -> Masked {
-    let mut masker =
-        Masker { pattern: String::with_capacity(message.len() + 16), status: None, nesting: 0, unclosed: 0, note_value };
+    let mut masker = Masker {
+        pattern: String::with_capacity(message.len() + 16),
+        status: None,
+        nesting: 0,
+        unclosed: 0,
+        note_value,
+    };
     masker.write(message);
     let Masker { mut pattern, status, .. } = masker;
     // Whether a logger appended its context says nothing of the cause.

@@ -55,13 +55,22 @@ pub fn code(token: &str, around: Around<'_>) -> Option<Code> {
         // After `error:` comes the message, which may well start with an id.
         let opens_message = around.mark() == Some(':') && Words("error reason").has(cue) && token.len() > 3;
         // `(1062, "Duplicate entry")`, `failed with 17`, `declined (51)`.
-        let is_outcome = Words("failed rejected declined refused returned exited")
-            .has_any_in(if cue == "with" { around.before } else { cue });
+        let is_outcome = Words("failed rejected declined refused returned exited").has_any_in(if cue == "with" {
+            around.before
+        } else {
+            cue
+        });
         let is_bare_code = is_digits(token)
             && ((around.before == "(" && around.after.starts_with(", "))
-                || (is_outcome && token.len() <= 4 && (cue == "with" || around.mark() == Some('(')) && around.ends_clause()));
-        return (is_enhanced_smtp || is_status || is_bare_code || (is_cued && is_plain && !opens_message && !has_unit(around)))
-            .then_some(Code::Other);
+                || (is_outcome
+                    && token.len() <= 4
+                    && (cue == "with" || around.mark() == Some('('))
+                    && around.ends_clause()));
+        return (is_enhanced_smtp
+            || is_status
+            || is_bare_code
+            || (is_cued && is_plain && !opens_message && !has_unit(around)))
+        .then_some(Code::Other);
     }
     if has_unit(around) {
         return None;

@@ -28,7 +28,10 @@ pub fn is_opaque(token: &str) -> bool {
     let mut parts = token.split(['/', '-', '_']);
     let has_word = parts.next().is_some_and(is_word) || parts.any(|part| part.len() > 3 && is_word(part));
     let is_nanoid = token.len() == 21 && !token.contains('/') && (has_digit(token) || is_random(token));
-    (is_nanoid || (has_digit(token) && !has_word)) && capitals * 4 >= token.len() && humps * 10 >= token.len() && !NAME_PREFIXES.has(leading_word(token))
+    (is_nanoid || (has_digit(token) && !has_word))
+        && capitals * 4 >= token.len()
+        && humps * 10 >= token.len()
+        && !NAME_PREFIXES.has(leading_word(token))
 }
 
 fn is_uuid(atom: &str) -> bool {

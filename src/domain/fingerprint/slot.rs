@@ -55,7 +55,7 @@ fn slot_len(pattern: &str, at: usize, is_known: &dyn Fn(&str) -> bool) -> usize 
         && let Some((content, len)) = quotation(rest)
         && content.split(' ').nth(MOST_WORDS + 1).is_none()
         && !content.starts_with(['/', '\''])
-&& !content.contains('"')
+        && !content.contains('"')
     {
         return len;
     }
@@ -72,8 +72,8 @@ fn slot_len(pattern: &str, at: usize, is_known: &dyn Fn(&str) -> bool) -> usize 
     if word == 0 {
         return 0;
     }
-    let is_proper = rest.starts_with(|c: char| c.is_alphabetic() && !c.is_ascii_lowercase())
- && !is_vocabulary(&rest[..word]);
+    let is_proper =
+        rest.starts_with(|c: char| c.is_alphabetic() && !c.is_ascii_lowercase()) && !is_vocabulary(&rest[..word]);
     if is_proper || hint::is_unpronounceable(&rest[..word]) || before.ends_with(['[', '(', '=', ':', '/']) {
         return leading(rest, |byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)).len().max(word);
     }
