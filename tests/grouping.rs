@@ -3,7 +3,8 @@
 //! `fixtures/errors.jsonl` holds up to three errors for each cause: some from Ruby, PHP, Go, .NET, Java, Rust, Node
 //! and Python code made to fail, and some (`app…`) written in the style of application messages. The data in them is
 //! invented, and their causes and categories are model-labelled. The rules were tuned on them, so they guard against
-//! regressions and do not predict quality on other errors.
+//! regressions and do not predict quality on other errors. `fixtures/held-out-errors.jsonl` was made in the same way
+//! after the rules were written. Tuning a rule to it would spoil the figures in the docs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,12 +18,16 @@ use proptest::prelude::*;
 #[derive(serde::Deserialize)]
 struct Sample {
     label: String,
-    category: Category,
+    category: Option<Category>,
     text: String,
 }
 
 fn samples() -> Vec<Sample> {
-    include_str!("fixtures/errors.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    read(include_str!("fixtures/errors.jsonl"))
+}
+
+fn read(lines: &str) -> Vec<Sample> {
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 /// Letters, grouped as the console groups them.
@@ -59,8 +64,8 @@ const FULL: &str = "[@] export queue is full";
 const TENANT: Option<&str> = Some(r#"{"shop": "@"}"#);
 
 /// Each sample's label and group.
-fn grouped_samples() -> Vec<(String, String)> {
-    let (samples, mut queue) = (samples(), Queue::default());
+fn grouped(samples: Vec<Sample>) -> Vec<(String, String)> {
+    let mut queue = Queue::default();
     for sample in &samples {
         queue.add(&sample.text, None);
     }
@@ -87,7 +92,7 @@ shop.SyncError: could not sync ORD-1042";
 #[test]
 fn no_group_in_the_sample_holds_two_causes() {
     let mut causes = BTreeMap::new();
-    for (label, id) in grouped_samples() {
+    for (label, id) in grouped(samples()) {
         assert_eq!(causes.entry(id).or_insert_with(|| label.clone()), &label);
     }
 }
@@ -95,7 +100,7 @@ fn no_group_in_the_sample_holds_two_causes() {
 #[test]
 fn nearly_every_cause_in_the_sample_is_one_group() {
     let mut ids = BTreeMap::<_, BTreeSet<_>>::new();
-    for (label, id) in grouped_samples() {
+    for (label, id) in grouped(samples()) {
         ids.entry(label).or_default().insert(id);
     }
     let split: Vec<_> = ids.iter().filter(|(_, ids)| ids.len() > 1).map(|(label, _)| label).collect();
@@ -103,8 +108,25 @@ fn nearly_every_cause_in_the_sample_is_one_group() {
 }
 
 #[test]
+fn held_out_errors_are_grouped_as_documented() {
+    for (most, least_accuracy) in [(12, 0.9), (3, 0.79)] {
+        let (mut samples, mut counts) = (read(include_str!("fixtures/held-out-errors.jsonl")), BTreeMap::new());
+        samples
+            .retain(|sample| *counts.entry(sample.label.clone()).and_modify(|count| *count += 1).or_insert(1) <= most);
+        let rows = grouped(samples);
+        let share = |holds: &dyn Fn(&(String, String)) -> bool| {
+            rows.iter().filter(|row| holds(row)).count() as f64 / rows.len() as f64
+        };
+        let accuracy = share(&|(label, id)| rows.iter().all(|other| (other.0 == *label) == (other.1 == *id)));
+        let wrong = share(&|(label, id)| rows.iter().any(|other| other.0 != *label && other.1 == *id));
+        println!("{most} errors a cause: accuracy {accuracy:.3}, wrong merges {wrong:.3}");
+        assert!(accuracy >= least_accuracy && wrong == 0.0);
+    }
+}
+
+#[test]
 fn no_permanent_error_in_the_sample_is_called_transient() {
-    for sample in samples().iter().filter(|sample| sample.category == Category::Permanent) {
+    for sample in samples().iter().filter(|sample| sample.category == Some(Category::Permanent)) {
         assert_ne!(category(&sample.text), Category::Transient, "{}", sample.text);
     }
 }
