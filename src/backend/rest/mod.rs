@@ -157,16 +157,17 @@ impl Backend for Rest {
         })
     }
 
-    fn write<'a>(&'a self, Order { action, identity, force, reextract }: &'a Order) -> Reply<'a, Accepted> {
+    fn write<'a>(&'a self, order: &'a Order) -> Reply<'a, Accepted> {
+        let (action, identity) = (order.action, &order.identity);
         Box::pin(async move {
             let Mapping { replay, discard, purge, .. } = &self.mapping;
-            let Some(Write { request, ok, new_id }) = [replay, discard, purge][*action as usize] else {
+            let Some(Write { request, ok, new_id }) = [replay, discard, purge][action as usize] else {
                 return Err(Fault::new(FaultKind::Refused(405), ""));
             };
-            if *action != Action::Purge {
+            if action != Action::Purge {
                 self.refuse_unsafe(identity)?;
             }
-            let [force, reextract] = [force, reextract].map(bool::to_string);
+            let [force, reextract] = [order.force, order.reextract].map(|flag| flag.to_string());
             let is_bare = self.habits.get().has_bare_ids && is_number(&identity.id);
             let values = [
                 ("id", &*identity.id, is_bare),
