@@ -111,7 +111,8 @@ impl Broker {
         else {
             // Force may send what another run is also sending, and then one of them comes second.
             let is_forced = ledger.runs().iter().any(|run| run.intent.note == FORCED);
-            return if is_forced { () } else { flag("a write outside the plan") };
+            if !is_forced { flag("a write outside the plan"); }
+ return;
         };
         let is_claimed = |run: &Run, index: usize| {
             target_of(run, index) == letter && run.progress[index].outcome.may_have_been_sent()
