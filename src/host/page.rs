@@ -19,6 +19,8 @@ use crate::ui::{Host, Ui, effect};
 #[wasm_bindgen(js_name = startPage)]
 pub fn start_page(container: HtmlElement) {
     container.set_text_content(None);
+    // Here and not in the views, since a portal has a main landmark of its own.
+    _ = container.set_attribute("role", "main");
     leptos::mount::mount_to(container, || view! { <Router>{page()}</Router> }).forget();
 }
 
