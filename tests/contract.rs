@@ -40,7 +40,7 @@ macro_rules! contract {
     )*};
 }
 
-contract!(bull_board, rest_by_offset, rest_by_page, rest_by_cursor);
+contract!(bull_board, bunqueue, protean, rest_by_offset, rest_by_page, rest_by_cursor);
 
 struct Rig {
     shape: Shape,

@@ -5,8 +5,10 @@
 
 mod api;
 mod bull_board;
+mod bunqueue;
 mod demo;
 mod fault;
+mod protean;
 mod rest;
 mod transport;
 
@@ -147,7 +149,7 @@ pub struct Kind {
 
 type Build = fn(&Section, Wiring) -> Result<Rc<dyn Backend>, Invalid>;
 
-pub const KINDS: &[Kind] = &[demo::KIND, bull_board::KIND, rest::KIND];
+pub const KINDS: &[Kind] = &[demo::KIND, bull_board::KIND, protean::KIND, bunqueue::KIND, rest::KIND];
 
 /// A JSON value as a letter's field. An empty text is an absent one.
 fn field(value: Option<Json>) -> Option<Text> {

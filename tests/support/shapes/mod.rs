@@ -1,6 +1,8 @@
 //! Stand-ins that serve a [`Store`] in the shape of each kind of backend, with that kind's lack of checks.
 
 pub mod bull_board;
+pub mod bunqueue;
+pub mod protean;
 mod rest;
 
 use dlq_console::backend::Request;

@@ -1,0 +1,58 @@
+//! An entry of the dead-letter queue, and the job within it, as a letter.
+
+use super::Bunqueue;
+use super::retry::Retry;
+use crate::backend::{field, id_field};
+use crate::domain::json::Json;
+use crate::domain::letter::{Attempt, Delivered, Identity, Letter, Restriction, Text};
+use crate::domain::time;
+
+impl Bunqueue {
+    /// `None` if it has no job with an id.
+    pub(super) fn read_entry(&self, queue: &Text, entry: Json) -> Option<Delivered> {
+        let [job, entered_at, reason, error, attempts, expires_at] =
+            entry.pick(["job", "enteredAt", "reason", "error", "attempts", "expiresAt"]);
+        let [id, created_at, run_at, stack] = job?.pick(["id", "createdAt", "runAt", "stacktrace"]);
+        let [created_at, failed_at, run_at, expires_at] =
+            [created_at, entered_at, run_at, expires_at].map(|at| at.and_then(time::from_server));
+        let identity = Identity { queue: queue.clone(), id: id_field(id)?, created_at, failed_at };
+        self.runs.borrow_mut().insert(identity.clone(), run_at);
+
+        let mut delivered = self.read_job(identity, job?);
+        let letter = &mut delivered.letter;
+        let stack: Vec<_> = stack.into_iter().flat_map(Json::items).filter_map(Json::string).collect();
+        // The server trims each line, and frames are known by their indent.
+        let stack = stack.join("\n").replace("\nat ", "\n    at ");
+        letter.set_error(error.map(Json::text).as_deref(), Some(&stack));
+        letter.attempts = attempts.into_iter().flat_map(Json::items).map(read_attempt).collect();
+        (letter.reason, letter.expires_at) = (field(reason), expires_at);
+        Some(delivered)
+    }
+
+    pub(super) fn read_job(&self, identity: Identity, job: Json) -> Delivered {
+        let [name, data, attempts, custom_id, parent, children, dependencies] =
+            job.pick(["name", "data", "attempts", "customId", "parentId", "childrenIds", "dependsOn"]);
+        let has_any = |list: Option<Json>| list.is_some_and(|list| list.items().next().is_some());
+        // Where nothing is replayed anyway, one letter is no different from the next.
+        let obstacle = self.replay.ok().and_then(|()| match custom_id {
+            Some(_) => Some(Retry::CHOSEN_ID),
+            None if parent.is_some() || has_any(children) || has_any(dependencies) => {
+                Some("This job has a parent, children or dependencies, whose state a retry does not check.")
+            }
+            None => Retry::of(&identity).err(),
+        });
+        let letter = Letter {
+            identity,
+            kind: field(name),
+            retries: attempts.and_then(Json::count).map(|attempts| attempts as u32),
+            restriction: obstacle.map(Restriction::Unsafe),
+            ..Letter::default()
+        };
+        Delivered { letter, payload: Some(data.unwrap_or(Json::NULL).raw().into()), ..Delivered::default() }
+    }
+}
+
+fn read_attempt(attempt: Json) -> Attempt {
+    let [failed_at, error, reason] = attempt.pick(["failedAt", "error", "reason"]);
+    Attempt { failed_at: failed_at.and_then(time::from_server), error: field(error.or(reason)) }
+}

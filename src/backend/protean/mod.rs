@@ -1,0 +1,172 @@
+//! Protean's Observatory, over Redis. A queue is a stream.
+//!
+//! Ids are unique only within a stream, yet the routes take the first stream that holds one. So `look` reports the
+//! stream that an id really leads to, and `write` checks the stream that the server says it acted on.
+
+mod entry;
+mod errors;
+mod listing;
+mod outcomes;
+mod streams;
+mod traces;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::api::{Api, encode};
+use super::{Accepted, Backend, Clock, Fault, FaultKind, Kind, Method, Order, Page, Position, Reply, Sent, Whereabouts};
+use crate::domain::capability::{Action, FailureShows, Queue, Traits};
+use crate::domain::json::Json;
+use crate::domain::letter::{Delivered, Identity, Letter, Text};
+
+pub const KIND: Kind = Kind {
+    name: "protean",
+    is_remote: true,
+    keys: &[],
+    build: |_, wiring| {
+        Ok(Rc::new(Protean {
+            api: wiring.api,
+            clock: wiring.clock,
+            streams: RefCell::default(),
+            tallies: RefCell::default(),
+            errors: RefCell::default(),
+            replays: outcomes::Replays::default(),
+        }))
+    },
+};
+
+const NO_DISCARD: &str = "Protean cannot discard one letter. It can only purge a whole stream, from the queue menu.";
+
+struct Protean {
+    api: Rc<Api>,
+    clock: Rc<dyn Clock>,
+    /// As of the last read of the subscriptions.
+    streams: RefCell<Vec<streams::Stream>>,
+    tallies: RefCell<FxHashMap<Text, listing::Tally>>,
+    errors: RefCell<errors::Window>,
+    replays: outcomes::Replays,
+}
+
+impl Backend for Protean {
+    fn traits(&self) -> Traits {
+        Traits {
+            first_page: listing::PAGE,
+            largest_page: listing::PAGE,
+            lists_without_errors: true,
+            failure_shows: FailureShows::InList,
+            replay_is_broadcast: true,
+            is_fragile: true,
+            missing_error: "Protean keeps errors only in its traces, and none was found for this letter. Traces expire, \
+                            broker subscribers leave none, and a letter whose id is also in another stream cannot be read.",
+            ..Traits::default()
+        }
+    }
+
+    fn queues(&self) -> Reply<'_, Vec<Queue>> {
+        Box::pin(async move {
+            let (mut queues, streams) = (Vec::new(), self.read_streams().await?);
+            let mut notice = streams::Stream::notice(&streams);
+            for stream in streams {
+                let count = self.count(&stream).await?;
+                queues.push(Queue {
+                    replay: Ok(()),
+                    discard: Err(NO_DISCARD),
+                    purge: Some(self.may_purge(&stream)),
+                    replay_warnings: stream.replay_warnings(),
+                    handlers: stream.handlers.iter().map(|handler| handler.name.clone()).collect(),
+                    notice: notice.take(),
+                    ..Queue::new(stream.name, Some(count))
+                });
+            }
+            Ok(queues)
+        })
+    }
+
+    fn page<'a>(&'a self, queue: &'a Text, position: &'a Position) -> Reply<'a, Page> {
+        Box::pin(self.list(queue, position))
+    }
+
+    fn look<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Whereabouts> {
+        Box::pin(async move {
+            let since = self.newest_trace().await;
+            let Some(delivered) = self.read(&identity.id).await? else { return Ok(Whereabouts::Gone) };
+            self.replays.prepare(&delivered, since);
+            Ok(Whereabouts::Dead(delivered))
+        })
+    }
+
+    fn inspect<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Whereabouts> {
+        Box::pin(async move {
+            let Some(mut delivered) = self.read(&identity.id).await? else { return Ok(Whereabouts::Gone) };
+            if delivered.letter.identity.queue == identity.queue {
+                self.recover_error(&mut delivered.letter).await?;
+            } else {
+                // The other stream's payload must not pass for this letter's, and nothing more can be learnt of it.
+                let letter = Letter { identity: identity.clone(), ..Letter::default() };
+                *delivered = Delivered { letter, ..Delivered::default() };
+            }
+            Ok(Whereabouts::Dead(delivered))
+        })
+    }
+
+    fn follow<'a>(&'a self, sent: &'a Sent) -> Reply<'a, Whereabouts> {
+        Box::pin(self.outcome(sent))
+    }
+
+    fn write<'a>(&'a self, order: &'a Order) -> Reply<'a, Accepted> {
+        Box::pin(async move {
+            let identity = &order.identity;
+            let outcome = match order.action {
+                Action::Replay => self.replay(identity).await,
+                Action::Purge => self.purge(&identity.queue).await,
+                Action::Discard => Err(Fault::new(FaultKind::Refused(405), NO_DISCARD)),
+            };
+            self.expire_count(&identity.queue);
+            outcome.map(|()| Accepted::default())
+        })
+    }
+}
+
+impl Protean {
+    /// The letter that the server takes this id to mean, in whichever stream.
+    async fn read(&self, id: &str) -> Result<Option<Box<Delivered>>, Fault> {
+        if self.streams.borrow().is_empty() {
+            self.read_streams().await?;
+        }
+        let Some(body) = self.api.find(&entry::path(id)?).await? else { return Ok(None) };
+        let reply = body.json()?;
+        let delivered = entry::read(reply, &self.streams.borrow()).ok_or_else(|| Fault::lacking("a \"dlq_id\"", reply))?;
+        Ok(Some(Box::new(delivered)))
+    }
+
+    async fn replay(&self, identity: &Identity) -> Result<(), Fault> {
+        let body = self.api.send(Method::Post, &format!("{}/replay", entry::path(&identity.id)?), None).await?;
+        let reply = body.json()?;
+        let target = reply.get("target_stream").ok_or_else(|| Fault::lacking("a \"target_stream\"", reply))?;
+        let target = streams::owner(&target.text(), &self.streams.borrow());
+        let is_astray = target != identity.queue;
+        self.replays.note_written(identity, is_astray, self.clock.elapsed());
+        if is_astray {
+            return Err(Fault::new(FaultKind::Overreach, &format!("It replayed the letter with this id in {target}.")));
+        }
+        Ok(())
+    }
+
+    async fn purge(&self, queue: &Text) -> Result<(), Fault> {
+        // The gate has just listed the stream, which may have shown what the last poll did not.
+        let stream = self.stream(queue)?;
+        self.may_purge(&stream).map_err(|reason| Fault::new(FaultKind::Refused(409), reason))?;
+        let listed = self.tally(queue).listed;
+        let body = self.api.send(Method::Delete, &format!("/api/dlq?subscription={}", encode(queue)), None).await?;
+        let reply = body.json()?;
+        match reply.get("purged").and_then(Json::count).ok_or_else(|| Fault::lacking("a \"purged\" count", reply))? {
+            purged if purged > listed => Err(Fault::new(
+                FaultKind::Overreach,
+                &format!("It deleted {purged} letters, though it had just listed {listed}."),
+            )),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! What became of a replay, from the traces that were written after it.
+//!
+//! The list is no help to a run in progress: it is slow, and it sorts a letter that failed again where the first stood.
+
+use std::cell::RefCell;
+use std::hash::BuildHasher;
+
+use futures_util::lock::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::Protean;
+use super::entry::StreamId;
+use super::streams::Handler;
+use super::traces::{Event, Trace};
+use crate::backend::{Fault, Sent, Whereabouts};
+use crate::domain::letter::{Delivered, Identity, Text};
+use crate::domain::time::Millis;
+
+/// All the letters of a run share one reading of the traces for this long.
+const OLDEST_SNAPSHOT: Millis = 500;
+/// A dead letter's id is at most this much older than its trace, unless the engine stalled. The list finds the rest.
+const LONGEST_DELAY: Millis = 7;
+const MOST_PROBES: usize = 16;
+/// A bare message's traces do not say whose they are, so each may be that of the replay.
+const MOST_SUSPECTS: usize = 3;
+
+#[derive(Default)]
+pub struct Replays {
+    /// The audit log holds none of this, so after a reload a replay is only Queued until its letter is listed again.
+    by_letter: RefCell<FxHashMap<Identity, Replay>>,
+    snapshot: Mutex<Option<Snapshot>>,
+}
+
+#[derive(Clone)]
+struct Replay {
+    /// The envelope's id. A bare message has none.
+    message: Option<Text>,
+    handler: Option<Text>,
+    payload_hash: u64,
+    /// The last trace before it.
+    since: Option<StreamId>,
+    /// When the server acknowledged it.
+    written_at: Option<Millis>,
+    is_astray: bool,
+}
+
+struct Snapshot {
+    taken_at: Millis,
+    traces: Vec<Trace>,
+}
+
+enum Evidence {
+    Succeeded,
+    Waiting,
+    None,
+    /// Spans of time in which it may have been dead-lettered again.
+    Suspects(Vec<(Millis, Millis)>),
+}
+
+impl Replays {
+    /// Notes what is needed to follow a letter, while it can still be read.
+    pub fn prepare(&self, delivered: &Delivered, since: Option<StreamId>) {
+        let letter = &delivered.letter;
+        let replay = Replay {
+            message: letter.source_id.clone().filter(|_| letter.is_error_unread),
+            handler: letter.handler.clone(),
+            payload_hash: FxBuildHasher.hash_one(&delivered.payload),
+            since,
+            written_at: None,
+            is_astray: false,
+        };
+        self.by_letter.borrow_mut().insert(letter.identity.clone(), replay);
+    }
+
+    pub fn note_written(&self, identity: &Identity, is_astray: bool, now: Millis) {
+        if let Some(replay) = self.by_letter.borrow_mut().get_mut(identity) {
+            (replay.written_at, replay.is_astray) = (Some(now), is_astray);
+        }
+    }
+}
+
+impl Protean {
+    pub(super) async fn outcome(&self, sent: &Sent) -> Result<Whereabouts, Fault> {
+        let identity = &sent.target.identity;
+        let replay = self.replays.by_letter.borrow().get(identity).cloned();
+        if replay.as_ref().is_none_or(|replay| replay.written_at.is_none()) {
+            match self.read(&identity.id).await? {
+                Some(found) if found.letter.identity.queue == identity.queue => return Ok(Whereabouts::Dead(found)),
+                Some(_) => return Ok(Whereabouts::Untold),
+                None => {}
+            }
+        }
+        let Some(replay) = replay else { return Ok(Whereabouts::Gone) };
+        if replay.is_astray {
+            return Ok(Whereabouts::Untold);
+        }
+        Ok(match self.evidence(&identity.queue, &replay).await? {
+            Evidence::Succeeded => Whereabouts::Succeeded,
+            Evidence::Waiting => Whereabouts::Waiting,
+            Evidence::None => Whereabouts::Gone,
+            // Waiting keeps a run's first letters in doubt, so that it asks before it sends the rest.
+            Evidence::Suspects(spans) => {
+                self.find_return(sent, &replay, &spans).await?.map_or(Whereabouts::Waiting, Whereabouts::Dead)
+            }
+        })
+    }
+
+    async fn evidence(&self, queue: &str, replay: &Replay) -> Result<Evidence, Fault> {
+        let mut snapshot = self.replays.snapshot.lock().await;
+        let taken_at = self.clock.elapsed();
+        if snapshot.as_ref().is_none_or(|snapshot| taken_at - snapshot.taken_at > OLDEST_SNAPSHOT) {
+            // In this order, a handler that has caught up has also left its traces.
+            self.read_streams().await?;
+            *snapshot = Some(Snapshot { taken_at, traces: self.traces("?count=1000").await? });
+        }
+        let Some(Snapshot { traces, .. }) = snapshot.as_ref().filter(|taken| Some(taken.taken_at) >= replay.written_at)
+        else {
+            return Ok(Evidence::Waiting);
+        };
+        let later = traces.iter().take_while(|trace| replay.since.is_some_and(|since| trace.id > since)).count();
+        Ok(weigh(replay, &self.stream(queue)?.handlers, &traces[..later]))
+    }
+
+    /// Tries the ids that the new letter can have, and takes only one with the very same payload.
+    async fn find_return(
+        &self,
+        sent: &Sent,
+        replay: &Replay,
+        spans: &[(Millis, Millis)],
+    ) -> Result<Option<Box<Delivered>>, Fault> {
+        let mut moments = spans.iter().flat_map(|&(start, end)| (start.max(end - LONGEST_DELAY)..=end).rev());
+        let mut next = moments.next().map(|at| (at, 0));
+        for _ in 0..MOST_PROBES {
+            let Some((at, place)) = next else { break };
+            let Some(mut found) = self.read(&format!("{at}-{place}")).await? else {
+                next = moments.next().map(|at| (at, 0));
+                continue;
+            };
+            let (identity, target) = (&found.letter.identity, &sent.target);
+            if identity.queue == target.identity.queue
+                && !target.siblings.contains(&identity.id)
+                && FxBuildHasher.hash_one(&found.payload) == replay.payload_hash
+            {
+                found.letter.lineage.clone_from(&target.lineage);
+                self.recover_error(&mut found.letter).await?;
+                return Ok(Some(found));
+            }
+            next = Some((at, place + 1));
+        }
+        Ok(None)
+    }
+}
+
+/// `traces` are those since the replay, newest first.
+///
+/// A success takes the word of the handler that had failed, with no other handler failing or yet to read the message.
+fn weigh(replay: &Replay, handlers: &[Handler], traces: &[Trace]) -> Evidence {
+    let (mut suspects, mut is_waiting, mut has_completed) = (Vec::new(), false, false);
+    for Handler { name, is_bare, is_caught_up } in handlers {
+        let own = || traces.iter().filter(|trace| trace.is_of(name));
+        let deaths = || own().rev().filter(|trace| trace.event == Event::DeadLettered);
+        let is_attempt = |trace: &&Trace| {
+            matches!(trace.event, Event::Completed | Event::Failed)
+                && replay.message.is_some()
+                && trace.message == replay.message
+        };
+        match own().find(is_attempt) {
+            Some(last) if last.event == Event::Completed => has_completed |= replay.handler.as_ref() == Some(name),
+            Some(last) => {
+                is_waiting = true;
+                suspects.extend(deaths().find(|death| death.id > last.id).map(|death| (last.id.0, death.id.0)));
+            }
+            None => {
+                is_waiting |= !is_caught_up;
+                let start = replay.since.unwrap_or_default().0;
+                suspects.extend(deaths().take(if *is_bare { MOST_SUSPECTS } else { 0 }).map(|death| (start, death.id.0)));
+            }
+        }
+    }
+    match (suspects.is_empty(), is_waiting, has_completed) {
+        (false, ..) => Evidence::Suspects(suspects),
+        (_, true, _) => Evidence::Waiting,
+        (.., true) => Evidence::Succeeded,
+        _ => Evidence::None,
+    }
+}

@@ -1,0 +1,63 @@
+//! Protean's traces: the only record of an error, and of a success.
+
+use super::Protean;
+use super::entry::{StreamId, stream_id};
+use super::streams::DISPATCHER;
+use crate::backend::{Fault, field};
+use crate::domain::json::Json;
+use crate::domain::letter::Text;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Event {
+    Completed,
+    /// One attempt did.
+    Failed,
+    /// It follows the new dead letter at once, but names neither that nor the message.
+    DeadLettered,
+    Other,
+}
+
+pub struct Trace {
+    pub id: StreamId,
+    pub event: Event,
+    pub message: Option<Text>,
+    handler: Text,
+    pub error: Option<Text>,
+}
+
+impl Trace {
+    /// A command's traces name the class that took it, and its letter names the dispatcher.
+    pub fn is_of(&self, handler: &str) -> bool {
+        *self.handler == *handler || (handler.starts_with(DISPATCHER) && self.event != Event::DeadLettered)
+    }
+
+    fn read(trace: Json) -> Option<Self> {
+        let [id, event, message, handler, error] = trace.pick(["_stream_id", "event", "message_id", "handler", "error"]);
+        let event = match &*event?.text() {
+            "handler.completed" => Event::Completed,
+            "handler.failed" => Event::Failed,
+            "message.dlq" => Event::DeadLettered,
+            _ => Event::Other,
+        };
+        let (message, handler, error) = (field(message), field(handler).unwrap_or_default(), field(error));
+        Some(Self { id: stream_id(&id?.text())?, event, message, handler, error })
+    }
+}
+
+impl Protean {
+    /// Newest first. A proxy may pass on the dead-letter routes alone, and then there are none.
+    pub(super) async fn traces(&self, query: &str) -> Result<Vec<Trace>, Fault> {
+        let body = match self.api.get(&format!("/api/traces{query}")).await {
+            Err(fault) if fault.is_refusal() => return Ok(Vec::new()),
+            reply => reply?,
+        };
+        let reply = body.json()?;
+        let traces = reply.get("traces").ok_or_else(|| Fault::lacking("a \"traces\" list", reply))?;
+        Ok(traces.items().filter_map(Trace::read).collect())
+    }
+
+    /// Where the traces stand now, by the server's clock. `None` if they cannot be read.
+    pub(super) async fn newest_trace(&self) -> Option<StreamId> {
+        Some(self.traces("?count=1").await.ok()?.first().map_or((0, 0), |trace| trace.id))
+    }
+}
