@@ -9,9 +9,14 @@ WASM_OPT_CRATE_VERSION=0.116.1
 NODE_VERSION=22
 REDIS_VERSION=7
 SHELLCHECK_VERSION=0.11.0
+PYTHON_VERSION=3.12
+PROTEAN_VERSION=0.18.0
+BUN_VERSION=1.5.0
+BUNQUEUE_VERSION=2.9.5
 
 DLQ_TOOLS=${DLQ_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/dlq-console}
 [[ $DLQ_TOOLS == /* ]] || DLQ_TOOLS=$PWD/$DLQ_TOOLS
+export DLQ_TOOLS
 cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 
 export TRUNK_SKIP_VERSION_CHECK=true
@@ -114,6 +119,33 @@ install_redis() {
   if have micromamba; then from_conda "$1" "redis-server=$REDIS_VERSION"; else from_apt redis-server; fi
 }
 
+# The tests depend on these two servers' exact faults, so they run the pinned ones and never those on PATH.
+protean_fits() {
+  local version='from importlib.metadata import version; print(version("protean"))'
+  [[ $("$DLQ_TOOLS/protean/bin/python" -c "$version" 2>/dev/null) == "$PROTEAN_VERSION" ]]
+}
+install_protean() {
+  if ! { at_least python3 3.11 && python3 -m venv "$1" &>/dev/null; }; then
+    rm -rf "$1"
+    if have micromamba; then
+      from_conda "$1" "python=$PYTHON_VERSION" pip
+    else
+      from_apt python3-venv && python3 -m venv "$1"
+    fi
+  fi
+  "$1/bin/python" -m pip install --quiet "protean[redis,server]==$PROTEAN_VERSION"
+}
+
+bunqueue_fits() {
+  local modules=$DLQ_TOOLS/bunqueue/node_modules
+  [[ $(version_of "$modules/.bin/bun") == "$BUN_VERSION" ]] &&
+    grep -qs "\"version\": \"$BUNQUEUE_VERSION\"" "$modules/bunqueue/package.json"
+}
+install_bunqueue() {
+  mkdir -p "$1" &&
+    npm install --prefix "$1" --no-audit --no-fund --save-exact "bun@$BUN_VERSION" "bunqueue@$BUNQUEUE_VERSION"
+}
+
 shellcheck_fits() { at_least shellcheck 0.9; }
 install_shellcheck() {
   if have micromamba; then from_conda "$1" "shellcheck=$SHELLCHECK_VERSION"; else from_apt shellcheck; fi
@@ -121,6 +153,8 @@ install_shellcheck() {
 
 need_rust() { provide rust rust "Rust with clippy, rustfmt and the wasm32-unknown-unknown target"; }
 need_redis() { provide redis redis "redis-server (6.2 or later)"; }
+need_protean() { provide protean protean "Protean $PROTEAN_VERSION, on Python 3.11 or later"; }
+need_bunqueue() { provide bunqueue bunqueue "bunqueue $BUNQUEUE_VERSION, on Bun $BUN_VERSION"; }
 need_shellcheck() { provide shellcheck shellcheck "shellcheck (0.9 or later)"; }
 
 need_build_tools() {

@@ -57,7 +57,12 @@ struct Bunqueue {
 
 impl Backend for Bunqueue {
     fn traits(&self) -> Traits {
-        Traits { first_page: NEWEST, largest_page: LARGEST_PAGE, greatest_rate: Some(GREATEST_RATE), ..Traits::default() }
+        Traits {
+            first_page: NEWEST,
+            largest_page: LARGEST_PAGE,
+            greatest_rate: Some(GREATEST_RATE),
+            ..Traits::default()
+        }
     }
 
     fn queues(&self) -> Reply<'_, Vec<Queue>> {

@@ -39,7 +39,8 @@ impl Bunqueue {
         let (Some(name), Some(count)) = (field(name), count.and_then(Json::count)) else {
             return Err(Fault::unexpected("A queue has no name, or no count of dead letters."));
         };
-        let mut queue = Queue { replay: self.replay, discard: Err(NO_DISCARD), ..Queue::new(name.clone(), Some(count)) };
+        let mut queue =
+            Queue { replay: self.replay, discard: Err(NO_DISCARD), ..Queue::new(name.clone(), Some(count)) };
         if is_paused.and_then(Json::boolean) == Some(true) {
             queue.replay_warnings.push(format!("The queue {name} is paused, so replayed letters will only wait."));
         }

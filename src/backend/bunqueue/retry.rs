@@ -25,7 +25,8 @@ impl<'a> Retry<'a> {
     }
 
     pub async fn send(self, api: &Api) -> Result<(), Fault> {
-        let (path, body) = (format!("/queues/{}/dlq/retry", encode(self.queue)), format!(r#"{{"jobId":"{}"}}"#, self.id));
+        let (path, body) =
+            (format!("/queues/{}/dlq/retry", encode(self.queue)), format!(r#"{{"jobId":"{}"}}"#, self.id));
         let body = api.send(Method::Post, &path, Some(body)).await?;
         let reply = body.json()?;
         match reply.get("count").and_then(Json::count).ok_or_else(|| Fault::lacking("a \"count\"", reply))? {

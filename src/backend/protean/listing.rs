@@ -49,7 +49,8 @@ impl Protean {
             return Ok(depth);
         }
         let tally = self.tally(&stream.name);
-        if self.clock.elapsed() >= tally.counted_until || (stream.depth.is_none() && tally.activity != stream.activity) {
+        if self.clock.elapsed() >= tally.counted_until || (stream.depth.is_none() && tally.activity != stream.activity)
+        {
             self.list_rows(stream, false, 0, 0).await?;
         }
         Ok(self.tally(&stream.name).count)

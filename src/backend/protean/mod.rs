@@ -16,7 +16,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::api::{Api, encode};
-use super::{Accepted, Backend, Clock, Fault, FaultKind, Kind, Method, Order, Page, Position, Reply, Sent, Whereabouts};
+use super::{
+    Accepted, Backend, Clock, Fault, FaultKind, Kind, Method, Order, Page, Position, Reply, Sent, Whereabouts,
+};
 use crate::domain::capability::{Action, FailureShows, Queue, Traits};
 use crate::domain::json::Json;
 use crate::domain::letter::{Delivered, Identity, Letter, Text};
@@ -137,7 +139,8 @@ impl Protean {
         }
         let Some(body) = self.api.find(&entry::path(id)?).await? else { return Ok(None) };
         let reply = body.json()?;
-        let delivered = entry::read(reply, &self.streams.borrow()).ok_or_else(|| Fault::lacking("a \"dlq_id\"", reply))?;
+        let delivered =
+            entry::read(reply, &self.streams.borrow()).ok_or_else(|| Fault::lacking("a \"dlq_id\"", reply))?;
         Ok(Some(Box::new(delivered)))
     }
 

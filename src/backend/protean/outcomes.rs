@@ -18,9 +18,9 @@ use crate::domain::time::Millis;
 
 /// All the letters of a run share one reading of the traces for this long.
 const OLDEST_SNAPSHOT: Millis = 500;
-/// A dead letter's id is at most this much older than its trace, unless the engine stalled. The list finds the rest.
+/// A dead letter's id is this close to the trace before or after it, unless the engine stalled. The list finds the rest.
 const LONGEST_DELAY: Millis = 7;
-const MOST_PROBES: usize = 16;
+const MOST_PROBES: usize = 20;
 /// A bare message's traces do not say whose they are, so each may be that of the replay.
 const MOST_SUSPECTS: usize = 3;
 
@@ -128,7 +128,11 @@ impl Protean {
         replay: &Replay,
         spans: &[(Millis, Millis)],
     ) -> Result<Option<Box<Delivered>>, Fault> {
-        let mut moments = spans.iter().flat_map(|&(start, end)| (start.max(end - LONGEST_DELAY)..=end).rev());
+        let near_either_end = |&(start, end): &(Millis, Millis)| {
+            let late = start.max(end - LONGEST_DELAY);
+            (late..=end).rev().chain(start..late.min(start.saturating_add(LONGEST_DELAY)))
+        };
+        let mut moments = spans.iter().flat_map(near_either_end);
         let mut next = moments.next().map(|at| (at, 0));
         for _ in 0..MOST_PROBES {
             let Some((at, place)) = next else { break };
@@ -173,7 +177,8 @@ fn weigh(replay: &Replay, handlers: &[Handler], traces: &[Trace]) -> Evidence {
             None => {
                 is_waiting |= !is_caught_up;
                 let start = replay.since.unwrap_or_default().0;
-                suspects.extend(deaths().take(if *is_bare { MOST_SUSPECTS } else { 0 }).map(|death| (start, death.id.0)));
+                suspects
+                    .extend(deaths().take(if *is_bare { MOST_SUSPECTS } else { 0 }).map(|death| (start, death.id.0)));
             }
         }
     }

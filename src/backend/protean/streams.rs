@@ -41,8 +41,11 @@ impl Stream {
 
     /// Protean's default kind of subscription would otherwise look like a healthy, empty queue.
     pub fn notice(streams: &[Self]) -> Option<String> {
-        let unlisted: Vec<&str> =
-            streams.iter().filter(|stream| stream.repeats > stream.handlers.len()).map(|stream| &*stream.name).collect();
+        let unlisted: Vec<&str> = streams
+            .iter()
+            .filter(|stream| stream.repeats > stream.handlers.len())
+            .map(|stream| &*stream.name)
+            .collect();
         (!unlisted.is_empty()).then(|| {
             format!("Protean does not list the failures of event-store subscriptions, as on {}.", unlisted.join(", "))
         })
@@ -60,7 +63,7 @@ impl Stream {
         if kind == "stream" && status != "unknown" {
             self.depth = depth.parse().ok();
         }
-        self.activity += &format!("{status} {position} {pending} ");
+        self.activity.extend([&*status, " ", &position, " ", &pending, " "]);
         let name = name.strip_prefix("commands:").map_or(class.into(), |stream| format!("{DISPATCHER}{stream}").into());
         self.handlers.push(Handler { name, is_bare: kind == "broker", is_caught_up: status == "ok" });
     }

@@ -32,7 +32,8 @@ impl Trace {
     }
 
     fn read(trace: Json) -> Option<Self> {
-        let [id, event, message, handler, error] = trace.pick(["_stream_id", "event", "message_id", "handler", "error"]);
+        let [id, event, message, handler, error] =
+            trace.pick(["_stream_id", "event", "message_id", "handler", "error"]);
         let event = match &*event?.text() {
             "handler.completed" => Event::Completed,
             "handler.failed" => Event::Failed,
