@@ -1,5 +1,5 @@
 import { expect, UNGROUPED, type Screen, type Site } from "./support";
-import { ORDERS, PAYMENTS, test, WEBHOOKS, type Protean } from "./support/protean";
+import { ORDERS, PAYMENTS, REFUNDS, test, WEBHOOKS, type Protean } from "./support/protean";
 
 const TIMEOUT = "the warehouse timed out for {key}";
 const ANOTHER_DAY = Date.now() - 86_400_000;
@@ -112,6 +112,26 @@ test.describe("with a circuit breaker that a second failing replay would trip", 
     await ui.letter(after[2]).click();
     await expect(ui.details.getByRole("list", { name: "Earlier replays" })).toContainText(`as ${before[0]}`);
   });
+});
+
+test("a command's error and outcome are found, though its letter names the dispatcher", async ({
+  page,
+  site,
+  protean,
+  ui,
+}) => {
+  await protean.fail({ Refunds: TIMEOUT }, keys(1));
+  await site.open(page, live(protean), UNGROUPED);
+  await expect(ui.letters).toContainText(keys(1));
+  for (const outcome of ["1 Failed again", "1 Succeeded"]) {
+    await expect.poll(() => ui.ids()).toEqual(await protean.ids(REFUNDS));
+    await ui.button("Replay all").click();
+    await expect(ui.dialog).not.toContainText("will get the message again");
+    await ui.confirm("Replay 1");
+    await ui.expectReceipt([outcome]);
+    await protean.heal();
+  }
+  expect([await protean.ids(REFUNDS), await protean.ids(PAYMENTS)]).toEqual([[], []]);
 });
 
 test("a replay into a broker subscriber that still fails goes no further than 1", async ({

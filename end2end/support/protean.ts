@@ -6,9 +6,16 @@ import { HOST, startRedis, type Running } from "./servers";
 
 export const ORDERS = "shop::order";
 export const PAYMENTS = "shop::payment";
+export const REFUNDS = "shop::payment:command";
 export const WEBHOOKS = "webhooks";
 
-const STREAM_OF = { ShipOrder: ORDERS, EmailCustomer: ORDERS, BookPayment: PAYMENTS, Webhooks: WEBHOOKS };
+const STREAM_OF = {
+  ShipOrder: ORDERS,
+  EmailCustomer: ORDERS,
+  BookPayment: PAYMENTS,
+  Refunds: REFUNDS,
+  Webhooks: WEBHOOKS,
+};
 const SHOP = path.join(import.meta.dirname, "protean_shop.py");
 
 type Handler = keyof typeof STREAM_OF;

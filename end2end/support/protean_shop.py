@@ -79,6 +79,18 @@ class BookPayment:
         deliver("BookPayment", event.key)
 
 
+@domain.command(part_of=Payment)
+class Refund:
+    key = String()
+
+
+@domain.command_handler(part_of=Payment, subscription_config=BREAKER)
+class Refunds:
+    @handle(Refund)
+    def on(self, command):
+        deliver("Refunds", command.key)
+
+
 @domain.subscriber(stream="webhooks")
 class Webhooks:
     def __call__(self, payload):
@@ -91,6 +103,9 @@ def message(stream: str, key: str):
         return {"key": key}
     aggregate, event = (Order, OrderPlaced) if stream == "shop::order" else (Payment, PaymentTaken)
     with domain.domain_context():
+        if stream.endswith(":command"):
+            domain.process(Refund(key=key), asynchronous=True)
+            return domain.event_store.store.read(stream)[-1].to_dict()
         item = aggregate(key=key)
         item.raise_(event(key=key))
         return Message.from_domain_object(item._events[-1]).to_dict()

@@ -10,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Protean;
 use super::entry::StreamId;
-use super::streams::Handler;
+use super::streams::{Handler, Stream};
 use super::traces::{Event, Trace};
 use crate::backend::{Fault, Sent, Whereabouts};
 use crate::domain::letter::{Delivered, Identity, Text};
@@ -46,6 +46,7 @@ struct Replay {
 
 struct Snapshot {
     taken_at: Millis,
+    streams: Vec<Stream>,
     traces: Vec<Trace>,
 }
 
@@ -110,15 +111,17 @@ impl Protean {
         let taken_at = self.clock.elapsed();
         if snapshot.as_ref().is_none_or(|snapshot| taken_at - snapshot.taken_at > OLDEST_SNAPSHOT) {
             // In this order, a handler that has caught up has also left its traces.
-            self.read_streams().await?;
-            *snapshot = Some(Snapshot { taken_at, traces: self.traces("?count=1000").await? });
+            let streams = self.read_streams().await?;
+            *snapshot = Some(Snapshot { taken_at, streams, traces: self.traces("?count=1000").await? });
         }
-        let Some(Snapshot { traces, .. }) = snapshot.as_ref().filter(|taken| Some(taken.taken_at) >= replay.written_at)
+        let Some(Snapshot { streams, traces, .. }) =
+            snapshot.as_ref().filter(|taken| Some(taken.taken_at) >= replay.written_at)
         else {
             return Ok(Evidence::Waiting);
         };
         let later = traces.iter().take_while(|trace| replay.since.is_some_and(|since| trace.id > since)).count();
-        Ok(weigh(replay, &self.stream(queue)?.handlers, &traces[..later]))
+        let stream = streams.iter().find(|stream| *stream.name == *queue);
+        Ok(stream.map_or(Evidence::None, |stream| weigh(replay, &stream.handlers, &traces[..later])))
     }
 
     /// Tries the ids that the new letter can have, and takes only one with the very same payload.
