@@ -88,7 +88,10 @@ fn options_for(request: &Request) -> Result<RequestInit, Broken> {
     } else {
         RequestCredentials::SameOrigin
     });
-    options.set_redirect(if request.method == Method::Get { RequestRedirect::Follow } else { RequestRedirect::Manual });
+    // A redirect to another origin sheds `Authorization`, but would take any other header of the portal's with it.
+    let is_harmless = |name: &str| name.eq_ignore_ascii_case("Accept") || name.eq_ignore_ascii_case("Authorization");
+    let may_follow = request.method == Method::Get && request.headers.iter().all(|(name, _)| is_harmless(name));
+    options.set_redirect(if may_follow { RequestRedirect::Follow } else { RequestRedirect::Manual });
     if let Some(body) = &request.body {
         options.set_body(&body.into());
     }
