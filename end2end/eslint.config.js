@@ -5,9 +5,9 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["dist", "target", "**/test-results"]),
+  globalIgnores(["**/dist", "target", "**/test-results"]),
   js.configs.recommended,
-  { files: ["public/**/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["public/**/*.js", "examples/**/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["end2end/**/*.js"], languageOptions: { globals: globals.node } },
   {
     files: ["**/*.ts"],

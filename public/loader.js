@@ -1,36 +1,99 @@
-// Downloads and starts the console. The build fills in the file names and the integrity value.
-const GLUE = new URL("@GLUE@", import.meta.url);
-const WASM = new URL("@WASM@", import.meta.url);
-const WASM_INTEGRITY = "@WASM_INTEGRITY@";
+// Downloads and starts the wasm, for the page and for the element. The build joins this file to each of theirs, fills in
+// the names between at signs, and drops every line that is only a comment or an import.
 
-/** @typedef {{ default: (options: { module_or_path: Response }) => Promise<unknown> }} Glue */
+/** @typedef {import("./built.js").Glue} Glue */
 
-/** @returns {Promise<[Glue, Response]>} */
-function download() {
-  // An error page fails the integrity check, so the status needs no check of its own.
-  return Promise.all([import(GLUE.href), fetch(WASM, { integrity: WASM_INTEGRITY })]);
+const NOT_DOWNLOADED = "The console could not be downloaded. Check your connection, then try again.";
+const NOT_SUPPORTED = "The console could not start. It needs a current browser, and a page that allows WebAssembly.";
+const CRASHED = "The console has crashed, and sends nothing more. Start it again; a run can then be resumed.";
+const SHOWN_CAUSE_LENGTH = 240;
+
+/**
+ * For `catch`: puts what the operator should know before the browser's own words.
+ * @param {string} advice
+ */
+const explain = (advice) => (/** @type {unknown} */ cause) => {
+  throw new Error(advice, { cause });
+};
+
+export const explainDownload = explain(NOT_DOWNLOADED);
+
+export async function downloadWasm() {
+  // Bundlers recognise this form of address, and copy the file. An error page fails the integrity check.
+  const bytes = await fetch(new URL("./@WASM@", import.meta.url), { integrity: "@WASM_INTEGRITY@" })
+    .then((response) => response.arrayBuffer())
+    .catch(explainDownload);
+  return (async () => WebAssembly.compile(bytes))().catch(explain(NOT_SUPPORTED));
 }
 
 /**
- * @param {string} advice
- * @param {unknown} error
+ * Makes an instance. After a panic or a trap its state cannot be trusted, so no call reaches it again: its timers and
+ * replies go unheard, and a run cannot carry on behind the message.
+ * @param {Glue} glue
+ * @param {WebAssembly.Module} module
+ * @param {(error: Error) => void} onCrash
  */
-function report(advice, error) {
-  console.error(advice, error);
-  const message = document.createElement("p");
-  message.setAttribute("role", "alert");
-  message.textContent = `${advice} (${String(error)})`;
-  document.getElementById("dlq-page")?.replaceChildren(message);
+export async function instantiate(glue, module, onCrash) {
+  await glue.default({ module_or_path: module }).catch(explain(NOT_SUPPORTED));
+  let hasCrashed = false;
+  /** @type {string | undefined} */
+  let panic;
+  /** @param {Function} call */
+  function guard(call) {
+    return (/** @type {unknown[]} */ ...values) => {
+      if (hasCrashed) return;
+      try {
+        return call(...values);
+      } catch (error) {
+        // A late event for a listener that is gone is turned away before it touches anything.
+        if (!hasCrashed && !String(error).includes("closure invoked")) {
+          hasCrashed = true;
+          queueMicrotask(() => onCrash(new Error(CRASHED, { cause: panic ?? error })));
+        }
+        throw error;
+      }
+    };
+  }
+  glue.wrapExports((value) => (typeof value === "function" ? guard(value) : value));
+  glue.onCrash((message) => (panic = message));
 }
 
-download()
-  .then(
-    async ([glue, wasm]) => {
-      await glue.default({ module_or_path: wasm });
-      glue.startPage(document.getElementById("dlq-page"));
-    },
-    (error) => report("The console could not be downloaded. Check your connection, then reload the page.", error),
-  )
-  .catch((error) =>
-    report("The console could not start. It needs a current browser, and a page that allows WebAssembly.", error),
+/**
+ * Fills the container with one message, in the console's own style.
+ * @param {Element} container
+ * @param {"status" | "alert"} role
+ * @param {...(Node | string)} content
+ */
+export function showMessage(container, role, ...content) {
+  const [outer, inner] = ["dlq", "state"].map((className) => create("div", { className }));
+  inner.setAttribute("role", role);
+  inner.append(...content);
+  outer.append(inner);
+  container.replaceChildren(outer);
+  return inner;
+}
+
+/**
+ * @param {Element} container
+ * @param {Error} error
+ * @param {() => void} onclick
+ */
+export function showFailure(container, error, onclick) {
+  console.error(error);
+  showMessage(
+    container,
+    "alert",
+    create("h2", { textContent: error.message }),
+    create("p", { textContent: String(error.cause ?? "").slice(0, SHOWN_CAUSE_LENGTH) }),
+    create("br", {}),
+    create("button", { type: "button", textContent: "Start again", onclick }),
   );
+}
+
+/**
+ * @param {string} tag
+ * @param {object} properties
+ */
+export function create(tag, properties) {
+  return Object.assign(document.createElement(tag), properties);
+}

@@ -7,11 +7,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { BrowserContext, Page } from "@playwright/test";
 import { listen } from "./servers";
 
-const DIST = path.resolve(process.env.DLQ_DIST || path.join(import.meta.dirname, "../../dist"));
-const CSP = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; object-src 'none'; base-uri 'none'";
+export const DIST = path.resolve(process.env.DLQ_DIST || path.join(import.meta.dirname, "../../dist"));
+export const CSP = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; object-src 'none'; base-uri 'none'";
 /** A sub-path, so that every test also shows that the build does not depend on being at the root. */
 const BASE = "/ops/console/";
-const MEDIA_TYPES: Record<string, string> = {
+export const MEDIA_TYPES: Record<string, string> = {
   ".css": "text/css",
   ".html": "text/html; charset=utf-8",
   ".js": "text/javascript",

@@ -13,6 +13,8 @@ PYTHON_VERSION=3.12
 PROTEAN_VERSION=0.18.0
 BUN_VERSION=1.5.0
 BUNQUEUE_VERSION=2.9.5
+NGINX_VERSION=1.31
+CADDY_VERSION=2.11
 
 DLQ_TOOLS=${DLQ_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/dlq-console}
 [[ $DLQ_TOOLS == /* ]] || DLQ_TOOLS=$PWD/$DLQ_TOOLS
@@ -151,6 +153,18 @@ install_shellcheck() {
   if have micromamba; then from_conda "$1" "shellcheck=$SHELLCHECK_VERSION"; else from_apt shellcheck; fi
 }
 
+brotli_fits() { at_least brotli 1; }
+install_brotli() { if have micromamba; then from_conda "$1" brotli-bin=1; else from_apt brotli; fi; }
+
+# Not from apt, whose packages start a public server.
+nginx_fits() { have nginx; }
+install_nginx() { have micromamba && from_conda "$1" "nginx=$NGINX_VERSION"; }
+
+caddy_fits() { at_least caddy 2.8; }
+install_caddy() { have micromamba && from_conda "$1" "caddy=$CADDY_VERSION"; }
+
+need_brotli() { provide brotli brotli "brotli"; }
+need_web_servers() { provide nginx nginx "nginx" && provide caddy caddy "Caddy (2.8 or later)"; }
 need_rust() { provide rust rust "Rust with clippy, rustfmt and the wasm32-unknown-unknown target"; }
 need_redis() { provide redis redis "redis-server (6.2 or later)"; }
 need_protean() { provide protean protean "Protean $PROTEAN_VERSION, on Python 3.11 or later"; }

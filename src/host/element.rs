@@ -19,11 +19,12 @@ extern "C" {
     #[derive(Clone)]
     pub type Shell;
 
+    /// The `config` property, or the file at `config_url` if it has been downloaded already.
     #[wasm_bindgen(method, getter)]
     fn config(this: &Shell) -> Option<String>;
 
     #[wasm_bindgen(method, getter, js_name = configUrl)]
-    fn config_url(this: &Shell) -> String;
+    fn config_url(this: &Shell) -> Option<String>;
 
     #[wasm_bindgen(method, getter, js_name = getHeaders)]
     fn get_headers(this: &Shell) -> js_sys::Function;
@@ -53,7 +54,7 @@ pub struct Embedded {
 impl Embedded {
     #[wasm_bindgen(constructor)]
     pub fn new(container: HtmlElement, shell: Shell) -> Self {
-        let source = shell.config().map_or_else(|| Source::Url(shell.config_url()), Source::Text);
+        let source = Source { path: shell.config_url(), text: shell.config() };
         let browser = Rc::new(Browser::new(Some(shell.get_headers())));
         let (handle, owner) = (Rc::new(Cell::new(None)), Owner::new_root(None));
         let on_ready = {
@@ -96,6 +97,8 @@ fn apply(ui: Ui, shell: &Shell, attribute: &str) {
         "view" => ui.arrive(&value.unwrap_or_default()),
         "operator" => ui.name_operator(value),
         "read-only" => ui.console().set_read_only(value.is_some()),
+        // What failed for want of a token need not wait out its back-off.
+        "getHeaders" if ui.session().coverage().fault.is_some() => ui.session().refresh(),
         _ => {}
     }
 }

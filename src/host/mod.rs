@@ -37,10 +37,10 @@ pub fn on_crash(report: js_sys::Function) {
     ON_CRASH.set(Some(report));
 }
 
-/// Where the configuration comes from.
-enum Source {
-    Url(String),
-    Text(String),
+/// Where the configuration comes from: a file, which is downloaded unless its text is given, or only a text.
+struct Source {
+    path: Option<String>,
+    text: Option<String>,
 }
 
 /// The console once its configuration has been read, or else what is wrong with that. `on_ready` gets its handle.
@@ -69,18 +69,17 @@ fn boot(source: Source, browser: Rc<Browser>, host: Rc<dyn Host>, on_ready: Box<
 
 async fn read_config(source: Source, platform: &Rc<dyn Platform>) -> Result<Config, String> {
     let page = document().base_uri().ok().flatten().unwrap_or_default();
-    let (name, base, text) = match source {
-        Source::Text(text) => ("The config property".into(), page, text),
-        Source::Url(path) => {
-            let url = resolve_url(&path, &page).ok_or_else(|| format!("{path} is not an http(s) address."))?;
-            let response = fetch_config(&url).await.map_err(Fault::from);
-            let text = response.and_then(|response| Fault::in_response(&response).map_or(Ok(response.body), Err));
-            (
-                path.clone(),
-                url,
-                text.map_err(|fault| format!("{path} could not be loaded. {}", fault.for_the_record()))?,
-            )
-        }
+    let name = source.path.as_deref().unwrap_or("The config property");
+    let base = match &source.path {
+        Some(path) => resolve_url(path, &page).ok_or_else(|| format!("{path} is not an http(s) address."))?,
+        None => page,
+    };
+    let text = if let Some(text) = source.text {
+        text
+    } else {
+        let response = fetch_config(&base).await.map_err(Fault::from);
+        let text = response.and_then(|response| Fault::in_response(&response).map_or(Ok(response.body), Err));
+        text.map_err(|fault| format!("{name} could not be loaded. {}", fault.for_the_record()))?
     };
     Config::parse(&text, &|path| resolve_url(path, &base), platform)
         .map_err(|problem| format!("{name} is not valid. {problem}"))

@@ -57,7 +57,8 @@ fn page() -> impl IntoView {
             }
         });
     };
-    boot(Source::Url("config.json".into()), Rc::new(Browser::new(None)), host, Box::new(follow_url))
+    let source = Source { path: Some("config.json".into()), text: None };
+    boot(source, Rc::new(Browser::new(None)), host, Box::new(follow_url))
 }
 
 fn fragment() -> String {

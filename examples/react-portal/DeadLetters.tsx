@@ -1,0 +1,42 @@
+import "dlq-console";
+import type { DlqConsoleAttributes, DlqConsoleElement, DlqEventMap, DlqRequest } from "dlq-console";
+
+type Listeners = { [Name in keyof DlqEventMap as `on${Name}`]?: (event: DlqEventMap[Name]) => void };
+
+declare module "react" {
+  namespace JSX {
+    interface IntrinsicElements {
+      "dlq-console": DlqConsoleAttributes & Listeners & Pick<DlqConsoleElement, "config" | "getHeaders" | "linkTo">;
+    }
+  }
+}
+
+let token: Promise<string> | undefined;
+
+async function getHeaders({ rejected }: DlqRequest) {
+  if (rejected || !token) token = fetch("/session/token").then((response) => response.text());
+  return { Authorization: `Bearer ${await token}` };
+}
+
+const linkTo = (view: string) => `?${new URLSearchParams({ page: "dead-letters", view })}`;
+
+interface Props {
+  view: string;
+  go(address: string, replace: boolean): void;
+  onCount(pending: number): void;
+}
+
+export function DeadLetters({ view, go, onCount }: Props) {
+  return (
+    <dlq-console
+      config-url="config.json"
+      operator="Sam"
+      theme="dark"
+      view={view}
+      getHeaders={getHeaders}
+      linkTo={linkTo}
+      ondlq-count={({ detail }) => onCount(detail.pending)}
+      ondlq-navigate={({ detail }) => go(linkTo(detail.view), detail.replace)}
+    />
+  );
+}

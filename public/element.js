@@ -1,0 +1,258 @@
+// <dlq-console>. Each one has a wasm instance of its own, so a crash stays inside it, and removing it frees its memory.
+// Calls in and out of the wasm wait for a microtask, since a portal may answer an event by changing or removing the element.
+import { newGlue, STYLE } from "./built.js";
+import { create, downloadWasm, instantiate, showFailure, showMessage } from "./loader.js";
+
+/** @typedef {import("./dlq-console.js").DlqConsoleElement} Public */
+/** @typedef {{ source: string, ending: AbortController, inside?: import("./built.js").Embedded }} Running */
+
+/** How late a portal may hand a `dlq-navigate` back as `view`. */
+const ECHO_MS = 5000;
+const EARLY_CONFIG_MS = 5000;
+
+const sheet = new CSSStyleSheet();
+sheet.replaceSync(STYLE);
+
+/** @type {Promise<WebAssembly.Module> | undefined} */
+let download;
+
+function compiled() {
+  download ??= downloadWasm();
+  // A failure is not kept, so that the next start tries again.
+  download.catch(() => (download = undefined));
+  return download;
+}
+
+/**
+ * Reads the configuration while the wasm downloads. If that fails, the console asks again, and explains.
+ * @param {string} url
+ * @param {AbortSignal} signal
+ */
+function readEarly(url, signal) {
+  return fetch(url, { cache: "no-cache", signal: AbortSignal.any([signal, AbortSignal.timeout(EARLY_CONFIG_MS)]) })
+    .then((reply) => (reply.ok && reply.headers.get("Content-Type")?.includes("json") ? reply.text() : undefined))
+    .catch(() => undefined);
+}
+
+class DlqConsole extends HTMLElement {
+  static observedAttributes = ["config-url", "view", "operator", "read-only"];
+
+  #frame = create("div", { className: "frame" });
+  /** @type {Public["config"]} */
+  #config;
+  /** @type {string | undefined} */
+  #configText;
+  /** @type {Public["getHeaders"]} */
+  #getHeaders;
+  /** @type {Public["linkTo"]} */
+  #linkTo;
+  /** @type {Running | undefined} */
+  #running;
+  /** The view that is shown. The attribute may be behind it. */
+  #view = "";
+  /** @type {{ view: string, at: number }[]} */
+  #awaitingEcho = [];
+  /** @type {WeakMap<Element, [number, number]>} */
+  #scrolled = new WeakMap();
+
+  constructor() {
+    super();
+    const root = this.attachShadow({ mode: "open" });
+    root.adoptedStyleSheets = [sheet];
+    root.append(this.#frame);
+    root.addEventListener("scroll", (event) => this.#noteScroll(/** @type {Element} */ (event.target)), true);
+    // From outside, typing looks like keys pressed on the element. src/ui/keys.rs holds back keydown.
+    for (const type of ["keypress", "keyup"]) {
+      root.addEventListener(type, (event) => event.target instanceof HTMLInputElement && event.stopPropagation());
+    }
+    // A property that was set before this script ran hides the setter.
+    for (const name of ["config", "getHeaders", "linkTo"]) {
+      const early = Object.getOwnPropertyDescriptor(this, name);
+      if (early && Reflect.deleteProperty(this, name)) Reflect.set(this, name, early.value);
+    }
+  }
+
+  get config() {
+    return this.#config;
+  }
+
+  set config(config) {
+    this.#configText = typeof config === "string" ? config : JSON.stringify(config ?? undefined);
+    this.#config = config;
+    this.#settle();
+  }
+
+  get getHeaders() {
+    return this.#getHeaders;
+  }
+
+  set getHeaders(getHeaders) {
+    if (getHeaders && !this.#getHeaders) this.#tell("getHeaders");
+    this.#getHeaders = getHeaders;
+  }
+
+  get linkTo() {
+    return this.#linkTo;
+  }
+
+  set linkTo(linkTo) {
+    this.#linkTo = linkTo;
+  }
+
+  connectedCallback() {
+    this.#settle();
+    // A move scrolls everything to the top, and leaves a dialog open but no longer modal.
+    for (const element of this.#frame.querySelectorAll("*")) {
+      const place = this.#scrolled.get(element);
+      if (place) element.scrollTo(...place);
+      if (element instanceof HTMLDialogElement && element.open && this.isConnected) {
+        element.removeAttribute("open");
+        element.showModal();
+      }
+    }
+  }
+
+  disconnectedCallback() {
+    this.#settle();
+  }
+
+  /**
+   * @param {string} name
+   * @param {string | null} _before
+   * @param {string | null} value
+   */
+  attributeChangedCallback(name, _before, value) {
+    if (name === "config-url") return this.#settle();
+    if (name === "view") {
+      const view = (value ?? "").replace(/^#/, "");
+      if (this.#takeEcho(view)) return;
+      this.#view = view;
+    }
+    this.#tell(name);
+  }
+
+  /**
+   * An echo must not undo what the operator has typed since.
+   * @param {string} view
+   */
+  #takeEcho(view) {
+    // The portal may hear of Back before the element does.
+    const awaited = window.event?.type === "popstate" ? [] : this.#awaitingEcho;
+    const position = awaited.findIndex((sent) => sent.view === view && performance.now() - sent.at < ECHO_MS);
+    this.#awaitingEcho = position < 0 ? [] : awaited.slice(position + 1);
+    return position >= 0;
+  }
+
+  /** @param {Element} element */
+  #noteScroll(element) {
+    this.#scrolled.set(element, [element.scrollLeft, element.scrollTop]);
+  }
+
+  /** @param {string} name */
+  #tell(name) {
+    queueMicrotask(() => this.#running?.inside?.attributeChanged(name));
+  }
+
+  /** Acts once the portal has finished its changes, so neither a move nor an equal `config` starts the console anew. */
+  #settle() {
+    queueMicrotask(() => {
+      if (!this.isConnected) return this.#stop();
+      const source = this.#configText ?? this.getAttribute("config-url") ?? "";
+      if (source !== this.#running?.source) this.#start(source);
+    });
+  }
+
+  /** @param {string} source */
+  async #start(source) {
+    this.#stop();
+    /** @type {Running} */
+    const running = { source, ending: new AbortController() };
+    this.#running = running;
+    const { signal } = running.ending;
+    const configUrl = this.#configText === undefined ? source : undefined;
+    const isWaiting = configUrl === "";
+    showMessage(this.#frame, "status", isWaiting ? "Waiting for config-url or the config property." : "Loading…");
+    if (isWaiting) return;
+
+    /** @param {Error} error */
+    const fail = (error) => {
+      if (signal.aborted) return;
+      showFailure(this.#frame, error, () => this.#start(source));
+      this.#emit("dlq-error", { message: error.message });
+    };
+    try {
+      const [module, config] = await Promise.all([compiled(), configUrl ? readEarly(configUrl, signal) : source]);
+      const glue = newGlue();
+      await instantiate(glue, module, fail);
+      if (signal.aborted) return;
+      this.#frame.replaceChildren();
+      running.inside = new glue.Embedded(this.#frame, this.#shell(config, configUrl));
+    } catch (error) {
+      return fail(/** @type {Error} */ (error));
+    }
+    // What follows Back, or a click on the portal, is the portal's own wish and no echo.
+    /** @param {Event} event */
+    const expectNoEcho = (event) => event.composedPath().includes(this) || (this.#awaitingEcho = []);
+    for (const type of ["popstate", "click"]) addEventListener(type, expectNoEcho, { capture: true, signal });
+  }
+
+  #stop() {
+    const running = this.#running;
+    this.#running = undefined;
+    running?.ending.abort();
+    running?.inside?.free();
+    this.#frame.replaceChildren();
+  }
+
+  /**
+   * What `src/host/element.rs` is given.
+   * @param {string | undefined} config
+   * @param {string | undefined} configUrl
+   */
+  #shell(config, configUrl) {
+    return {
+      config,
+      configUrl,
+      getHeaders: async (/** @type {string} */ url, /** @type {boolean} */ rejected) => {
+        const headers = (await this.#getHeaders?.({ url, rejected })) ?? {};
+        const pairs = Symbol.iterator in headers ? [...headers] : Object.entries(headers);
+        return pairs.filter(([, value]) => value != null).map(([name, value]) => [name, String(value)]);
+      },
+      attribute: (/** @type {string} */ name) => (name === "view" ? this.#view : this.getAttribute(name)),
+      emit: (/** @type {string} */ name, /** @type {string} */ json) => {
+        const detail = JSON.parse(json);
+        if (name === "dlq-navigate") this.#noteNavigation(detail.view);
+        this.#emit(name, detail);
+      },
+      linkTo: (/** @type {string} */ view) => {
+        try {
+          if (this.#linkTo) return new URL(this.#linkTo(view), location.href).href;
+        } catch (error) {
+          // Thrown through the wasm, the portal's mistake would be a crash.
+          reportError(error);
+        }
+        return new URL(`#${view}`, location.href).href;
+      },
+    };
+  }
+
+  /** @param {string} view */
+  #noteNavigation(view) {
+    const at = performance.now();
+    this.#view = view;
+    this.#awaitingEcho = [...this.#awaitingEcho.filter((sent) => at - sent.at < ECHO_MS), { view, at }];
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} detail
+   */
+  #emit(name, detail) {
+    queueMicrotask(() => this.dispatchEvent(new CustomEvent(name, { detail, bubbles: true, composed: true })));
+  }
+}
+
+if (!customElements.get("dlq-console")) {
+  compiled();
+  customElements.define("dlq-console", DlqConsole);
+}
