@@ -26,7 +26,8 @@ for (const colorScheme of ["light", "dark"] as const) {
     await site.open(page, { backends: [{ type: "demo", count: 400 }] });
     await expect(ui.status).toHaveText("400 dead letters");
     await check("groups");
-    for (const opener of ["Queue", "Time", "More", "Views", "Export", "Connection", "Keyboard shortcuts"]) await checkOverlay(opener);
+    for (const opener of ["Queue", "Time", "More", "Views", "Export", "Connection", "Keyboard shortcuts"])
+      await checkOverlay(opener);
     for (const opener of ["Discard all", "Replay all"]) await checkOverlay(opener);
     await ui.filter("-class:TimeoutError category:permanent,nosuch");
     await ui.groups.first().click();
@@ -65,7 +66,9 @@ async function reach(ui: Screen, name: string | RegExp, key = "Tab") {
 }
 
 test("the whole job is done without a mouse", async ({ page, site, bull, ui }) => {
-  const invalid = ["v1", "v2", "v3"].map((id, n) => job(id, { error: "postcode is required", failedAt: Date.now() - 900_000 - n }));
+  const invalid = ["v1", "v2", "v3"].map((id, n) =>
+    job(id, { error: "postcode is required", failedAt: Date.now() - 900_000 - n }),
+  );
   await bull.fail([...jobs(60), ...invalid, job("gift", { data: { coupon: "HERON" }, error: "card was declined" })]);
   const worker = await bull.work("orders");
   await site.open(page, { backends: [bull.backend], pollSeconds: 0.5 });
@@ -135,7 +138,12 @@ for (const [name, viewport, forcedColors] of [
   ["a phone", { width: 390, height: 844 }, "none"],
   ["200% zoom in forced colours", { width: 640, height: 400 }, "active"],
 ] as const) {
-  test(`on ${name}, an operator reads the causes, opens a payload and replays a group`, async ({ page, site, bull, ui }) => {
+  test(`on ${name}, an operator reads the causes, opens a payload and replays a group`, async ({
+    page,
+    site,
+    bull,
+    ui,
+  }) => {
     await page.setViewportSize(viewport);
     await page.emulateMedia({ forcedColors, reducedMotion: "reduce" });
     await bull.fail([...jobs(3), job("other", { error: "postcode is required" })]);

@@ -111,8 +111,10 @@ impl Broker {
         else {
             // Force may send what another run is also sending, and then one of them comes second.
             let is_forced = ledger.runs().iter().any(|run| run.intent.note == FORCED);
-            if !is_forced { flag("a write outside the plan"); }
- return;
+            if !is_forced {
+                flag("a write outside the plan");
+            }
+            return;
         };
         let is_claimed = |run: &Run, index: usize| {
             target_of(run, index) == letter && run.progress[index].outcome.may_have_been_sent()

@@ -14,6 +14,25 @@ pub fn sorted<T>(items: Vec<T>, compare: impl Fn(&T, &T) -> Ordering) -> Vec<T> 
     indexes.iter().filter_map(|index| items[*index as usize].take()).collect()
 }
 
+/// The start of a text as a number that orders as [`natural`] does. Only texts with equal keys need comparing.
+pub fn natural_key(text: &str) -> u128 {
+    let (mut key, mut length, mut rest) = ([0; 16], 0, text.as_bytes());
+    while let Some(first) = rest.first().filter(|_| length < key.len()) {
+        let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        // A run of digits stands where a digit would, and orders by its length first.
+        let (head, run) = if digits == 0 {
+            (&[first.to_ascii_lowercase()][..], &[][..])
+        } else {
+            (&[b'0', digits.min(255) as u8][..], &rest[..digits])
+        };
+        for (slot, byte) in key[length..].iter_mut().zip(head.iter().chain(run)) {
+            *slot = *byte;
+        }
+        (length, rest) = (length + head.len() + run.len(), &rest[digits.max(1)..]);
+    }
+    u128::from_be_bytes(key)
+}
+
 /// Compares as people do: `job-9` before `job-10`, and without regard to letter case.
 pub fn natural(a: &str, b: &str) -> Ordering {
     let (mut a, mut b) = (a.as_bytes(), b.as_bytes());
@@ -39,5 +58,12 @@ mod tests {
     fn numbers_inside_ids_sort_by_value() {
         let ids = sorted(vec!["job-10", "Job-9", "job-9b", "100", "99", "job"], |a, b| natural(a, b));
         assert_eq!(ids, ["99", "100", "job", "Job-9", "job-9b", "job-10"]);
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn keys_never_disagree_with_the_comparison(a in "[aB0-2.é-]{0,20}", b in "[aB0-2.é-]{0,20}") {
+            proptest::prop_assert_eq!(natural_key(&a).cmp(&natural_key(&b)).then(natural(&a, &b)), natural(&a, &b));
+        }
     }
 }

@@ -6,7 +6,7 @@ use super::facet::Facet;
 use super::inventory::{Entry, Inventory, Slot};
 use super::letter::Text;
 use super::location::Choice;
-use super::order::{natural, sort_indexes};
+use super::order::{natural, natural_key, sort_indexes};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Column {
@@ -127,17 +127,29 @@ pub fn sort_letters(slots: &mut Vec<Slot>, inventory: &Inventory, sort: Sort<Col
     if sort == Sort::default() {
         return;
     }
-    let key = |entry| (sort.column.number(entry), sort.column.text(inventory, entry));
-    let keys: Vec<_> = slots.iter().map(|slot| inventory.get(*slot).map(key).unwrap_or_default()).collect();
+    let texts: Vec<_> = slots.iter().map(|slot| sort.column.text(inventory, inventory.get(*slot)?)).collect();
+    let key = |(slot, text): (&Slot, &Option<&Text>)| {
+        let number =
+            || inventory.get(*slot).and_then(|entry| sort.column.number(entry)).map(|number| !(number as u128));
+        let key = text.map(|text| natural_key(text)).or_else(number)?;
+        Some(if sort.is_reversed { !key } else { key })
+    };
+    let keys: Vec<_> = slots.iter().zip(&texts).map(key).collect();
     let mut positions: Vec<u32> = (0..slots.len() as u32).collect();
     sort_indexes(&mut positions, &|a, b| {
-        let order = match (keys[a as usize], keys[b as usize]) {
-            ((Some(a), _), (Some(b), _)) => b.cmp(&a),
-            ((_, Some(a)), (_, Some(b))) if Text::ptr_eq(a, b) => Ordering::Equal,
-            ((_, Some(a)), (_, Some(b))) => natural(a, b),
-            (a, b) => return (a == (None, None)).cmp(&(b == (None, None))),
+        let (Some(key_a), Some(key_b)) = (keys[a as usize], keys[b as usize]) else {
+            return keys[a as usize].is_none().cmp(&keys[b as usize].is_none());
         };
-        if sort.is_reversed { order.reverse() } else { order }
+        key_a.cmp(&key_b).then_with(|| match (texts[a as usize], texts[b as usize]) {
+            (Some(a), Some(b)) if !Text::ptr_eq(a, b) => {
+                if sort.is_reversed {
+                    natural(b, a)
+                } else {
+                    natural(a, b)
+                }
+            }
+            _ => Ordering::Equal,
+        })
     });
     *slots = positions.into_iter().map(|position| slots[position as usize]).collect();
 }

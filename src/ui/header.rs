@@ -28,7 +28,7 @@ pub fn header(ui: Ui) -> AnyView {
         select("Time zone", options, if is_utc { "utc" } else { "local" }, Box::new(choose))
     };
     view! {
-        <header class="top">
+        <div class="top">
             <h1>{ui.console().config().title.clone()}</h1>
             {count}
             {move || picker(ui)}
@@ -40,7 +40,7 @@ pub fn header(ui: Ui) -> AnyView {
                 {button("quiet", "Connection", move || ui.dialog.set(Some(Dialog::Check)))}
                 {icon_button("?", "Keyboard shortcuts", move || ui.dialog.set(Some(Dialog::Keys)))}
             </div>
-        </header>
+        </div>
     }
     .into_any()
 }

@@ -27,6 +27,9 @@ impl Ui {
     pub fn hear_keys_on(self, target: &EventTarget) {
         self.listen(target, "keydown", move |event| {
             let Some(event) = event.dyn_ref::<KeyboardEvent>() else { return };
+            if event.key() == "Tab" {
+                keep_tab_to_one_row(self);
+            }
             let target: Element = event_target(event);
             let is_within = |selector| target.closest(selector).is_ok_and(|found| found.is_some());
             let has_modifier = event.ctrl_key() || event.meta_key() || event.alt_key();
@@ -58,6 +61,16 @@ impl Ui {
             _ => return false,
         }
         true
+    }
+}
+
+/// Tab visits the controls of the cursor's row and then leaves the list, rather than walking through every row.
+fn keep_tab_to_one_row(ui: Ui) {
+    let controls =
+        ui.root.get_untracked().and_then(|root| root.query_selector_all(".spacer .row :is(button, input, a)").ok());
+    for control in controls.iter().flat_map(|controls| (0..controls.length()).filter_map(|index| controls.get(index))) {
+        let control: HtmlElement = control.unchecked_into();
+        control.set_tab_index(if control.matches(".row[tabindex='0'] *") == Ok(true) { 0 } else { -1 });
     }
 }
 

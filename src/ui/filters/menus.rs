@@ -32,7 +32,8 @@ pub fn facet_menus(ui: Ui) -> AnyView {
         (move || is_offered.get().then(build)).into_any()
     };
     let rarer = Memo::new(move |_| RARER_FACETS.into_iter().filter(|facet| is_filled(*facet)).collect::<Vec<_>>());
-    let section = move |facet| view! { <p class="muted">{ui.label_of(facet)}</p> {untrack(|| values(ui, facet))} }.into_any();
+    let section =
+        move |facet| view! { <p class="muted">{ui.label_of(facet)}</p> {untrack(|| values(ui, facet))} }.into_any();
     let more = move || {
         menu("", "More".into(), Box::new(move || rarer.get().into_iter().map(section).collect::<Vec<_>>().into_any()))
     };

@@ -4,7 +4,6 @@ use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use web_sys::{Element, FocusOptions, HtmlElement};
 
-use crate::browser::document;
 use crate::domain::rows::{Row, Rows};
 use crate::domain::selection::Ticks;
 use crate::ui::effect;
@@ -21,7 +20,7 @@ pub struct Cursor {
     range_start: StoredValue<Option<Row>>,
     /// The rows on screen, and how far below the viewport's top each was.
     landmarks: StoredValue<Vec<(Row, f64)>>,
-    /// The focus was put on a row, and the operator has not been seen to move it.
+    /// Until a row has had the focus, the cursor stays on whichever is first.
     had_focus: StoredValue<bool>,
 }
 
@@ -52,10 +51,20 @@ impl Cursor {
         }
     }
 
+    /// Before rows are moved or removed, which drops the focus if it is in one of them.
+    pub fn hold_focus(self) {
+        let grid = self.viewport.node.get_untracked();
+        if grid.is_some_and(|grid| grid.query_selector(".spacer > :focus-within").is_ok_and(|row| row.is_some())) {
+            self.ui.list_wants_focus.set(true);
+        }
+    }
+
     pub fn take_focus(self, node: &HtmlElement) {
         let options = FocusOptions::new();
         options.set_prevent_scroll(true);
-        _ = node.focus_with_options(&options);
+        if node.matches(":focus-within") != Ok(true) {
+            _ = node.focus_with_options(&options);
+        }
         self.ui.list_wants_focus.set(false);
     }
 
@@ -169,19 +178,6 @@ impl Cursor {
         if at != was_at {
             self.at.set(at);
         }
-        // Removing or moving a row drops its focus, to the page's body.
-        if self.had_focus.get_value() && at != was_at && self.is_focus_on_a_row_or_lost() {
-            self.ui.list_wants_focus.set(true);
-        }
-    }
-
-    fn is_focus_on_a_row_or_lost(self) -> bool {
-        let is_on_row = self
-            .viewport
-            .node
-            .get_untracked()
-            .is_some_and(|grid| grid.query_selector(".row:focus").is_ok_and(|row| row.is_some()));
-        is_on_row || document().active_element().is_none_or(|active| active.tag_name() == "BODY")
     }
 
     fn with_rows<T>(self, read: impl FnOnce(&Rows) -> T) -> T {

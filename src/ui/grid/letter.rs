@@ -68,6 +68,12 @@ fn field(grid: Grid, column: Column, inventory: &Inventory, entry: &Entry) -> An
             let route = letter.route().map(|route| view! { " "<small>{route}</small> });
             cell(name, view! { <span title=letter.identity.queue.to_string()>{letter.identity.queue.to_string()}</span>{route} }.into_any())
         }
+        // Ids tend to differ at their ends, so the stylesheet cuts a long one at its start.
+        Column::Id => cell(name, view! { <bdi title=letter.identity.id.to_string()>{letter.identity.id.to_string()}</bdi> }.into_any()),
+        Column::Reason => cell(name, letter.reason.as_deref().map(|reason| view! { <span class="badge neutral" title=reason.to_owned()>{reason.to_owned()}</span> }).into_any()),
+        Column::Error if letter.error.is_none() => {
+            cell(name, view! { <span class="muted">{if letter.is_error_unread { "Not read yet" } else { "No error text" }}</span> }.into_any())
+        }
         Column::Error => {
             let line = headline(letter.error.as_deref().unwrap_or_default());
             let class = inventory.text(entry, Facet::Class).filter(|_| inventory.text(entry, Facet::Code).is_none());

@@ -58,6 +58,10 @@ pub fn grid(ui: Ui) -> AnyView {
     let header = move || {
         if ui.triage(|triage| triage.rows.is_flat()) { letter::labels(grid, true) } else { group::labels(grid) }
     };
+    let rows = move || {
+        cursor.hold_focus();
+        placed.get()
+    };
     let on_scroll = move |_| {
         viewport.measure();
         cursor.note_place();
@@ -76,7 +80,7 @@ pub fn grid(ui: Ui) -> AnyView {
         >
             <div role="rowgroup" class="head"><div role="row" class="row labels" aria-rowindex="1">{header}</div></div>
             <div role="rowgroup" class="spacer">
-                <For each=move || placed.get() key=|(row, _)| *row children=move |(row, _)| grid.row(row) />
+                <For each=rows key=|(row, _)| *row children=move |(row, _)| grid.row(row) />
             </div>
         </div>
     }
