@@ -2,11 +2,12 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import { defineConfig } from "@playwright/test";
 
-function findChromium(): string {
-  const names = process.env.CHROMIUM ? [process.env.CHROMIUM] : ["chromium", "chromium-browser", "google-chrome"];
+/** The program that the variable names, or else the first of `usual` on PATH. */
+export function findProgram(variable: string, usual: string[]): string {
+  const names = process.env[variable] ? [process.env[variable]] : usual;
   const folders = (process.env.PATH ?? "").split(path.delimiter);
   const found = names.flatMap((name) => folders.map((folder) => path.resolve(folder, name))).find(existsSync);
-  if (!found) throw new Error(`Found no ${names.join(" or ")}. Put Chromium on PATH, or set CHROMIUM to its path.`);
+  if (!found) throw new Error(`Found no ${names.join(" or ")}. Put it on PATH, or set ${variable} to its path.`);
   return found;
 }
 
@@ -24,6 +25,9 @@ export default defineConfig({
     timezoneId: "UTC",
     actionTimeout: 10_000,
     trace: "retain-on-failure",
-    launchOptions: { executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] },
+    launchOptions: {
+      executablePath: findProgram("CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]),
+      args: ["--disable-gpu", "--disable-quic"],
+    },
   },
 });

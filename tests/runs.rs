@@ -195,3 +195,45 @@ fn a_log_from_a_newer_release_refuses_writes() {
     world.log.borrow_mut().push(r#"{"v":2}"#.into());
     assert!(world.open(BULL_BOARD).begin(Action::Discard, |_| {}).unwrap_err().contains("newer release"));
 }
+
+#[test]
+fn a_letter_that_cannot_be_read_again_does_not_hold_up_the_rest() {
+    let world = World::new();
+    let store = Store::behind(&world, 8);
+    world.serve(
+        move |request| if request.url.ends_with("/m2") { answer(500, "") } else { (SHAPE.serve)(&store, request) },
+    );
+    let tab = world.open(BULL_BOARD);
+    let run = tab.begin(Action::Replay, |_| {}).unwrap();
+    world.pass(MINUTE);
+    assert_eq!(tab.receipt(&run), [(Outcome::Queued, 7), (Outcome::Refused, 1)]);
+}
+
+#[test]
+fn a_look_that_has_waited_for_a_slow_one_is_taken_again() {
+    let world = World::new();
+    let store = Store::behind(&world, 6);
+    let tab = world.open(BULL_BOARD);
+    // While m5's look hangs, a colleague's replay of m4 completes.
+    let has_hung = Cell::new(false);
+    world.serve(move |request| {
+        if request.url.ends_with("/m5") && !has_hung.replace(true) {
+            store.change("m4", |message| message.state = support::store::State::Done);
+            return Err(dlq_console::backend::Broken::TimedOut);
+        }
+        (SHAPE.serve)(&store, request)
+    });
+    let run = tab.begin(Action::Replay, |terms| terms.pace.rate = 0).unwrap();
+    world.pass(MINUTE);
+    assert_eq!(tab.receipt(&run), [(Outcome::Queued, 5), (Outcome::Skipped, 1)]);
+}
+
+#[test]
+fn a_discard_that_is_only_accepted_is_not_a_success() {
+    let world = World::new();
+    world.serve(|request| answer(if request.method == Method::Get { 200 } else { 202 }, r#"[{"id":1}]"#));
+    let tab = world.open(r#"{"backends":[{"type":"rest","url":"/a","list":{"path":"/l"},"discard":{"method":"DELETE","path":"/l/{id}"},"fields":{"id":"/id"}}]}"#);
+    let run = tab.begin(Action::Discard, |_| {}).unwrap();
+    world.pass(MINUTE);
+    assert_eq!(tab.receipt(&run), [(Outcome::Queued, 1)]);
+}

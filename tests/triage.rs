@@ -110,6 +110,7 @@ fn a_mistyped_value_matches_nothing_and_says_why() {
         "retries:many",
         "-since:01/02/2027",
         "-cause:ff",
+        "-id:aa",
         "-payload.customer.teir:pro",
         "-catgory:permanent",
     ] {

@@ -68,7 +68,7 @@ test("a payload of 4 MB", async ({ browser, bull }) => {
       await page.waitForFunction(`probe.button("Data")`);
       return page.evaluate(`probe.time(() => probe.button("Data").click(), ${hasData})`) as Promise<number>;
     });
-  const [time, board] = await medians([ours, theirs], 3);
+  const [time, board] = await medians([ours, theirs], 1);
   report("Opening a 4 MB payload", time, "ms", ["bull-board", board]);
   await site.stop();
 });

@@ -9,6 +9,6 @@ export default defineConfig(tests, {
   testDir: ".",
   testMatch: "*.bench.ts",
   outputDir: "../test-results",
-  timeout: 20 * 60_000,
+  timeout: 10 * 60_000,
   use: { trace: "off", actionTimeout: 120_000, launchOptions: { ...launchOptions, args } },
 });

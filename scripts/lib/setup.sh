@@ -8,6 +8,7 @@ BINARYEN_VERSION=121
 WASM_OPT_CRATE_VERSION=0.116.1
 NODE_VERSION=22
 REDIS_VERSION=7
+DRAIN_VERSION=0.9.11
 SHELLCHECK_VERSION=0.11.0
 PYTHON_VERSION=3.12
 PROTEAN_VERSION=0.18.0
@@ -48,6 +49,19 @@ from_cargo() {
   say "Compiling $2, which takes a few minutes"
   CARGO_PROFILE_RELEASE_OPT_LEVEL=1 CARGO_PROFILE_RELEASE_LTO=false CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16 \
     cargo install --locked --root "$1" "${@:2}"
+}
+
+# from_pip FOLDER PACKAGE: into a Python of its own, 3.11 or later.
+from_pip() {
+  if ! { at_least python3 3.11 && python3 -m venv "$1" &>/dev/null; }; then
+    rm -rf "$1"
+    if have micromamba; then
+      from_conda "$1" "python=$PYTHON_VERSION" pip
+    else
+      from_apt python3-venv && python3 -m venv "$1"
+    fi
+  fi
+  "$1/bin/python" -m pip install --quiet --disable-pip-version-check "$2"
 }
 
 from_apt() {
@@ -126,17 +140,10 @@ protean_fits() {
   local version='from importlib.metadata import version; print(version("protean"))'
   [[ $("$DLQ_TOOLS/protean/bin/python" -c "$version" 2>/dev/null) == "$PROTEAN_VERSION" ]]
 }
-install_protean() {
-  if ! { at_least python3 3.11 && python3 -m venv "$1" &>/dev/null; }; then
-    rm -rf "$1"
-    if have micromamba; then
-      from_conda "$1" "python=$PYTHON_VERSION" pip
-    else
-      from_apt python3-venv && python3 -m venv "$1"
-    fi
-  fi
-  "$1/bin/python" -m pip install --quiet "protean[redis,server]==$PROTEAN_VERSION"
-}
+install_protean() { from_pip "$1" "protean[redis,server]==$PROTEAN_VERSION"; }
+
+drain_fits() { "$DLQ_TOOLS/drain/bin/python" -c 'import drain3' 2>/dev/null; }
+install_drain() { from_pip "$1" "drain3==$DRAIN_VERSION"; }
 
 bunqueue_fits() {
   local modules=$DLQ_TOOLS/bunqueue/node_modules
@@ -169,6 +176,7 @@ need_rust() { provide rust rust "Rust with clippy, rustfmt and the wasm32-unknow
 need_redis() { provide redis redis "redis-server (6.2 or later)"; }
 need_protean() { provide protean protean "Protean $PROTEAN_VERSION, on Python 3.11 or later"; }
 need_bunqueue() { provide bunqueue bunqueue "bunqueue $BUNQUEUE_VERSION, on Bun $BUN_VERSION"; }
+need_drain() { provide drain drain "Drain3 $DRAIN_VERSION"; }
 need_shellcheck() { provide shellcheck shellcheck "shellcheck (0.9 or later)"; }
 
 need_build_tools() {
@@ -199,4 +207,9 @@ need_chromium() {
     have chromium || have chromium-browser || have google-chrome || from_apt chromium ||
       die "could not install Chromium. Put it on PATH, or set CHROMIUM to a Chromium or Chrome program."
   fi
+}
+
+need_firefox() {
+  [[ -n ${FIREFOX:-} ]] || have firefox-esr || have firefox || from_apt firefox-esr ||
+    die "could not install Firefox. Put it on PATH, or set FIREFOX to it."
 }

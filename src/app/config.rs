@@ -127,7 +127,7 @@ fn read_backends(root: &Section, resolve: Resolve, platform: &Rc<dyn Platform>) 
         let adapter = (kind.build)(&section, Wiring { api: api.clone(), clock: platform.clone() })?;
         backends.push(BackendConfig {
             name,
-            key: format!("{} {}", kind.name, api.url().trim_end_matches('/')).into(),
+            key: format!("{} {}{}", kind.name, api.url().trim_end_matches('/'), adapter.qualifier()).into(),
             api,
             adapter,
         });

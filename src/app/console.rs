@@ -75,7 +75,10 @@ impl Console {
         let ledger = self.journal().ledger();
         let intent = &ledger.run(run)?.intent;
         let with_key = || self.sessions.iter().filter(|session| session.backend().key == intent.backend);
-        with_key().find(|session| session.backend().name == intent.backend_name).or_else(|| with_key().next()).cloned()
+        with_key()
+            .find(|session| session.backend().name == intent.backend_name)
+            .or_else(|| with_key().next().filter(|_| with_key().count() == 1))
+            .cloned()
     }
 
     /// Loads and polls this backend. The others rest, unless they have a run going.
@@ -97,6 +100,6 @@ impl Console {
 
     /// How many runs `audit.url` has not had in full, and why the last try failed.
     pub fn undelivered(&self) -> (usize, Option<String>) {
-        self.shared.outbox.standing(&self.journal().ledger())
+        self.shared.undelivered()
     }
 }

@@ -60,7 +60,11 @@ impl Session {
             Some((letter, payload, Status::Pending)) if payload.is_none() || letter.is_error_unread => letter,
             known => return Ok(known.and_then(|(_, payload, _)| payload)),
         };
-        let found = self.patiently(&|| self.backend().adapter.inspect(&letter.identity)).await?;
+        let found = match self.patiently(&|| self.backend().adapter.inspect(&letter.identity)).await {
+            // One letter that cannot be asked for must not end a scan or an export.
+            Err(fault) if fault.is_refusal() && fault.kind != FaultKind::Refused(403) => return Ok(None),
+            found => found?,
+        };
         let Whereabouts::Dead(delivered) = found else { return Ok(None) };
         if !delivered.letter.is_same_failure(&letter) {
             return Ok(None);

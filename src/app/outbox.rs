@@ -7,7 +7,7 @@ use super::console::{Shared, Topic};
 use super::platform::Alarm;
 use crate::backend::{Api, Fault, Method};
 use crate::domain::letter::Text;
-use crate::domain::run::{Event, Ledger, Run, audit};
+use crate::domain::run::{Event, Run, audit};
 use crate::domain::time::{Millis, SECOND};
 
 const BETWEEN_ROUNDS: Millis = SECOND;
@@ -18,17 +18,23 @@ pub(super) struct Outbox {
     fault: RefCell<Option<Fault>>,
 }
 
-impl Outbox {
-    pub fn standing(&self, ledger: &Ledger) -> (usize, Option<String>) {
-        (ledger.runs().iter().filter(|run| is_due(run)).count(), self.fault.borrow().as_ref().map(Fault::describe))
-    }
-}
-
-fn is_due(run: &Run) -> bool {
-    run.changed_in > run.delivered_to
-}
-
 impl Shared {
+    pub fn undelivered(&self) -> (usize, Option<String>) {
+        (self.due_runs().len(), self.outbox.fault.borrow().as_ref().map(Fault::describe))
+    }
+
+    /// Consoles on one origin share the log, and each delivers only the runs on its own backends.
+    fn due_runs(&self) -> Vec<Text> {
+        let is_ours = |run: &Run| self.config.backends.iter().any(|backend| backend.key == run.intent.backend);
+        let ledger = self.journal.ledger();
+        ledger
+            .runs()
+            .iter()
+            .filter(|run| run.changed_in > run.delivered_to && is_ours(run))
+            .map(|run| run.id.clone())
+            .collect()
+    }
+
     /// Follows other tabs' records, and delivers what is due, for as long as the console lives.
     pub async fn keep_journal(self: Rc<Self>) {
         let mut failures = 0;
@@ -50,10 +56,8 @@ impl Shared {
 
     /// One run that the receiver will not take does not hold up the others.
     async fn deliver(&self, api: &Api) -> Result<(), Fault> {
-        let due: Vec<Text> =
-            self.journal.ledger().runs().iter().filter(|run| is_due(run)).map(|run| run.id.clone()).collect();
         let mut outcome = Ok(());
-        for id in due {
+        for id in self.due_runs() {
             match self.deliver_run(api, &id).await {
                 Err(fault) if fault.is_refusal() => outcome = Err(fault),
                 other => other?,

@@ -39,16 +39,21 @@ pub struct Api {
     recording: RefCell<Option<Vec<Exchange>>>,
 }
 
-/// The body of a successful reply.
-pub struct Body(String);
+/// A successful reply.
+pub struct Body(Response);
 
 impl Body {
     pub fn json(&self) -> Result<Json<'_>, Fault> {
-        Json::parse(&self.0).map_err(|error| Fault::unexpected(&format!("It is not JSON: {error}.")))
+        Json::parse(self.0.body.trim_start_matches('\u{feff}'))
+            .map_err(|error| Fault::unexpected(&format!("It is not JSON: {error}.")))
     }
 
     pub fn size(&self) -> usize {
-        self.0.len()
+        self.0.body.len()
+    }
+
+    pub fn is_deferred(&self) -> bool {
+        self.0.status == 202
     }
 }
 
@@ -118,7 +123,7 @@ impl Api {
                 response = self.exchange(&request).await?;
             }
         }
-        Fault::in_response(&response).map_or(Ok(Body(response.body)), Err)
+        Fault::in_response(&response).map_or(Ok(Body(response)), Err)
     }
 
     async fn exchange(&self, request: &Request) -> Result<Response, Broken> {

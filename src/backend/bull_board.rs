@@ -10,7 +10,7 @@ use super::{
     Accepted, Backend, Fault, FaultKind, Kind, Method, Order, Page, Position, Reply, Whereabouts, field, id_field,
 };
 use crate::domain::capability::{Action, Queue, Traits};
-use crate::domain::json::Json;
+use crate::domain::json::{Entrance, Json};
 use crate::domain::letter::{Attempt, Delivered, Identity, Letter, Restriction, Text};
 use crate::domain::time;
 
@@ -31,7 +31,9 @@ impl Backend for BullBoard {
     }
 
     fn queues(&self) -> Reply<'_, Vec<Queue>> {
-        Box::pin(async move { queues_in(self.api.get("/api/queues").await?.json()?)?.map(read_queue).collect() })
+        Box::pin(async move {
+            queues_in(self.api.get("/api/queues").await?.json()?)?.filter_map(Entrance::value).map(read_queue).collect()
+        })
     }
 
     fn page<'a>(&'a self, queue: &'a Text, position: &'a Position) -> Reply<'a, Page> {
@@ -43,16 +45,19 @@ impl Backend for BullBoard {
                 .api
                 .get(&format!("/api/queues?activeQueue={name}&status=failed&page={page}&jobsPerPage={limit}"))
                 .await?;
-            let listed =
-                queues_in(body.json()?)?.find(|listed| listed.get("name").is_some_and(|name| name.text() == **queue));
-            let [counts, jobs] =
-                listed.ok_or_else(|| Fault::unexpected("The queue is no longer listed."))?.pick(["counts", "jobs"]);
-            let jobs = jobs
-                .filter(|jobs| jobs.is_array())
+            let is_wanted = |listed: &Entrance| {
+                listed.member("name").and_then(Entrance::value).is_some_and(|name| name.text() == **queue)
+            };
+            let listed = queues_in(body.json()?)?
+                .find(is_wanted)
+                .ok_or_else(|| Fault::unexpected("The queue is no longer listed."))?;
+            let jobs = listed
+                .member("jobs")
+                .and_then(Entrance::items)
                 .ok_or_else(|| Fault::unexpected("A queue has no \"jobs\" list."))?;
-            let total = failed_count(counts)?;
+            let total = failed_count(listed.member("counts").and_then(Entrance::value))?;
             Ok(Page {
-                letters: jobs.items().enumerate().map(|(index, job)| read_job(queue, offset + index, job)).collect(),
+                letters: jobs.enumerate().map(|(index, job)| read_job(queue, offset + index, job)).collect(),
                 next: (offset + limit < total).then(|| position.at(offset + limit)),
                 total: Some(total),
                 bytes: body.size(),
@@ -94,9 +99,12 @@ impl Backend for BullBoard {
     }
 }
 
-fn queues_in(reply: Json<'_>) -> Result<impl Iterator<Item = Json<'_>>, Fault> {
-    let queues = reply.get("queues").filter(|queues| queues.is_array());
-    Ok(queues.ok_or_else(|| Fault::lacking("a \"queues\" list", reply))?.items())
+fn queues_in(reply: Json<'_>) -> Result<impl Iterator<Item = Entrance<'_>>, Fault> {
+    reply
+        .entrance()
+        .member("queues")
+        .and_then(Entrance::entrances)
+        .ok_or_else(|| Fault::lacking("a \"queues\" list", reply))
 }
 
 fn failed_count(counts: Option<Json>) -> Result<usize, Fault> {

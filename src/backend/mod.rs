@@ -32,6 +32,11 @@ pub type Reply<'a, T> = LocalBoxFuture<'a, Result<T, Fault>>;
 pub trait Backend {
     fn traits(&self) -> Traits;
 
+    /// What tells this backend from another of its type at the same address.
+    fn qualifier(&self) -> String {
+        String::new()
+    }
+
     /// Every queue. This is what idle polling asks, so it must be cheap.
     fn queues(&self) -> Reply<'_, Vec<Queue>>;
 
@@ -128,6 +133,8 @@ pub struct Order {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Accepted {
+    /// A 202: taken, but not yet done.
+    pub is_deferred: bool,
     pub new_id: Option<Text>,
 }
 

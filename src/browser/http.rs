@@ -21,7 +21,7 @@ const PORTAL_TIMEOUT: Millis = 30 * SECOND;
 impl Transport for Browser {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, Broken>> {
         Box::pin(async move {
-            let outcome = exchange(&request, &options_for(&request)?).await;
+            let outcome = self.take_or_exchange(&request, &options_for(&request)?).await;
             if outcome == Err(Broken::Unreachable) && request.method == Method::Get {
                 Err(diagnose(&request).await)
             } else {
@@ -40,7 +40,8 @@ impl Transport for Browser {
         url: &str,
         was_rejected: bool,
     ) -> LocalBoxFuture<'_, Result<Vec<(String, String)>, String>> {
-        let asked = self.get_headers.as_ref().map(|ask| ask.call2(&JsValue::NULL, &url.into(), &was_rejected.into()));
+        let asked =
+            self.hooks.get_headers.as_ref().map(|ask| ask.call2(&JsValue::NULL, &url.into(), &was_rejected.into()));
         Box::pin(async move {
             let failed = |error: JsValue| format!("The portal's getHeaders failed: {}", describe(&error));
             let Some(answer) = asked.transpose().map_err(failed)? else { return Ok(Vec::new()) };
@@ -62,17 +63,33 @@ pub fn resolve_url(path: &str, base: &str) -> Option<String> {
         .then(|| url.href())
 }
 
-/// With the default options, so that the page's preload of it is used.
-pub async fn fetch_config(url: &str) -> Result<Response, Broken> {
-    let request = Request {
-        method: Method::Get,
-        url: url.into(),
-        headers: Vec::new(),
-        body: None,
-        sends_cookies: false,
-        timeout: 15 * SECOND,
-    };
-    exchange(&request, &RequestInit::new()).await
+impl Browser {
+    /// With the default options, so that the page's preload of it is used.
+    pub async fn fetch_config(&self, url: &str) -> Result<Response, Broken> {
+        let request = Request {
+            method: Method::Get,
+            url: url.into(),
+            headers: Vec::new(),
+            body: None,
+            sends_cookies: false,
+            timeout: 15 * SECOND,
+        };
+        self.take_or_exchange(&request, &RequestInit::new()).await
+    }
+
+    async fn take_or_exchange(&self, request: &Request, options: &RequestInit) -> Result<Response, Broken> {
+        let take = self.hooks.take_early.as_ref().filter(|_| request.method == Method::Get);
+        match take
+            .and_then(|take| take.call1(&JsValue::NULL, &request.url.as_str().into()).ok()?.dyn_into::<Promise>().ok())
+        {
+            Some(early) => {
+                let response =
+                    within(request.timeout, JsFuture::from(early)).await?.map_err(|_| Broken::Unreachable)?;
+                read(request, response.unchecked_into::<web_sys::Response>().into()).await
+            }
+            None => exchange(request, options).await,
+        }
+    }
 }
 
 fn options_for(request: &Request) -> Result<RequestInit, Broken> {
@@ -105,12 +122,15 @@ async fn exchange(request: &Request, options: &RequestInit) -> Result<Response, 
     let response = within(request.timeout, gloo_net::http::Request::from(prepared).send())
         .await?
         .map_err(|_| Broken::Unreachable)?;
+    read(request, response).await.inspect(|_| abort.0 = None)
+}
+
+async fn read(request: &Request, response: gloo_net::http::Response) -> Result<Response, Broken> {
     if response.type_() == ResponseType::Opaqueredirect {
         return Err(Broken::Redirected);
     }
     let body =
         within(request.timeout * BODY_TIMEOUT_RATIO, response.binary()).await?.map_err(|_| Broken::Unreachable)?;
-    abort.0 = None;
     Ok(Response {
         status: response.status(),
         body: String::from_utf8_lossy(&body).into_owned(),

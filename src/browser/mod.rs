@@ -18,12 +18,21 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{IdbDatabase, MessageChannel, Performance};
 
-pub use http::{fetch_config, resolve_url};
+pub use http::resolve_url;
 
 use crate::app::Platform;
 use crate::backend::Clock;
 use crate::domain::query::Moment;
 use crate::domain::time::Millis;
+
+/// What the JavaScript around a console offers it.
+#[derive(Default)]
+pub struct Hooks {
+    /// The portal's `getHeaders`.
+    pub get_headers: Option<Function>,
+    /// Gives the reply to a `GET` that was sent while the wasm downloaded, once.
+    pub take_early: Option<Function>,
+}
 
 /// One console's share of the browser. [`Browser::shut_down`] ends all that it began.
 pub struct Browser {
@@ -32,15 +41,14 @@ pub struct Browser {
     is_shut_down: Cell<bool>,
     database: RefCell<Option<IdbDatabase>>,
     performance: Option<Performance>,
-    /// The portal's `getHeaders`.
-    get_headers: Option<Function>,
+    hooks: Hooks,
     is_utc: Cell<bool>,
 }
 
 impl Browser {
-    pub fn new(get_headers: Option<Function>) -> Self {
+    pub fn new(hooks: Hooks) -> Self {
         let (tasks, task_count, is_shut_down, database, is_utc) = Default::default();
-        Self { tasks, task_count, is_shut_down, database, performance: window().performance(), get_headers, is_utc }
+        Self { tasks, task_count, is_shut_down, database, performance: window().performance(), hooks, is_utc }
     }
 
     /// Decides the zone in which a typed time is read, and in which hours begin.

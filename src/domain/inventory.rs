@@ -37,8 +37,9 @@ pub struct Entry {
     pub cause: CauseRef,
     pub category: Category,
     pub status: Status,
-    /// Copied here because sorting and grouping read it for every letter.
+    /// These two are copied here because listing reads them for every letter.
     pub failed_at: Option<Millis>,
+    pub is_error_unread: bool,
     /// Waiting behind "N new · Show": in no list, and so never a target.
     pub is_held: bool,
     symbols: [Symbol; Facet::COUNT],
@@ -61,7 +62,7 @@ pub enum Arrival {
 }
 
 pub struct Inventory {
-    slots: Vec<Option<Box<Entry>>>,
+    slots: Vec<Option<Entry>>,
     newest_first: Vec<u32>,
     is_ordered: bool,
     /// The latest letter under each id.
@@ -107,7 +108,7 @@ impl Inventory {
     }
 
     pub fn get(&self, slot: Slot) -> Option<&Entry> {
-        self.slots.get(slot.index())?.as_deref()
+        self.slots.get(slot.index())?.as_ref()
     }
 
     /// The latest letter with this id, whatever its stamps.
@@ -128,7 +129,7 @@ impl Inventory {
 
     /// The letters that came after the first `count`, in the order that they came.
     pub fn entries_from(&self, count: usize) -> impl Iterator<Item = (Slot, &Entry)> {
-        (count..self.slots.len()).filter_map(|index| Some((Slot(index as u32), self.slots[index].as_deref()?)))
+        (count..self.slots.len()).filter_map(|index| Some((Slot(index as u32), self.slots[index].as_ref()?)))
     }
 
     /// Newest first as of the last [`Inventory::order`], and letters without a time last.
@@ -201,7 +202,7 @@ impl Inventory {
     pub fn receive(&mut self, delivered: Delivered, reading: Reading, is_held: bool) -> Arrival {
         let Delivered { letter, payload, status } = delivered;
         if let Some(slot) = self.latest(&letter.identity.queue, &letter.identity.id)
-            && let Some(known) = self.slots[slot.index()].as_deref_mut()
+            && let Some(known) = self.slots[slot.index()].as_mut()
         {
             let is_same_message = known.letter.identity.created_at == letter.identity.created_at;
             let is_same_failure = known.letter.is_same_failure(&letter);
@@ -234,13 +235,15 @@ impl Inventory {
         letter.error = note.and_then(|note| note.class.as_deref()).map(Text::from);
         let cause = note.and_then(|note| self.causes.find(&note.id)).unwrap_or_else(|| self.causes.of(&letter, None));
         let entry = self.index(letter, cause, status);
-        self.add(entry);
+        let key = (entry.symbol(Facet::Queue), entry.letter.identity.id.clone());
+        let slot = self.add(entry);
+        self.by_id.entry(key).or_insert(slot);
     }
 
     fn add(&mut self, entry: Entry) -> Slot {
         let slot = Slot(self.slots.len() as u32);
         self.count(entry.symbol(Facet::Queue), entry.status, 1);
-        self.slots.push(Some(Box::new(entry)));
+        self.slots.push(Some(entry));
         self.newest_first.push(slot.0);
         self.is_ordered = false;
         slot
@@ -252,7 +255,7 @@ impl Inventory {
         let cause = self.causes.of(&letter, payload.as_deref());
         let indexed = self.index(letter, cause, known.status);
         let entry = Entry { payload: known.payload, is_held: known.is_held, seen_in: known.seen_in, ..indexed };
-        self.slots[slot.index()] = Some(Box::new(entry));
+        self.slots[slot.index()] = Some(entry);
         self.keep_payload(slot, payload);
     }
 
@@ -262,7 +265,7 @@ impl Inventory {
     /// has been missed twice.
     pub fn sweep(&mut self, queue: &Queue, reading: Reading, is_exact: bool) {
         for slot in self.slots_in(queue).collect::<Vec<_>>() {
-            if let Some(entry) = self.slots[slot.index()].as_deref_mut().filter(|entry| entry.seen_in < reading)
+            if let Some(entry) = self.slots[slot.index()].as_mut().filter(|entry| entry.seen_in < reading)
                 && (std::mem::replace(&mut entry.was_missed, true) || is_exact)
             {
                 self.remove(slot);
@@ -284,7 +287,7 @@ impl Inventory {
     /// Records what a write did. Only a reading that begins after this can overrule it.
     pub fn settle(&mut self, slot: Slot, status: Status) {
         self.change_status(slot, status);
-        if let Some(entry) = self.slots.get_mut(slot.index()).and_then(Option::as_deref_mut) {
+        if let Some(entry) = self.slots.get_mut(slot.index()).and_then(Option::as_mut) {
             entry.seen_in = self.reading;
         }
     }
@@ -306,7 +309,7 @@ impl Inventory {
 
     fn change_status(&mut self, slot: Slot, status: Status) {
         let Some(entry) =
-            self.slots.get_mut(slot.index()).and_then(Option::as_deref_mut).filter(|entry| entry.status != status)
+            self.slots.get_mut(slot.index()).and_then(Option::as_mut).filter(|entry| entry.status != status)
         else {
             return;
         };
@@ -327,7 +330,7 @@ impl Inventory {
     }
 
     fn keep_payload(&mut self, slot: Slot, payload: Option<Text>) {
-        let Some(entry) = self.slots[slot.index()].as_deref_mut().filter(|entry| entry.payload.is_none()) else {
+        let Some(entry) = self.slots[slot.index()].as_mut().filter(|entry| entry.payload.is_none()) else {
             return;
         };
         entry.payload = payload.filter(|payload| self.payload_bytes + payload.len() <= self.payload_budget);
@@ -353,6 +356,7 @@ impl Inventory {
         self.repeated.share(letter.reason.as_mut());
         let entry = Entry {
             failed_at: letter.identity.failed_at,
+            is_error_unread: letter.is_error_unread,
             letter: Arc::new(letter),
             payload: None,
             cause,

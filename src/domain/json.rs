@@ -59,6 +59,11 @@ impl<'a> Json<'a> {
         self.members().find(|(name, _)| name == key).map(|(_, value)| value).filter(|value| !value.is_null())
     }
 
+    /// A way into the value that does not first read to the end of each part, for a reply that is mostly one list.
+    pub fn entrance(self) -> Entrance<'a> {
+        Entrance(self)
+    }
+
     /// Several members in one pass over the object.
     pub fn pick<const N: usize>(self, keys: [&str; N]) -> [Option<Self>; N] {
         let mut values = [None; N];
@@ -120,6 +125,45 @@ impl<'a> Json<'a> {
     fn children(self, is_wanted: bool) -> impl Iterator<Item = Json<'a>> {
         let mut tokens = Tokens { text: self.0.as_bytes(), at: if is_wanted { 1 } else { self.0.len() } };
         std::iter::from_fn(move || self.0.get(tokens.next_value()?).map(Json))
+    }
+}
+
+/// Text that begins with a value, and may run on past it.
+#[derive(Clone, Copy)]
+pub struct Entrance<'a>(Json<'a>);
+
+impl<'a> Entrance<'a> {
+    pub fn member(self, key: &str) -> Option<Self> {
+        let mut tokens = self.0.is_object().then_some(Tokens { text: self.0.0.as_bytes(), at: 1 })?;
+        while Json(self.0.0.get(tokens.next_value()?)?).text() != key {
+            tokens.next_value()?;
+        }
+        self.at_next(tokens)
+    }
+
+    /// `None` if this is no list. An item is read through only when the one after it is asked for.
+    pub fn entrances(self) -> Option<impl Iterator<Item = Self>> {
+        let (mut tokens, mut is_first) = (Tokens { text: self.0.0.as_bytes(), at: 1 }, true);
+        self.0.is_array().then_some(std::iter::from_fn(move || {
+            if !std::mem::take(&mut is_first) {
+                tokens.next_value()?;
+            }
+            self.at_next(tokens.clone())
+        }))
+    }
+
+    /// `None` if this is no list.
+    pub fn items(self) -> Option<impl Iterator<Item = Json<'a>>> {
+        self.0.is_array().then(|| self.0.items())
+    }
+
+    pub fn value(self) -> Option<Json<'a>> {
+        self.0.0.get(self.0.tokens().next_value()?).map(Json)
+    }
+
+    fn at_next(self, mut tokens: Tokens) -> Option<Self> {
+        let (_, next) = tokens.next().filter(|(token, _)| *token != Token::Close)?;
+        Some(Self(Json(self.0.0.get(next.start..)?)))
     }
 }
 
@@ -254,6 +298,14 @@ mod tests {
         assert_eq!(json.pointer("/a~1b/1").and_then(Json::count), Some(7));
         assert_eq!(json.pointer("/a~1b/2"), None);
         assert_eq!(json.pointer(""), Some(json));
+    }
+
+    #[test]
+    fn an_entrance_stops_at_the_end_of_its_own_value() {
+        let reply = Json::parse(r#"{"a":{"b":0},"list":[{"b":[1,2]},{"b":[]}],"b":[3]}"#).unwrap().entrance();
+        let lists = reply.member("list").unwrap().entrances().unwrap().map(|item| item.member("b").unwrap());
+        assert_eq!(lists.map(|list| list.items().unwrap().count()).collect::<Vec<_>>(), [2, 0]);
+        assert!(reply.member("a").unwrap().member("list").is_none());
     }
 
     #[test]

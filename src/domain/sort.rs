@@ -128,13 +128,13 @@ pub fn sort_letters(slots: &mut Vec<Slot>, inventory: &Inventory, sort: Sort<Col
         return;
     }
     let texts: Vec<_> = slots.iter().map(|slot| sort.column.text(inventory, inventory.get(*slot)?)).collect();
-    let key = |(slot, text): (&Slot, &Option<&Text>)| {
+    let key = |(slot, text): (&Slot, Option<&Text>)| {
         let number =
             || inventory.get(*slot).and_then(|entry| sort.column.number(entry)).map(|number| !(number as u128));
         let key = text.map(|text| natural_key(text)).or_else(number)?;
         Some(if sort.is_reversed { !key } else { key })
     };
-    let keys: Vec<_> = slots.iter().zip(&texts).map(key).collect();
+    let keys: Vec<_> = slots.iter().zip(texts.iter().copied()).map(key).collect();
     let mut positions: Vec<u32> = (0..slots.len() as u32).collect();
     sort_indexes(&mut positions, &|a, b| {
         let (Some(key_a), Some(key_b)) = (keys[a as usize], keys[b as usize]) else {

@@ -42,6 +42,8 @@ pub struct Triage {
     pub undecided: Vec<Slot>,
     arrangement: Arrangement,
     filter: Filter,
+    /// Newest first.
+    matches: Vec<Slot>,
     /// By facet: its counted values, once they have been asked for since the last listing.
     values: [Option<Vec<(Text, usize)>>; Facet::COUNT],
 }
@@ -58,6 +60,7 @@ impl Triage {
             undecided: Vec::new(),
             arrangement: Arrangement::default(),
             filter: Filter::default(),
+            matches: Vec::new(),
             values: Default::default(),
         }
     }
@@ -88,6 +91,7 @@ impl Triage {
         if self.selection.count() > 0 {
             self.selection.keep_only(&self.pending_among(&matches));
         }
+        self.matches.clone_from(&matches);
         sort::sort_letters(&mut matches, &self.inventory, self.arrangement.sort);
         let mut groups = groups::gather(&matches, &self.inventory, &self.arrangement, period);
         if is_steady {
@@ -127,13 +131,13 @@ impl Triage {
         let start =
             entries().rev().find_map(|entry| entry.failed_at).map_or(moment.now, |oldest| oldest.min(moment.now));
         let period = Period { start, now: moment.now, zone_offset: (moment.zone)(moment.now) };
-        let mut causes = FxHashSet::default();
+        let mut has_cause = vec![false; inventory.causes().table_len()];
         self.histogram = Histogram::over(period);
         for entry in entries() {
             self.histogram.add(entry);
-            causes.insert(inventory.causes().shown_as(entry.cause));
+            has_cause[inventory.causes().shown_as(entry.cause).index()] = true;
         }
-        self.counts.causes = causes.len();
+        self.counts.causes = has_cause.iter().filter(|has| **has).count();
         self.columns = Column::ALL.iter().map(|choice| choice.0).filter(|column| inventory.fills(*column)).collect();
         period
     }
@@ -223,8 +227,11 @@ impl Triage {
         let dictionary = self.inventory.dictionary(facet);
         let field = Field::Facet(facet);
         let mut counts = vec![0; dictionary.table_len()];
-        for (slot, entry) in self.inventory.entries() {
-            if !entry.is_held && self.filter.matches(slot, entry, Some(&field)) == Some(true) {
+        let is_narrowed = self.filter.has_term_on(&field);
+        let slots =
+            if is_narrowed { self.inventory.entries().map(|(slot, _)| slot).collect() } else { self.matches.clone() };
+        for (slot, entry) in slots.into_iter().filter_map(|slot| Some((slot, self.inventory.get(slot)?))) {
+            if !is_narrowed || (!entry.is_held && self.filter.matches(slot, entry, Some(&field)) == Some(true)) {
                 counts[entry.symbol(facet).index()] += 1;
             }
         }

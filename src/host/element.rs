@@ -9,7 +9,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::HtmlElement;
 
 use super::{Source, boot};
-use crate::browser::Browser;
+use crate::browser::{Browser, Hooks};
 use crate::domain::json::{self, quote};
 use crate::ui::{Host, Ui};
 
@@ -55,7 +55,7 @@ impl Embedded {
     #[wasm_bindgen(constructor)]
     pub fn new(container: HtmlElement, shell: Shell) -> Self {
         let source = Source { path: shell.config_url(), text: shell.config() };
-        let browser = Rc::new(Browser::new(Some(shell.get_headers())));
+        let browser = Rc::new(Browser::new(Hooks { get_headers: Some(shell.get_headers()), ..Hooks::default() }));
         let (handle, owner) = (Rc::new(Cell::new(None)), Owner::new_root(None));
         let on_ready = {
             let (handle, shell, container) = (handle.clone(), shell.clone(), container.clone());

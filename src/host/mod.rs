@@ -10,7 +10,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::app::{Config, Platform};
 use crate::backend::Fault;
-use crate::browser::{Browser, document, fetch_config, resolve_url};
+use crate::browser::{Browser, document, resolve_url};
 use crate::ui::{self, Host, Ui};
 
 #[wasm_bindgen]
@@ -46,8 +46,8 @@ struct Source {
 /// The console once its configuration has been read, or else what is wrong with that. `on_ready` gets its handle.
 fn boot(source: Source, browser: Rc<Browser>, host: Rc<dyn Host>, on_ready: Box<dyn FnOnce(Ui)>) -> impl IntoView {
     let config = RwSignal::new_local(None);
-    let platform: Rc<dyn Platform> = browser.clone();
-    browser.spawn(Box::pin(async move { config.set(Some(read_config(source, &platform).await)) }));
+    let reader = browser.clone();
+    browser.spawn(Box::pin(async move { config.set(Some(read_config(source, reader).await)) }));
     let parts = StoredValue::new_local(Some((browser, host, on_ready)));
     move || {
         config.track();
@@ -67,7 +67,7 @@ fn boot(source: Source, browser: Rc<Browser>, host: Rc<dyn Host>, on_ready: Box<
     }
 }
 
-async fn read_config(source: Source, platform: &Rc<dyn Platform>) -> Result<Config, String> {
+async fn read_config(source: Source, browser: Rc<Browser>) -> Result<Config, String> {
     let page = document().base_uri().ok().flatten().unwrap_or_default();
     let name = source.path.as_deref().unwrap_or("The config property");
     let base = match &source.path {
@@ -77,10 +77,10 @@ async fn read_config(source: Source, platform: &Rc<dyn Platform>) -> Result<Conf
     let text = if let Some(text) = source.text {
         text
     } else {
-        let response = fetch_config(&base).await.map_err(Fault::from);
+        let response = browser.fetch_config(&base).await.map_err(Fault::from);
         let text = response.and_then(|response| Fault::in_response(&response).map_or(Ok(response.body), Err));
         text.map_err(|fault| format!("{name} could not be loaded. {}", fault.for_the_record()))?
     };
-    Config::parse(&text, &|path| resolve_url(path, &base), platform)
+    Config::parse(&text, &|path| resolve_url(path, &base), &(browser as Rc<dyn Platform>))
         .map_err(|problem| format!("{name} is not valid. {problem}"))
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use gloo_timers::callback::Timeout;
-use js_sys::Date;
+use js_sys::{Date, Function};
 use leptos::prelude::*;
 use leptos_router::NavigateOptions;
 use leptos_router::components::Router;
@@ -13,15 +13,19 @@ use wasm_bindgen::prelude::*;
 use web_sys::HtmlElement;
 
 use super::{Source, boot};
-use crate::browser::{Browser, document, locale, window};
+use crate::browser::{Browser, Hooks, document, locale, window};
 use crate::ui::{Host, Ui, effect};
 
 #[wasm_bindgen(js_name = startPage)]
-pub fn start_page(container: HtmlElement) {
+pub fn start_page(container: HtmlElement, take_early: Function) {
     container.set_text_content(None);
     // Here and not in the views, since a portal has a main landmark of its own.
     _ = container.set_attribute("role", "main");
-    leptos::mount::mount_to(container, || view! { <Router>{page()}</Router> }).forget();
+    let routed = move || {
+        let take_early = StoredValue::new_local(take_early);
+        view! { <Router>{page(take_early.get_value())}</Router> }
+    };
+    leptos::mount::mount_to(container, routed).forget();
 }
 
 type Navigate = dyn Fn(&str, NavigateOptions);
@@ -37,7 +41,7 @@ struct Page {
     delayed: Cell<Option<Timeout>>,
 }
 
-fn page() -> impl IntoView {
+fn page(take_early: Function) -> impl IntoView {
     let host = Rc::new(Page {
         navigate: Rc::new(use_navigate()),
         written: Rc::default(),
@@ -58,7 +62,12 @@ fn page() -> impl IntoView {
         });
     };
     let source = Source { path: Some("config.json".into()), text: None };
-    boot(source, Rc::new(Browser::new(None)), host, Box::new(follow_url))
+    boot(
+        source,
+        Rc::new(Browser::new(Hooks { take_early: Some(take_early), ..Hooks::default() })),
+        host,
+        Box::new(follow_url),
+    )
 }
 
 fn fragment() -> String {

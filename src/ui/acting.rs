@@ -118,7 +118,7 @@ async fn begin(ui: Ui, session: &Session, plan: &Plan, terms: Terms) -> Result<(
 /// One click at a time: a second, before the first has become a dialog or a run, is dropped.
 fn while_planning(ui: Ui, work: futures_util::future::LocalBoxFuture<'static, Result<(), String>>) {
     if std::mem::replace(&mut *ui.is_planning.write_value(), true) {
-        return;
+        return ui.say("Nothing was done: the last action is still being prepared.");
     }
     ui.spawn(async move {
         let outcome = work.await;

@@ -14,6 +14,7 @@ use crate::browser::listener::Listener;
 use crate::browser::locale::{self, Precision};
 use crate::browser::{Browser, document, files, storage, window};
 use crate::domain::facet::Facet;
+use crate::domain::inventory::Slot;
 use crate::domain::letter::Text;
 use crate::domain::location::Location;
 use crate::domain::preferences::Preferences;
@@ -90,6 +91,8 @@ pub struct Handles {
     pub toast: RwSignal<Option<Toast>>,
     /// The run that this tab last began, whose progress shows under the list.
     pub latest_run: RwSignal<Option<Text>>,
+    /// The letter that was last opened by a click. The location names only its id, which others may share.
+    pub opened: RwSignal<Option<Slot>>,
     pub is_scrolled: RwSignal<bool>,
     /// A click is on its way to becoming a run or a dialog.
     pub is_planning: StoredValue<bool>,
@@ -122,6 +125,7 @@ impl Ui {
             dialog: RwSignal::new_local(None),
             toast: RwSignal::new(None),
             latest_run: RwSignal::new(None),
+            opened: RwSignal::new(None),
             is_scrolled: RwSignal::new(false),
             is_planning: StoredValue::new(false),
             list_wants_focus: RwSignal::new(false),
@@ -202,6 +206,7 @@ impl Ui {
         if position != self.backend.get_untracked() {
             self.backend.set(position);
             self.latest_run.set(None);
+            self.opened.set(None);
             self.list.notify();
             self.connection.notify();
         }

@@ -1,8 +1,8 @@
 //! The last steps of the gate, for letters that have been claimed: look again, then write once.
 
-use super::stint::Stint;
+use super::stint::{MOST_FAULTS, Stint};
 use crate::app::platform::together;
-use crate::backend::{Accepted, Fault, FaultKind, Order, Whereabouts};
+use crate::backend::{Accepted, Fault, FaultKind, Order, Position, Whereabouts};
 use crate::domain::capability::Action;
 use crate::domain::run::{Outcome, Step, Target};
 use crate::domain::time::{Millis, SECOND};
@@ -40,15 +40,15 @@ impl Stint {
             return together(batch.iter().map(deliver)).await;
         }
         // Replays are written one after another, so that they arrive oldest first.
-        let looks = together(batch.iter().map(|claimed| self.look_again(claimed))).await;
-        let looked_at = self.session.elapsed();
+        let look = async |claimed| self.look_again(claimed).await.map(|()| self.session.elapsed());
         let mut deliveries: Vec<Delivery> = Vec::new();
-        for (claimed, look) in batch.iter().zip(looks) {
-            let is_held_up = deliveries.iter().any(|earlier| earlier.fault.is_some())
-                || self.session.elapsed() - looked_at > OLDEST_LOOK;
+        for (claimed, look) in batch.iter().zip(together(batch.iter().map(look)).await) {
+            let is_held_up = deliveries.iter().any(|earlier| earlier.fault.is_some());
             deliveries.push(match look {
-                Ok(()) if is_held_up => Delivery::released(claimed.0, None),
-                Ok(()) => self.write(claimed).await,
+                Ok(looked_at) if is_held_up || self.session.elapsed() - looked_at > OLDEST_LOOK => {
+                    Delivery::released(claimed.0, None)
+                }
+                Ok(_) => self.write(claimed).await,
                 Err(delivery) => delivery,
             });
         }
@@ -60,9 +60,13 @@ impl Stint {
         let session = &self.session;
         let refuse = |reason| Delivery::settled(*index, Outcome::Refused, reason);
         session.allows_in(self.intent.action, &target.identity.queue).map_err(refuse)?;
-        let found = session.backend().adapter.look(&target.identity).await.map_err(|fault| {
-            if fault.is_refusal() { self.refused(*index, &fault) } else { Delivery::released(*index, Some(fault)) }
-        })?;
+        let found = match session.backend().adapter.look(&target.identity).await {
+            Ok(found) => found,
+            Err(fault) if fault.is_refusal() || self.is_unreadable(*index, target, &fault).await => {
+                return Err(self.refused(*index, &fault));
+            }
+            Err(fault) => return Err(Delivery::released(*index, Some(fault))),
+        };
         let reason = match &found {
             Whereabouts::Dead(now) if now.letter.is_same_failure(&target.letter()) => {
                 return now.letter.restriction.map_or(Ok(()), |restriction| Err(refuse(restriction.reason())));
@@ -85,14 +89,37 @@ impl Stint {
         Err(Delivery::settled(*index, Outcome::Skipped, reason))
     }
 
+    /// Whether the fault is this letter's own, which must not hold up the rest for ever: it keeps coming, though the
+    /// server lists the queue well enough.
+    async fn is_unreadable(&self, index: usize, target: &Target, fault: &Fault) -> bool {
+        self.failed_looks.borrow_mut().push(index);
+        let tries = self.failed_looks.borrow().iter().filter(|failed| **failed == index).count();
+        let queue = self
+            .session
+            .queues()
+            .iter()
+            .find(|queue| queue.holds(&target.identity.queue))
+            .map(|queue| queue.name.clone());
+        matches!(fault.kind, FaultKind::Failed(_) | FaultKind::Unexpected)
+            && tries >= MOST_FAULTS as usize
+            && self
+                .session
+                .backend()
+                .adapter
+                .page(&queue.unwrap_or_default(), &Position { limit: 1, ..Position::default() })
+                .await
+                .is_ok()
+    }
+
     /// The only call of `Backend::write`.
     pub(super) async fn write(&self, (index, target): &Claimed) -> Delivery {
         let (action, force, reextract) = (self.intent.action, self.intent.forced_to.is_some(), self.intent.reextract);
         let order = Order { action, identity: target.identity.clone(), force, reextract };
         self.pacer.borrow_mut().note_sent(self.session.elapsed());
         match self.session.backend().adapter.write(&order).await {
-            Ok(Accepted { new_id }) => {
-                let outcome = if action == Action::Replay { Outcome::Queued } else { Outcome::Succeeded };
+            Ok(Accepted { is_deferred, new_id }) => {
+                let outcome =
+                    if action == Action::Replay || is_deferred { Outcome::Queued } else { Outcome::Succeeded };
                 self.session.settle(&target.identity, action);
                 Delivery { step: Step { new_id, ..Step::new(*index, outcome) }, fault: None }
             }

@@ -116,7 +116,7 @@ impl Session {
         }
         let mut needs_trial = None;
         let mut resume = |run: &Run| {
-            let sent = run.targets.len() - run.tally.of(Outcome::NotSent);
+            let sent = run.targets.len() - run.tally.of(Outcome::NotSent) - run.tally.of(Outcome::Skipped);
             let has_passed_trial =
                 run.state == State::Asking || (run.state == State::Paused && sent > run.intent.pace.first);
             needs_trial = (run.can_resume() && !self.shared.journal.is_sending(id)).then_some(!has_passed_trial);

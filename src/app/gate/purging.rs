@@ -74,7 +74,7 @@ impl Stint {
         };
         let share = |(index, _): &(usize, _)| Delivery { step: Step { target: *index, ..step.clone() }, fault: None };
         self.record(&claimed.iter().map(share).collect::<Vec<_>>()).await?;
-        if step.outcome == Outcome::Succeeded {
+        if matches!(step.outcome, Outcome::Succeeded | Outcome::Queued) {
             for identity in planned {
                 self.session.settle(identity, Action::Purge);
             }

@@ -13,7 +13,7 @@ use crate::domain::run::{Event, Intent, Ledger, Outcome, Pacer, Run, State, Step
 /// A browser opens six connections to a server.
 const LETTERS_IN_A_BATCH: usize = 6;
 /// After this many faults in a row the server is taken to be down.
-const MOST_FAULTS: u32 = 3;
+pub(super) const MOST_FAULTS: u32 = 3;
 const MOST_RATE_LIMITS: u32 = 8;
 
 pub(super) struct Stint {
@@ -23,6 +23,8 @@ pub(super) struct Stint {
     /// Earlier targets belong to earlier stints, whose outcomes the operator has seen.
     pub first_target: usize,
     pub pacer: RefCell<Pacer>,
+    /// A target for each time that its second look failed.
+    pub failed_looks: RefCell<Vec<usize>>,
     /// The record that began it. A later one means that another tab has taken over.
     number: u64,
 }
@@ -60,6 +62,7 @@ impl Stint {
             intent: run.intent.clone(),
             first_target: run.first_unsent,
             pacer,
+            failed_looks: RefCell::default(),
             number: run.stint,
         }
     }
@@ -91,14 +94,14 @@ impl Stint {
 
     /// Sends until `most` letters have been tried or none is left.
     async fn send(&self, mut most: usize, reason_to_stop: &dyn Fn(&Run) -> Option<String>) -> Result<(), End> {
-        let mut faults = 0;
+        let (mut faults, mut width) = (0, LETTERS_IN_A_BATCH);
         while most > 0 && self.read(Run::has_unsent)? {
             if let Some(reason) = self.read(reason_to_stop)? {
                 return Err(End::Halt(State::Stopped, reason));
             }
             let allowance = self.pacer.borrow_mut().allowance(self.session.elapsed(), LETTERS_IN_A_BATCH);
             let deliveries = match allowance {
-                Ok(allowed) => self.deliver(&self.claim(allowed.min(most)).await?).await,
+                Ok(allowed) => self.deliver(&self.claim(allowed.min(most).min(width)).await?).await,
                 Err(wait) => {
                     self.session.sleep(wait).await;
                     continue;
@@ -109,6 +112,8 @@ impl Stint {
             most -= deliveries.iter().filter(|delivery| is_tried(delivery.step.outcome)).count();
             let has_got_through =
                 deliveries.iter().any(|delivery| delivery.fault.is_none() && delivery.step.outcome != Outcome::NotSent);
+            // Looks that went stale waiting for a slow one would do so again in the same batch.
+            width = if has_got_through { LETTERS_IN_A_BATCH } else { 1 };
             let batch_faults = || deliveries.iter().filter_map(|delivery| delivery.fault.as_ref());
             faults = if has_got_through { 0 } else { faults };
             if let Some(fault) = batch_faults().max_by_key(|fault| fault.ends_a_run()) {

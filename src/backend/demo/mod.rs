@@ -158,7 +158,7 @@ impl Backend for Demo {
             failure.replays += 1;
             world.orders[number] = (failure, State::Waiting);
             world.replays.push_back((self.clock.now() + WORKER_DELAY, number, order.reextract));
-            Ok(Accepted { new_id: Some(failure.id(number).into()) })
+            Ok(Accepted { new_id: Some(failure.id(number).into()), ..Accepted::default() })
         })
     }
 }

@@ -64,6 +64,10 @@ impl Backend for Rest {
         }
     }
 
+    fn qualifier(&self) -> String {
+        self.mapping.list.request.path(&[])
+    }
+
     fn queues(&self) -> Reply<'_, Vec<Queue>> {
         Box::pin(async move {
             let Some(queues) = &self.mapping.queues else { return Ok(vec![self.queue("".into(), None)]) };
@@ -187,7 +191,11 @@ impl Backend for Rest {
             };
             let new_id =
                 new_id.as_ref().and_then(|pointer| id_field(reply.pointer(pointer))).filter(|id| *id != identity.id);
-            if is_ok { Ok(Accepted { new_id }) } else { Err(Fault::new(FaultKind::Refused(200), "").quoting(reply)) }
+            if is_ok {
+                Ok(Accepted { is_deferred: body.is_deferred(), new_id })
+            } else {
+                Err(Fault::new(FaultKind::Refused(200), "").quoting(reply))
+            }
         })
     }
 }

@@ -21,13 +21,16 @@ impl Body {
     pub fn of(payload: &Text) -> Self {
         let json = Json::from_raw(payload);
         if let Some(bytes) = node_buffer(json) {
-            return Self::Bytes(bytes);
+            // Text in a buffer is shown as text, so that it can be read and its secrets masked.
+            let text = std::str::from_utf8(&bytes).ok().filter(|text| binary_string(text).is_none());
+            return text.map(Self::of_text).unwrap_or(Self::Bytes(bytes));
         }
         let Some(text) = json.string() else { return Self::Json(payload.clone()) };
-        if holds_json(&text) {
-            return Self::Json(text.into());
-        }
-        binary_string(&text).map_or_else(|| Self::Text(text.into()), Self::Bytes)
+        binary_string(&text).map_or_else(|| Self::of_text(&text), Self::Bytes)
+    }
+
+    fn of_text(text: &str) -> Self {
+        if holds_json(text) { Self::Json(text.into()) } else { Self::Text(text.into()) }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -83,6 +86,7 @@ mod tests {
             (r#""<a>\n</a>""#, "XML", b"<a>\n</a>"),
             (r#""just text""#, "Text", b"just text"),
             (r#"{"type":"Buffer","data":[31,139,8]}"#, "gzip", &[31, 139, 8]),
+            (r#"{"type":"Buffer","data":[91,49,93]}"#, "JSON", b"[1]"),
             (r#""\u001f\u008b\b\u0000""#, "gzip", &[31, 139, 8, 0]),
             (r#"{"type":"Buffer","data":[1],"more":2}"#, "JSON", br#"{"type":"Buffer","data":[1],"more":2}"#),
         ] {

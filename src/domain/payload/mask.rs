@@ -13,6 +13,7 @@ const SECRET_PARTS: &str = "password passwd passphrase secret apikey accesskey p
                             cookie credential cardnumber creditcard connectionstring sessionid";
 /// A key that ends in one of these words: `apiToken`, but not `tokenCount` or `shipping`.
 const SECRET_ENDINGS: &str = "token tokens pwd pass pin cvv cvc otp jwt auth bearer signature";
+const SCHEMES: [&str; 2] = ["Bearer ", "Basic "];
 /// JSON inside a string inside JSON, and so on.
 const DEEPEST_EMBEDDING: usize = 4;
 
@@ -56,27 +57,31 @@ impl Mask {
 
     /// The same for an error, which may echo a payload but is mostly prose: `InvalidToken: it expired` stays whole.
     pub fn error<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.text_where(text, &|separator, value| {
-            let is_quoted = |before: usize| text[..before].ends_with(['"', '\'']);
-            let is_credential = ["Bearer ", "Basic "].iter().any(|scheme| text[value..].starts_with(scheme));
+        self.text_where(text, &|key, separator| {
+            let value = text[separator + 1..].trim_start_matches([' ', '"', '\'']);
+            let is_bare = |word: &str| {
+                !word.starts_with(['"', '\'', '{', '[']) && !SCHEMES.iter().any(|scheme| word.starts_with(scheme))
+            };
             let is_prose =
-                text[separator..].starts_with(':') && !is_quoted(separator) && !is_quoted(value) && !is_credential;
+                text[separator..].strip_prefix(": ").is_some_and(is_bare) && text[..separator].ends_with(key);
             // In a cause's pattern, a placeholder has already taken the value's place.
-            !is_prose && !text[value..].starts_with('‹')
+            (!is_prose || self.keys.contains(&plain(key))) && !value.starts_with('‹')
         })
     }
 
-    /// `is_data` gets the positions of a separator and of the value after it.
-    fn text_where<'a>(&self, text: &'a str, is_data: &dyn Fn(usize, usize) -> bool) -> Cow<'a, str> {
+    /// `is_data` gets a secret-looking key, and the position of the separator after it.
+    fn text_where<'a>(&self, text: &'a str, is_data: &dyn Fn(&str, usize) -> bool) -> Cow<'a, str> {
         let mut replacements = Vec::new();
         let mut resume_at = 0;
         for separator in memchr::memchr3_iter(b'=', b':', b'>', text.as_bytes()) {
             if separator >= resume_at
-                && self.hides(key_before(text, separator))
-                && let Some(value) = value_after(text, separator)
+                && let key = key_before(text, separator)
+                && self.hides(key)
+                && is_data(key, separator)
+                && let Some(value) = value_after(text, key, separator)
             {
                 resume_at = value.end;
-                replacements.extend(is_data(separator, value.start).then(|| (value, HIDDEN.into())));
+                replacements.push((value, HIDDEN.into()));
             }
         }
         replace(text, replacements)
@@ -151,18 +156,38 @@ fn key_before(text: &str, separator: usize) -> &str {
     &before[before.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '-').len()..]
 }
 
-fn value_after(text: &str, separator: usize) -> Option<Range<usize>> {
-    let rest = text[separator + 1..].trim_start_matches([' ', '>', '\\']);
-    let (rest, ends): (&str, &[char]) = match (text.as_bytes()[separator], rest.chars().next()?) {
-        (b'>', _) => rest.strip_prefix("<![CDATA[").map_or((rest, &['<']), |data| (data, &[']'])),
-        (_, '"') => (&rest[1..], &['"']),
-        (_, '\'') => (&rest[1..], &['\'']),
-        (b':', _) => (rest, &['\n', '\r', ',', '}']),
-        _ => (rest, &['\n', '\r', ',', ' ', '&', ';', '|', ')', '"', '<']),
+/// Where the value after `key` and its separator stands.
+fn value_after(text: &str, key: &str, separator: usize) -> Option<Range<usize>> {
+    let is_element = text[separator..].starts_with('>');
+    let after = text[separator + 1..].trim_start_matches([' ', '>']);
+    let rest = after.trim_start_matches('\\');
+    let until = |rest: &str, ends: &[char]| rest.find(ends).unwrap_or(rest.len());
+    let (rest, length) = match rest.chars().next()? {
+        _ if is_element => (rest, rest.find(&format!("</{key}")).unwrap_or(rest.len())),
+        // In JSON that is itself in a string, the quotation opens and closes with a backslash.
+        quote @ ('"' | '\'') if rest.len() < after.len() => {
+            (&rest[1..], rest[1..].find(&format!("\\{quote}")).unwrap_or(rest.len() - 1))
+        }
+        quote @ ('"' | '\'') => (&rest[1..], quotation_length(&rest[1..], quote)),
+        '{' | '[' => (rest, Json::from_raw(rest).tokens().next_value()?.end),
+        _ if text[separator..].starts_with(':') => (rest, until(rest, &['\n', '\r', ',', '}'])),
+        _ => {
+            let scheme = SCHEMES.iter().find(|scheme| rest.starts_with(**scheme)).map_or(0, |scheme| scheme.len());
+            (rest, scheme + until(&rest[scheme..], &['\n', '\r', ',', ' ', '&', ';', '|', ')', '"', '<']))
+        }
     };
-    let value = rest[..rest.find(ends).unwrap_or(rest.len())].trim_end();
-    let start = text.len() - rest.len();
+    let (start, value) = (text.len() - rest.len(), rest.get(..length)?.trim_end());
     (!value.is_empty()).then_some(start..start + value.len())
+}
+
+fn quotation_length(text: &str, quote: char) -> usize {
+    let mut is_escaped = false;
+    let is_end = |c: char| {
+        let was_escaped = is_escaped;
+        is_escaped = c == '\\' && !was_escaped;
+        c == quote && !was_escaped
+    };
+    text.find(is_end).unwrap_or(text.len())
 }
 
 fn replace(text: &str, replacements: Vec<(Range<usize>, String)>) -> Cow<'_, str> {
@@ -215,6 +240,12 @@ mod tests {
                 "<a><w:Password t=\"x\">•</w:Password><b>2</b></a>",
             ),
             ("<login user='a' password='p 1'/>", "<login user='a' password='•'/>"),
+            ("<credentials><key>K</key></credentials>", "<credentials>•</credentials>"),
+            ("Authorization=Bearer abc n=1", "Authorization=• n=1"),
+            (
+                r#"got {"password":"a\"b","credentials":{"u":1,"k":2},"n":1"#,
+                r#"got {"password":"•","credentials":•,"n":1"#,
+            ),
             ("Authorization: Bearer abc\nHost: a", "Authorization: •\nHost: a"),
             ("rejected {'ssn': '123', 'n': 1}", "rejected {'ssn': '•', 'n': 1}"),
         ] {
@@ -226,11 +257,15 @@ mod tests {
     fn an_error_loses_echoed_secrets_but_keeps_its_prose() {
         let masked = mask().error("InvalidToken: it expired, sent { ssn: '123' } to /a?token=abc");
         assert_eq!(masked.replace(HIDDEN, "•"), "InvalidToken: it expired, sent { ssn: '•' } to /a?token=•");
+        assert_eq!(
+            mask().error("bad ssn: 123, in {Password:hunter2}").replace(HIDDEN, "•"),
+            "bad ssn: •, in {Password:•}"
+        );
     }
 
     proptest! {
         #[test]
-        fn masking_never_panics_and_keeps_json_valid(text in r#"(token|ssn|[=:<>/"' \\é\n]){0,20}"#) {
+        fn masking_never_panics_and_keeps_json_valid(text in r#"(token|ssn|[=:<>/"' \\é\n{\[]){0,20}"#) {
             let masked = mask().json(&json::quote(&text)).into_owned();
             prop_assert!(Json::parse(&masked).is_ok());
         }

@@ -58,8 +58,11 @@ enum Check {
     Facet(Facet, Vec<bool>),
     /// By cause.
     Cause(Vec<bool>),
-    /// By slot.
-    Id(Vec<bool>),
+    /// By slot. `has_other_ids` if some value may be a source or correlation id, which an unread letter could have.
+    Id {
+        slots: Vec<bool>,
+        has_other_ids: bool,
+    },
     Retries(Vec<RangeInclusive<i64>>),
     Time(RangeInclusive<Millis>),
     Content {
@@ -110,6 +113,10 @@ impl Filter {
         outcome
     }
 
+    pub fn has_term_on(&self, field: &Field) -> bool {
+        self.tests.iter().any(|test| test.field == *field)
+    }
+
     /// Whether the letter has a status that the query covers, whatever its other terms.
     pub fn covers(&mut self, slot: Slot, entry: &Entry) -> bool {
         let mut tests = self.tests.iter_mut().filter(|test| matches!(test.check, Check::Facet(Facet::Status, _)));
@@ -129,11 +136,18 @@ impl Test {
         let listed = |table: &[bool], index: usize| table.get(index) == Some(&true);
         let is_found = match &mut self.check {
             Check::Nothing => return Some(false),
-            Check::Facet(facet, _) if facet.comes_from_error() && entry.letter.is_error_unread => return None,
-            Check::Cause(_) if entry.letter.is_error_unread => return None,
+            Check::Facet(facet, _)
+                if entry.is_error_unread && (facet.comes_from_error() || entry.symbol(*facet) == Symbol::ABSENT) =>
+            {
+                return None;
+            }
+            Check::Cause(_) if entry.is_error_unread => return None,
+            Check::Id { slots, has_other_ids: true } if entry.is_error_unread && !listed(slots, slot.index()) => {
+                return None;
+            }
             Check::Facet(facet, symbols) => listed(symbols, entry.symbol(*facet).index()),
             Check::Cause(causes) => listed(causes, entry.cause.index()),
-            Check::Id(slots) => listed(slots, slot.index()),
+            Check::Id { slots, .. } => listed(slots, slot.index()),
             Check::Retries(ranges) => {
                 let Some(retries) = entry.letter.retries else { return Some(false) };
                 ranges.iter().any(|range| range.contains(&retries.into()))
@@ -179,7 +193,7 @@ impl Builder<'_> {
         match &term.field {
             Field::Facet(facet) => Check::Facet(*facet, self.symbols(*facet, &term.values)),
             Field::Cause => Check::Cause(self.causes(&term.values)),
-            Field::Id => Check::Id(self.ids(&term.values)),
+            Field::Id => self.ids(term),
             Field::Retries => Check::Retries(term.values.iter().filter_map(|value| self.retries(value)).collect()),
             Field::Since => self.time(term).map_or(Check::Nothing, |since| Check::Time(since..=Millis::MAX)),
             Field::Until => self.time(term).map_or(Check::Nothing, |until| Check::Time(Millis::MIN..=until - 1)),
@@ -232,7 +246,7 @@ impl Builder<'_> {
 
     /// A value means a letter's id as spelled; failing that, in any letter case; failing that, a source or
     /// correlation id. So job 17 does not bring along the letter whose order happens to be number 17.
-    fn ids(&mut self, values: &[String]) -> Vec<bool> {
+    fn ids(&mut self, Term { values, is_negated, .. }: &Term) -> Check {
         let mut wanted: FxHashMap<String, Vec<usize>> = FxHashMap::default();
         for (position, value) in values.iter().enumerate() {
             wanted.entry(fold(value)).or_default().push(position);
@@ -255,15 +269,18 @@ impl Builder<'_> {
             }
         }
         let mut table = vec![false; self.inventory.table_len()];
+        let has_other_ids = best.iter().any(|(rank, _)| *rank > 1);
         for (value, (_, slots)) in values.iter().zip(best) {
-            if slots.is_empty() {
+            if slots.is_empty() && *is_negated {
+                self.findings.problems.push(format!("No letter has the id \"{value}\", so it cannot be left out."));
+            } else if slots.is_empty() {
                 self.findings.ids_not_found.push(value.clone());
             }
             for slot in slots {
                 table[slot.index()] = true;
             }
         }
-        table
+        Check::Id { slots: table, has_other_ids }
     }
 
     fn retries(&mut self, value: &str) -> Option<RangeInclusive<i64>> {

@@ -1,14 +1,18 @@
 //! Searching text without regard to letter case, and without a lower-case copy of every payload.
 
+use std::ops::Range;
+
 /// Bytes as common in payloads and errors, commonest first. The search jumps between the needle's rarest.
 const COMMON_BYTES: &[u8] = b"\" e:,ta0roins1dlc2m-up3456789.fhgby_";
 
 #[derive(Clone, Debug)]
 pub struct Needle {
     lower_case: String,
-    is_ascii: bool,
+    /// Its longest stretch of ASCII, which can be looked for without folding the text.
+    anchor: Range<usize>,
     /// JSON writers leave these characters as they are, unless they escape everything.
     is_plain: bool,
+    /// Within the anchor.
     rarest: usize,
 }
 
@@ -16,10 +20,12 @@ impl Needle {
     pub fn new(text: &str) -> Self {
         let lower_case = fold(text);
         let rarity = |byte: &u8| COMMON_BYTES.iter().position(|common| common == byte).unwrap_or(COMMON_BYTES.len());
+        let longest = lower_case.split(|c: char| !c.is_ascii()).max_by_key(|stretch| stretch.len()).unwrap_or_default();
+        let start = lower_case.find(longest).unwrap_or(0);
         Self {
-            is_ascii: lower_case.is_ascii(),
+            anchor: start..start + longest.len(),
             is_plain: lower_case.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" -_.@".contains(&byte)),
-            rarest: lower_case.bytes().enumerate().max_by_key(|(_, byte)| rarity(byte)).map_or(0, |(at, _)| at),
+            rarest: longest.bytes().enumerate().max_by_key(|(_, byte)| rarity(byte)).map_or(0, |(at, _)| at),
             lower_case,
         }
     }
@@ -44,14 +50,21 @@ impl Needle {
     }
 
     fn is_literally_in(&self, text: &str) -> bool {
-        if !self.is_ascii {
-            return !text.is_ascii() && fold(text).contains(&self.lower_case);
-        }
-        let (needle, text) = (self.lower_case.as_bytes(), text.as_bytes());
-        let Some(&rarest) = needle.get(self.rarest) else { return true };
-        let Some(last_start) = text.len().checked_sub(needle.len()) else { return false };
-        memchr::memchr2_iter(rarest, rarest.to_ascii_uppercase(), &text[self.rarest..=last_start + self.rarest])
-            .any(|start| text[start..].iter().zip(needle).all(|(byte, wanted)| byte.to_ascii_lowercase() == *wanted))
+        let (anchor, bytes) = (self.lower_case[self.anchor.clone()].as_bytes(), text.as_bytes());
+        let Some(&rarest) = anchor.get(self.rarest) else {
+            return self.lower_case.is_empty() || (!text.is_ascii() && fold(text).contains(&self.lower_case));
+        };
+        let Some(last_start) = bytes.len().checked_sub(anchor.len()) else { return false };
+        let has_anchor =
+            |start: usize| bytes[start..].iter().zip(anchor).all(|(byte, wanted)| byte.to_ascii_lowercase() == *wanted);
+        // Folding changes a character's length by less than a factor of two.
+        let has_rest = |start: usize| {
+            let from = text.floor_char_boundary(start.saturating_sub(2 * self.anchor.start));
+            let to = text.ceil_char_boundary(start + 2 * (self.lower_case.len() - self.anchor.start));
+            fold(&text[from..to]).contains(&self.lower_case)
+        };
+        memchr::memchr2_iter(rarest, rarest.to_ascii_uppercase(), &bytes[self.rarest..=last_start + self.rarest])
+            .any(|start| has_anchor(start) && (anchor.len() == self.lower_case.len() || has_rest(start)))
     }
 }
 

@@ -94,7 +94,9 @@ impl Query {
     /// The query for the audit log, without what may be payload or error text.
     pub fn redacted(&self) -> String {
         let describe = |term: &Term| match &term.field {
-            Field::Text | Field::Payload(_) => Term { values: vec!["…".into()], ..term.clone() }.to_string(),
+            Field::Text | Field::Id | Field::Payload(_) => {
+                Term { values: vec!["…".into()], ..term.clone() }.to_string()
+            }
             _ => term.label(),
         };
         self.terms.iter().map(describe).collect::<Vec<_>>().join(" · ")
@@ -255,7 +257,10 @@ mod tests {
 
     #[test]
     fn the_audit_log_gets_no_searched_values() {
-        assert_eq!(Query::parse("queue:a payload.ssn:123 secret").redacted(), "queue: a · payload.ssn:… · …");
+        assert_eq!(
+            Query::parse("queue:a payload.ssn:123 id:456 secret").redacted(),
+            "queue: a · payload.ssn:… · id:… · …"
+        );
     }
 
     proptest! {

@@ -15,8 +15,8 @@ pub struct Ledger {
     by_id: FxHashMap<Text, usize>,
     /// By backend and message: each run and target that has set out to send it.
     claims: FxHashMap<(Text, Message), Vec<(usize, usize)>>,
-    /// By backend, queue and the id that a replay got: the message that it was before.
-    renamed: FxHashMap<(Text, Text, Text), Message>,
+    /// A message's other names: the ids that it was sent under, and those that its replays got.
+    aliases: FxHashMap<(Text, Message), Message>,
     record_count: u64,
 }
 
@@ -108,9 +108,15 @@ impl Ledger {
         })
     }
 
+    /// A backend may know a letter's lineage at one reading and not at the next, so what was recorded comes first.
     fn key_of(&self, backend: &Text, letter: &Letter) -> (Text, Message) {
-        let renamed = self.renamed.get(&(backend.clone(), letter.identity.queue.clone(), letter.identity.id.clone()));
-        (backend.clone(), renamed.filter(|_| letter.lineage.is_none()).cloned().unwrap_or_else(|| letter.message()))
+        let by_id = (backend.clone(), Message::of(&letter.identity, None));
+        let by_new_id = (backend.clone(), Message::of(&letter.identity, Some(&letter.identity.id)));
+        match self.aliases.get(&by_id).or_else(|| self.aliases.get(&by_new_id)) {
+            Some(message) => (by_id.0, message.clone()),
+            None if self.claims.contains_key(&by_id) => by_id,
+            None => (by_id.0, letter.message()),
+        }
     }
 
     /// The duplicate guard. Force excuses what was recorded up to `excused_to`, which is all that the operator was
@@ -202,8 +208,11 @@ impl Ledger {
         let Some(target) = run.targets.get(index).filter(|_| is_claim || new_id.is_some()) else { return };
         let (backend, message) = self.key_of(&run.intent.backend, &target.letter());
         if let Some(new_id) = new_id {
-            self.renamed.insert((backend, target.identity.queue.clone(), new_id), message);
+            self.aliases.insert((backend, Message::of(&target.identity, Some(&new_id))), message);
         } else {
+            if target.lineage.is_some() {
+                self.aliases.insert((backend.clone(), Message::of(&target.identity, None)), message.clone());
+            }
             let claims = self.claims.entry((backend, message)).or_default();
             claims.retain(|claim| *claim != (position, index));
             claims.push((position, index));

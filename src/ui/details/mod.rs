@@ -14,7 +14,7 @@ pub use fields::{external_link, facts};
 
 use super::widgets::{badge, button, category_badge, checkbox, icon_button, px, status_badge};
 use super::{Ui, acting};
-use crate::domain::inventory::Slot;
+use crate::domain::inventory::{Entry, Slot};
 use crate::domain::letter::Letter;
 use crate::domain::location::Location;
 use crate::ui::effect;
@@ -26,6 +26,7 @@ pub fn open(ui: Ui, slot: Slot) {
         return;
     };
     let show = |location: &mut Location| location.letter = Some((identity.queue.to_string(), identity.id.to_string()));
+    ui.opened.set(Some(slot));
     // Stepping through letters is one step in the history.
     if ui.location.read_untracked().letter.is_some() { ui.adjust(show) } else { ui.go(show) }
 }
@@ -35,10 +36,14 @@ pub fn close(ui: Ui) {
     ui.list_wants_focus.set(true);
 }
 
-/// The latest letter with the id that the location names.
+/// The letter that was clicked, if the location still names it, or else the latest with that id.
 pub fn open_slot(ui: Ui) -> Option<Slot> {
     let (queue, id) = ui.location.read().letter.clone()?;
-    ui.triage(|triage| triage.inventory.latest(&queue, &id.into()))
+    ui.triage(|triage| {
+        let is_named = |entry: &Entry| *entry.letter.identity.queue == *queue && *entry.letter.identity.id == *id;
+        let opened = ui.opened.get().filter(|slot| triage.inventory.get(*slot).is_some_and(is_named));
+        opened.or_else(|| triage.inventory.latest(&queue, &id.as_str().into()))
+    })
 }
 
 pub fn panel(ui: Ui) -> AnyView {
@@ -60,7 +65,10 @@ pub fn panel(ui: Ui) -> AnyView {
             let latest =
                 open_slot(ui).and_then(|slot| Some((slot, ui.session().triage().inventory.get(slot)?.letter.clone())));
             match (earlier, latest) {
-                (Some(earlier), Some(latest)) if earlier.1.identity.created_at != latest.1.identity.created_at => {
+                (Some(earlier), Some(latest))
+                    if earlier.1.identity.created_at != latest.1.identity.created_at
+                        && ui.opened.get() != Some(latest.0) =>
+                {
                     Some(earlier)
                 }
                 (earlier, latest) => latest.or(earlier),

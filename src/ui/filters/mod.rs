@@ -12,6 +12,7 @@ use super::widgets::button;
 use crate::browser::locale::counted;
 
 const MOST_IDS_SHOWN: usize = 30;
+const MOST_PROBLEMS_SHOWN: usize = 5;
 
 pub fn filters(ui: Ui) -> AnyView {
     view! {
@@ -38,8 +39,11 @@ fn findings(ui: Ui) -> AnyView {
     let content = move || {
         let findings = findings.get();
         let missing = findings.ids_not_found;
-        let problems =
-            findings.problems.into_iter().map(|problem| view! { <p class="note warning">{problem}</p> }.into_any());
+        let problems = findings
+            .problems
+            .into_iter()
+            .take(MOST_PROBLEMS_SHOWN)
+            .map(|problem| view! { <p class="note warning">{problem}</p> }.into_any());
         let not_found = (!missing.is_empty()).then(|| {
             let (shown, more) = (missing[..missing.len().min(MOST_IDS_SHOWN)].join(", "), if missing.len() > MOST_IDS_SHOWN { ", …" } else { "" });
             let text = format!("{} not found: {shown}{more} ", counted(missing.len(), "id", "ids"));

@@ -150,7 +150,10 @@ impl Cursor {
     }
 
     fn start_over(self) {
-        self.viewport.scroll_to(self.with_rows(Rows::count), 0.0);
+        // Scrolling makes the browser lay the page out, so it is not asked for needlessly.
+        if self.ui.is_scrolled.get_untracked() {
+            self.viewport.scroll_to(self.with_rows(Rows::count), 0.0);
+        }
         self.range_start.set_value(None);
         self.had_focus.set_value(false);
         self.move_to(0);

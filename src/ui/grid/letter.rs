@@ -11,8 +11,8 @@ use crate::domain::letter::Restriction;
 use crate::domain::location::Choice;
 use crate::domain::rows::Row;
 use crate::domain::sort::Column;
+use crate::ui::acting;
 use crate::ui::widgets::{badge, category_badge, retries_badge};
-use crate::ui::{Ui, acting};
 
 pub fn labels(grid: Grid, is_header: bool) -> Vec<AnyView> {
     let ui = grid.ui;
@@ -32,16 +32,6 @@ pub fn labels(grid: Grid, is_header: bool) -> Vec<AnyView> {
         .chain(columns.into_iter().map(label_of))
         .chain([label("actions", "Actions".into(), None, None)])
         .collect()
-}
-
-pub fn is_open(ui: Ui, slot: Slot) -> bool {
-    let location = ui.location.read();
-    let Some((queue, id)) = &location.letter else { return false };
-    ui.session()
-        .triage()
-        .inventory
-        .get(slot)
-        .is_some_and(|entry| *entry.letter.identity.id == **id && *entry.letter.identity.queue == **queue)
 }
 
 pub fn cells(grid: Grid, slot: Slot) -> Vec<AnyView> {

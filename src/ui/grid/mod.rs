@@ -11,8 +11,8 @@ use leptos::html::Div;
 use leptos::prelude::*;
 
 use self::cursor::Cursor;
-use super::Ui;
 use super::widgets::{Viewport, px};
+use super::{Ui, details};
 use crate::domain::rows::Row;
 use crate::domain::selection::Ticks;
 use crate::ui::effect;
@@ -126,7 +126,8 @@ impl Grid {
             }
         };
         let is_selected = move || level().map(|_| (ui.triage(|triage| triage.ticks(row)) == Ticks::All).to_string());
-        let is_current = move || matches!(row, Row::Letter(slot) if letter::is_open(ui, slot)).then_some("true");
+        let is_current =
+            move || matches!(row, Row::Letter(slot) if details::open_slot(ui) == Some(slot)).then_some("true");
         view! {
             <div
                 role="row"
