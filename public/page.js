@@ -51,6 +51,8 @@ function takeEarly(address) {
 
 // The console reports whatever went wrong, when it takes the reply.
 askEarly().catch(() => {});
+// The browser loads its locale data on first use, which would otherwise delay the first rows.
+new Intl.DateTimeFormat(undefined, { timeStyle: "long" }).format();
 
 Promise.all([import(new URL("@GLUE@", import.meta.url).href).catch(explainDownload), downloadWasm()])
   .then(async ([glue, module]) => {

@@ -46,7 +46,7 @@ fn a_change_that_neither_count_nor_head_shows_is_caught_by_the_slow_reading() {
     let store = Store::behind(&world, 50);
     let tab = world.open(BULL_BOARD);
     store.change("m3", |message| message.id = "swapped".into());
-    world.pass(2 * MINUTE);
+    world.pass(3 * MINUTE);
     assert_eq!(tab.search("id:m3,swapped"), ["swapped"]);
 }
 

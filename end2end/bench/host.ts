@@ -4,9 +4,9 @@ import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { brotliCompressSync, constants } from "node:zlib";
 import { listen } from "../support/servers";
+import { DIST } from "../support/site";
 import { listed, QUEUES } from "./letters";
 
-export const DIST = path.resolve(process.env.DLQ_DIST || path.join(import.meta.dirname, "../../dist"));
 export const API = "/admin/queues";
 
 const TYPES: Record<string, string> = {

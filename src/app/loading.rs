@@ -26,8 +26,10 @@ const MOST_EMPTY_PAGES: usize = 50;
 /// A whole pass comes after this many polls, or after one poll for each hundred letters if that is longer.
 const POLLS_BETWEEN_WHOLE_PASSES: usize = 12;
 const LETTERS_A_POLL: usize = 100;
+/// Where every arrival shows on the first page, the whole pass is only a safety net.
+const LETTERS_A_POLL_NEWEST_FIRST: usize = 2;
 /// One queue's newest letter is checked every so many polls, for one that arrived as another left.
-const POLLS_BETWEEN_PEEKS: usize = 3;
+const POLLS_BETWEEN_PEEKS: usize = 6;
 /// A server rests this many times as long as a whole pass took, however busy its queue.
 const REST_RATIO: Millis = 4;
 
@@ -315,7 +317,9 @@ impl Session {
         inventory.sweep(&pass.queue, pass.reading, is_exact);
         let pending = inventory.pending_in(&pass.queue);
         let is_settled = is_exact || (!pass.has_shifted && pending <= pass.seen);
-        let polls_to_wait = if is_settled { POLLS_BETWEEN_WHOLE_PASSES.max(pending / LETTERS_A_POLL) } else { 1 };
+        let letters_a_poll =
+            if self.traits().lists_newest_first { LETTERS_A_POLL_NEWEST_FIRST } else { LETTERS_A_POLL };
+        let polls_to_wait = if is_settled { POLLS_BETWEEN_WHOLE_PASSES.max(pending / letters_a_poll) } else { 1 };
         let surplus = pass.queue.count.filter(|_| is_settled && !self.shared.journal.is_sending_any());
         self.loader.tracks.borrow_mut()[pass.index] = Track {
             is_loaded: true,
