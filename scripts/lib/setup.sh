@@ -9,6 +9,7 @@ WASM_OPT_CRATE_VERSION=0.116.1
 NODE_VERSION=22
 REDIS_VERSION=7
 DRAIN_VERSION=0.9.11
+RUFF_VERSION=0.14.0
 SHELLCHECK_VERSION=0.11.0
 PYTHON_VERSION=3.12
 PROTEAN_VERSION=0.18.0
@@ -142,6 +143,9 @@ protean_fits() {
 }
 install_protean() { from_pip "$1" "protean[redis,server]==$PROTEAN_VERSION"; }
 
+ruff_fits() { at_least ruff "$RUFF_VERSION"; }
+install_ruff() { from_pip "$1" "ruff==$RUFF_VERSION"; }
+
 drain_fits() { "$DLQ_TOOLS/drain/bin/python" -c 'import drain3' 2>/dev/null; }
 install_drain() { from_pip "$1" "drain3==$DRAIN_VERSION"; }
 
@@ -176,6 +180,7 @@ need_rust() { provide rust rust "Rust with clippy, rustfmt and the wasm32-unknow
 need_redis() { provide redis redis "redis-server (6.2 or later)"; }
 need_protean() { provide protean protean "Protean $PROTEAN_VERSION, on Python 3.11 or later"; }
 need_bunqueue() { provide bunqueue bunqueue "bunqueue $BUNQUEUE_VERSION, on Bun $BUN_VERSION"; }
+need_ruff() { provide ruff ruff "ruff $RUFF_VERSION"; }
 need_drain() { provide drain drain "Drain3 $DRAIN_VERSION"; }
 need_shellcheck() { provide shellcheck shellcheck "shellcheck (0.9 or later)"; }
 

@@ -50,7 +50,7 @@ pub fn read_paste(text: &str) -> Paste {
 fn cells(row: &str) -> Vec<&str> {
     let is_padding = |c: char| c.is_whitespace() || "\"'`“”‘’[]=\u{200b}".contains(c);
     let row = ["- ", "* ", "• "].iter().find_map(|bullet| row.trim_start().strip_prefix(bullet)).unwrap_or(row);
-    row.split([',', ';', '\t', '|']).map(|cell| cell.trim_matches(is_padding)).filter(|cell| !cell.is_empty()).collect()
+    row.split([',', ';', '\t']).map(|cell| cell.trim_matches(is_padding)).filter(|cell| !cell.is_empty()).collect()
 }
 
 fn ids_in(rows: &[Vec<&str>]) -> Option<Vec<String>> {
@@ -69,8 +69,10 @@ fn ids_in(rows: &[Vec<&str>]) -> Option<Vec<String>> {
     let is_list = (cells.len() > 1 || header.is_some()) && !cells.iter().any(|cell| cell.contains(char::is_whitespace));
     // `{"a":1,"b":2}` is a piece of a payload.
     let is_json = cells.iter().any(|cell| cell.contains("\":"));
+    // `Smith,John` on its own is more likely a value to find.
+    let is_words = rows.len() == 1 && !cells.iter().all(|cell| cell.contains(|c: char| c.is_ascii_digit()));
     let mut seen = FxHashSet::default();
-    (is_list && !is_json).then(|| cells.into_iter().filter(|cell| seen.insert(*cell)).map(String::from).collect())
+    (is_list && !is_json && !is_words).then(|| cells.into_iter().filter(|cell| seen.insert(*cell)).map(String::from).collect())
 }
 
 /// `id`, `Job ID`, `order_id`, `messageId`, `IDs:`; but not `paid` or `id-17`.
@@ -121,7 +123,7 @@ mod tests {
 
     #[test]
     fn errors_searches_and_single_values_are_not_lists() {
-        for text in ["ord-1", "queue:a,b", "timed out, retrying", r#""a":1,"b":2"#] {
+        for text in ["ord-1", "queue:a,b", "timed out, retrying", "Smith,John", "PID|1||123", r#""a":1,"b":2"#] {
             assert_eq!(pasted(text), "typing", "{text}");
         }
         assert_eq!(pasted("TypeError: x is null\n    at run (a.js:1:2)"), r#""TypeError: x is null""#);
