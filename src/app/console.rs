@@ -11,7 +11,7 @@ use super::session::Session;
 use crate::domain::time::Millis;
 
 /// A fast run records hundreds of times a second, and drawing each would slow it.
-const BETWEEN_NEWS_OF_RUNS: Millis = 200;
+const BETWEEN_NEWS_OF_RUNS: Millis = 250;
 
 /// What has changed, so that only the views of it are drawn again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

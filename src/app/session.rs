@@ -18,6 +18,8 @@ use crate::domain::triage::Triage;
 /// Rows hold still for this long after the pointer moves over a button in them.
 const AIMING: Millis = 1500;
 const LEAST_BETWEEN_LISTINGS: Millis = 100;
+/// Drawing the list takes time from a fast run.
+const LEAST_BETWEEN_LISTINGS_IN_A_RUN: Millis = 500;
 
 /// Ways in which the operator is at work on the list, besides having a selection. New letters wait meanwhile.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -120,7 +122,9 @@ impl Session {
         self.is_listing_due.set(false);
         self.adjust(|triage| triage.refresh(self.shared.platform.moment(), is_steady));
         let (now, cost) = (self.elapsed(), self.elapsed() - started);
-        self.next_listing.set(now + (8 * cost).max(LEAST_BETWEEN_LISTINGS));
+        let least =
+            if self.shared.journal.is_sending_any() { LEAST_BETWEEN_LISTINGS_IN_A_RUN } else { LEAST_BETWEEN_LISTINGS };
+        self.next_listing.set(now + (8 * cost).max(least));
         self.listed.set((self.triage().inventory.revision(), now + (1000 * cost).min(MINUTE)));
     }
 

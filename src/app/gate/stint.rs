@@ -94,7 +94,7 @@ impl Stint {
 
     /// Sends until `most` letters have been tried or none is left.
     async fn send(&self, mut most: usize, reason_to_stop: &dyn Fn(&Run) -> Option<String>) -> Result<(), End> {
-        let (mut faults, mut width) = (0, LETTERS_IN_A_BATCH);
+        let (mut faults, mut width) = (0, 1);
         while most > 0 && self.read(Run::has_unsent)? {
             if let Some(reason) = self.read(reason_to_stop)? {
                 return Err(End::Halt(State::Stopped, reason));
@@ -112,7 +112,8 @@ impl Stint {
             most -= deliveries.iter().filter(|delivery| is_tried(delivery.step.outcome)).count();
             let has_got_through =
                 deliveries.iter().any(|delivery| delivery.fault.is_none() && delivery.step.outcome != Outcome::NotSent);
-            // Looks that went stale waiting for a slow one would do so again in the same batch.
+            // One at a time until a letter gets through: a login page then costs one Unknown, and no look goes stale
+            // behind a slow one twice.
             width = if has_got_through { LETTERS_IN_A_BATCH } else { 1 };
             let batch_faults = || deliveries.iter().filter_map(|delivery| delivery.fault.as_ref());
             faults = if has_got_through { 0 } else { faults };

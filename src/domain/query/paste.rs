@@ -72,7 +72,8 @@ fn ids_in(rows: &[Vec<&str>]) -> Option<Vec<String>> {
     // `Smith,John` on its own is more likely a value to find.
     let is_words = rows.len() == 1 && !cells.iter().all(|cell| cell.contains(|c: char| c.is_ascii_digit()));
     let mut seen = FxHashSet::default();
-    (is_list && !is_json && !is_words).then(|| cells.into_iter().filter(|cell| seen.insert(*cell)).map(String::from).collect())
+    (is_list && !is_json && !is_words)
+        .then(|| cells.into_iter().filter(|cell| seen.insert(*cell)).map(String::from).collect())
 }
 
 /// `id`, `Job ID`, `order_id`, `messageId`, `IDs:`; but not `paid` or `id-17`.
