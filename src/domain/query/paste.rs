@@ -48,7 +48,7 @@ pub fn read_paste(text: &str) -> Paste {
 }
 
 fn cells(row: &str) -> Vec<&str> {
-    let is_padding = |c: char| c.is_whitespace() || "\"'`“”‘’[]=\u{200b}".contains(c);
+    let is_padding = |c: char| c.is_whitespace() || c.is_control() || "\"'`“”‘’[]=\u{200b}".contains(c);
     let row = ["- ", "* ", "• "].iter().find_map(|bullet| row.trim_start().strip_prefix(bullet)).unwrap_or(row);
     row.split([',', ';', '\t']).map(|cell| cell.trim_matches(is_padding)).filter(|cell| !cell.is_empty()).collect()
 }
@@ -66,7 +66,10 @@ fn ids_in(rows: &[Vec<&str>]) -> Option<Vec<String>> {
         }
         None => body.concat(),
     };
-    let is_list = (cells.len() > 1 || header.is_some()) && !cells.iter().any(|cell| cell.contains(char::is_whitespace));
+    // One odd row does not unmake a list: it is reported as not found.
+    let with_spaces = cells.iter().filter(|cell| cell.contains(char::is_whitespace)).count();
+    let is_list =
+        (cells.len() > 1 || header.is_some()) && with_spaces * 2 < cells.len() && (with_spaces == 0 || rows.len() > 2);
     // `{"a":1,"b":2}` is a piece of a payload.
     let is_json = cells.iter().any(|cell| cell.contains("\":"));
     // `Smith,John` on its own is more likely a value to find.
@@ -120,6 +123,11 @@ mod tests {
         ] {
             assert_eq!(pasted(text), "id:a-1,b-2,c-3", "{text:?}");
         }
+    }
+
+    #[test]
+    fn an_odd_row_stays_in_its_list() {
+        assert_eq!(pasted("id\na-1\0\nsee ticket\nc-3"), r#"id:a-1,"see ticket",c-3"#);
     }
 
     #[test]
