@@ -118,12 +118,13 @@ impl Session {
     }
 
     pub(super) fn list(&self) {
-        let (started, is_steady) = (self.elapsed(), self.is_engaged());
+        // A group that a run is emptying would otherwise sink through the list.
+        let is_sending = self.shared.journal.is_sending_any();
+        let (started, is_steady) = (self.elapsed(), is_sending || self.is_engaged());
         self.is_listing_due.set(false);
         self.adjust(|triage| triage.refresh(self.shared.platform.moment(), is_steady));
         let (now, cost) = (self.elapsed(), self.elapsed() - started);
-        let least =
-            if self.shared.journal.is_sending_any() { LEAST_BETWEEN_LISTINGS_IN_A_RUN } else { LEAST_BETWEEN_LISTINGS };
+        let least = if is_sending { LEAST_BETWEEN_LISTINGS_IN_A_RUN } else { LEAST_BETWEEN_LISTINGS };
         self.next_listing.set(now + (8 * cost).max(least));
         self.listed.set((self.triage().inventory.revision(), now + (1000 * cost).min(MINUTE)));
     }
