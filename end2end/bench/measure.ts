@@ -17,7 +17,7 @@ export async function medians(contenders: (() => Promise<number>)[], rounds = RO
 /** Adds a row to the table that scripts/bench prints. */
 export function report(what: string, ours: number, unit: string, beside?: [string, number]): void {
   const figure = (value: number) => `${Number(value.toPrecision(3)).toLocaleString("en-US")} ${unit}`;
-  const comparison = beside ? `${beside[0]}: ${figure(beside[1])} | ${(ours / beside[1]).toFixed(2)}×` : " | ";
+  const comparison = beside ? `${beside[0]}: ${figure(beside[1])} | ${(ours / beside[1]).toPrecision(2)}×` : " | ";
   const row = `| ${what} | ${figure(ours)} | ${comparison} |`;
   console.log(row);
   if (process.env.BENCH_TABLE) appendFileSync(process.env.BENCH_TABLE, `${row}\n`);

@@ -6,6 +6,7 @@ import { letter } from "./letters";
 import { fresh, load, loadBesideFetch, medians, report, timeToShow } from "./measure";
 
 const BOARD = `${API}/queue/orders?status=failed`;
+const PATIENCE_MS = 20_000;
 const GROUP_ROW = "[role=row][aria-expanded]";
 const JOB_CARD = "[class*=collapseBtn], [class*=jobLink], a[href*='/queue/orders/']";
 
@@ -66,10 +67,14 @@ test("a payload of 4 MB", async ({ browser, bull }) => {
       await timeToShow(page, site.origin + BOARD, JOB_CARD);
       const hasData = () => document.body.textContent!.includes("placedAt");
       await page.waitForFunction(`probe.button("Data")`);
-      return page.evaluate(`probe.time(() => probe.button("Data").click(), ${hasData})`) as Promise<number>;
+      const opening = page.evaluate<number>(`probe.time(() => probe.button("Data").click(), ${hasData})`);
+      return Promise.race([opening.catch(() => PATIENCE_MS), sleep(PATIENCE_MS, PATIENCE_MS)]);
     });
   const [time, board] = await medians([ours, theirs], 1);
-  report("Opening a 4 MB payload", time, "ms", ["bull-board", board]);
+  report("Opening a 4 MB payload", time, "ms", [
+    board < PATIENCE_MS ? "bull-board" : "bull-board, still frozen after",
+    board,
+  ]);
   await site.stop();
 });
 

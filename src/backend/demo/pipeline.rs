@@ -4,11 +4,12 @@ use std::fmt::Write;
 
 use crate::domain::json;
 use crate::domain::letter::{Attempt, Delivered, Identity, Letter, Text};
-use crate::domain::time::{HOUR, MINUTE, Millis, SECOND};
+use crate::domain::time::{MINUTE, Millis, SECOND};
 
 pub const QUEUES: [&str; 3] = ["orders", "billing", "notifications"];
 const FIRST_ORDER: usize = 70_000;
-const HISTORY: Millis = 6 * HOUR;
+/// A little short, so that the last one ends before now and still lies within the last hour.
+const HOUR: Millis = 56 * MINUTE;
 
 #[derive(Clone, Copy)]
 pub enum Healing {
@@ -109,7 +110,7 @@ pub fn history(count: usize, now: Millis) -> impl Iterator<Item = Failure> {
         // Traffic comes in waves.
         let wave = (hours_in * 3.0).fract();
         let hours_in = hours_in + wave * (1.0 - wave) * (0.5 - wave) * 0.2;
-        failure(number, hour, now - 2 * MINUTE - HISTORY + (hours_in * HOUR as f64) as Millis)
+        failure(number, hour, now - 2 * MINUTE - 6 * HOUR + (hours_in * HOUR as f64) as Millis)
     })
 }
 
