@@ -10,6 +10,8 @@ use crate::ui::effect;
 use crate::ui::widgets::Viewport;
 use crate::ui::{Ui, details};
 
+const MOST_HEIRS: usize = 20;
+
 #[derive(Clone, Copy)]
 pub struct Cursor {
     ui: Ui,
@@ -20,14 +22,16 @@ pub struct Cursor {
     range_start: StoredValue<Option<Row>>,
     /// The rows on screen, and how far below the viewport's top each was.
     landmarks: StoredValue<Vec<(Row, f64)>>,
+    /// The rows after the cursor, of which the first to survive takes it over if its own row goes.
+    heirs: StoredValue<Vec<Row>>,
     /// Until a row has had the focus, the cursor stays on whichever is first.
     had_focus: StoredValue<bool>,
 }
 
 impl Cursor {
     pub fn new(ui: Ui, viewport: Viewport) -> Self {
-        let (range_start, landmarks, had_focus) = Default::default();
-        let cursor = Self { ui, viewport, at: RwSignal::new(None), range_start, landmarks, had_focus };
+        let (range_start, landmarks, heirs, had_focus) = Default::default();
+        let cursor = Self { ui, viewport, at: RwSignal::new(None), range_start, landmarks, heirs, had_focus };
         let mut earlier = None;
         effect(move || {
             let arrangement = ui.triage(|triage| triage.arrangement().clone());
@@ -46,8 +50,10 @@ impl Cursor {
 
     pub fn put(self, row: Row) {
         self.had_focus.set_value(true);
-        if self.at.get_untracked().is_none_or(|(at, _)| at != row) {
-            self.at.set(self.with_rows(|rows| rows.index_of(row)).map(|index| (row, index)));
+        if self.at.get_untracked().is_none_or(|(at, _)| at != row)
+            && let Some(index) = self.with_rows(|rows| rows.index_of(row))
+        {
+            self.settle_on(index);
         }
     }
 
@@ -143,10 +149,19 @@ impl Cursor {
     }
 
     fn move_to(self, index: usize) {
-        let (row, count) = self.with_rows(|rows| (rows.at(index), rows.count()));
-        self.at.set(row.map(|row| (row, index)));
-        self.viewport.show_row(count, index);
+        self.settle_on(index);
+        self.viewport.show_row(self.with_rows(Rows::count), index);
         self.note_place();
+    }
+
+    fn settle_on(self, index: usize) {
+        let at = self.with_rows(|rows| rows.at(index)).map(|row| (row, index));
+        self.heirs.set_value(
+            self.with_rows(|rows| (index + 1..=index + MOST_HEIRS).filter_map(|next| rows.at(next)).collect()),
+        );
+        if at != self.at.get_untracked() {
+            self.at.set(at);
+        }
     }
 
     fn start_over(self) {
@@ -174,13 +189,10 @@ impl Cursor {
         self.note_place();
         let was_at = self.at.get_untracked();
         let is_untouched = !self.had_focus.get_value() && was_at.is_none_or(|(_, index)| index == 0);
-        let still_at = was_at.filter(|_| !is_untouched).and_then(|(row, _)| self.with_rows(|rows| rows.index_of(row)));
-        // The row after a vanished one has taken its index.
-        let index = still_at.unwrap_or_else(|| was_at.map_or(0, |(_, index)| index).min(count.saturating_sub(1)));
-        let at = self.with_rows(|rows| rows.at(index)).map(|row| (row, index));
-        if at != was_at {
-            self.at.set(at);
-        }
+        let mut candidates =
+            was_at.map(|(row, _)| row).into_iter().chain(self.heirs.get_value()).filter(|_| !is_untouched);
+        let survivor = candidates.find_map(|row| self.with_rows(|rows| rows.index_of(row)));
+        self.settle_on(survivor.unwrap_or_else(|| was_at.map_or(0, |(_, index)| index).min(count.saturating_sub(1))));
     }
 
     fn with_rows<T>(self, read: impl FnOnce(&Rows) -> T) -> T {
