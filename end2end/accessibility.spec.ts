@@ -67,7 +67,7 @@ async function reach(ui: Screen, name: string | RegExp, key = "Tab") {
 
 test("the whole job is done without a mouse", async ({ page, site, bull, ui }) => {
   const invalid = ["v1", "v2", "v3"].map((id, n) =>
-    job(id, { error: "postcode is required", failedAt: Date.now() - 900_000 - n }),
+    job(id, { error: "postcode is required", failedAt: Date.now() - 900_000 - n * 10_000 }),
   );
   await bull.fail([...jobs(60), ...invalid, job("gift", { data: { coupon: "HERON" }, error: "card was declined" })]);
   const worker = await bull.work("orders");

@@ -46,6 +46,22 @@ test("by default it shows and exports everything, and writes nothing", async ({ 
   expect([site.writes, await bunqueue.state(waiting)]).toEqual([[], "waiting"]);
 });
 
+test("a purge strands a dependant, so the console deletes nothing", async ({ page, site, bunqueue, ui }) => {
+  const dependantOfDead = async (queue: string) =>
+    bunqueue.add("reports", { dependsOn: await bunqueue.fail(queue, 1) });
+  const [stranded, spared] = [await dependantOfDead("billing"), await dependantOfDead("emails")];
+  await bunqueue.ask("POST", "/queues/billing/dlq/purge");
+
+  await site.open(page, live(bunqueue));
+  await expect(ui.status).toHaveText("1 dead letter");
+  await ui.button("Discard all").click({ force: true });
+  await replayAll(ui, 1);
+  await ui.expectReceipt(["1 Queued"]);
+  await bunqueue.work("emails");
+  await expect.poll(() => bunqueue.state(spared)).toBe("waiting");
+  expect([await bunqueue.state(stranded), site.writes.length]).toEqual(["waiting-children", 1]);
+});
+
 test("a replay names each job, and its receipt has the server's word", async ({ page, site, bunqueue, ui }) => {
   const ids = await bunqueue.fail("emails", 3);
   await site.open(page, still(bunqueue));

@@ -14,7 +14,8 @@ export function findProgram(variable: string, usual: string[]): string {
 export default defineConfig({
   testMatch: "**/*.spec.ts",
   workers: 1,
-  retries: 0,
+  // A test that needs its second try is reported as flaky, and is to be mended.
+  retries: process.env.CI ? 1 : 0,
   forbidOnly: Boolean(process.env.CI),
   timeout: 60_000,
   expect: { timeout: 10_000 },
