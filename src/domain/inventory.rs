@@ -185,10 +185,6 @@ impl Inventory {
         self.slots.len()
     }
 
-    pub fn payload_bytes(&self) -> usize {
-        self.payload_bytes
-    }
-
     /// Makes an empty queue something that can be searched for.
     pub fn name_queue(&mut self, name: &str) {
         self.dictionaries[Facet::Queue as usize].intern(name);

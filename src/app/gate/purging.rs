@@ -36,7 +36,10 @@ impl Session {
         }
         self.list();
         let name = self.purge_name(queue);
-        Ok(Plan { warnings: Vec::new(), ..self.freeze(Action::Purge, &slots, format!("all of {name}"), false) })
+        let mut plan = self.freeze(Action::Purge, &slots, format!("all of {name}"), false);
+        // The queue has just been listed whole, however little of the others is loaded.
+        plan.warnings.clear();
+        Ok(plan)
     }
 
     /// Every pending letter of the queue. An error if the server holds more than it lists.

@@ -39,7 +39,7 @@ pub struct Plan {
     pub is_hand_picked: bool,
     /// How much of the log the guard had read.
     pub guarded_to: u64,
-    pub is_broadcast: bool,
+    is_broadcast: bool,
 }
 
 pub struct Surroundings<'a> {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Grid;
 use super::cells::cell;
 use crate::browser::locale::{counted, number};
-use crate::domain::causes::Cause;
+use crate::domain::causes::{Cause, MergedBy};
 use crate::domain::groups::GroupKey;
 use crate::domain::payload::Trait;
 use crate::domain::query::Field;
@@ -97,7 +97,12 @@ fn about_cause(ui: Ui, cause: &Cause) -> Vec<AnyView> {
     let mut parts = Vec::new();
     if let Some(merger) = &cause.merger {
         let text = if merger.varies.is_empty() {
-            format!("Merged from {}", counted(merger.members.len(), "cause", "causes"))
+            let by = match merger.by {
+                MergedBy::Rule => " by a rule",
+                MergedBy::Operator => " by hand",
+                MergedBy::Evidence => "",
+            };
+            format!("Merged from {}{by}", counted(merger.members.len(), "cause", "causes"))
         } else {
             format!("Varies: {}", merger.varies.join(", "))
         };
