@@ -237,3 +237,44 @@ fn a_discard_that_is_only_accepted_is_not_a_success() {
     world.pass(MINUTE);
     assert_eq!(tab.receipt(&run), [(Outcome::Queued, 1)]);
 }
+
+#[test]
+fn a_console_delivers_only_the_runs_on_its_own_backends() {
+    let world = World::new();
+    Store::behind(&world, 1);
+    world.open(BULL_BOARD).begin(Action::Discard, |_| {}).unwrap();
+    let other = world.open(r#"{"audit":{"url":"/audit"},"backends":[{"type":"demo","count":0}]}"#);
+    world.pass(MINUTE);
+    assert_eq!((other.console.journal().ledger().runs().len(), other.console.undelivered().0), (1, 0));
+    assert!(world.writes().iter().all(|write| write.url != "/audit"));
+}
+
+#[test]
+fn two_lists_at_one_address_do_not_share_a_guard() {
+    let world = World::new();
+    world.serve(|_| answer(200, r#"[{"id":1}]"#));
+    for list in ["orders", "payments"] {
+        let requests = format!(r#""list":{{"path":"/{list}"}},"replay":{{"method":"POST","path":"/{list}/{{id}}"}}"#);
+        let tab =
+            world.open(&format!(r#"{{"backends":[{{"type":"rest","url":"/a",{requests},"fields":{{"id":"/id"}}}}]}}"#));
+        tab.begin(Action::Replay, |_| {}).unwrap();
+        world.pass(SECOND);
+    }
+    assert_eq!(world.writes().into_iter().map(|write| write.url).collect::<Vec<_>>(), ["/a/orders/1", "/a/payments/1"]);
+}
+
+#[test]
+fn the_guard_holds_when_a_letters_lineage_changes() {
+    const CONFIG: &str = r#"{"backends":[{"type":"rest","url":"/a","list":{"path":"/l"},
+        "replay":{"method":"POST","path":"/r/{id}"},"fields":{"id":"/id","lineage":"/root"}}]}"#;
+    for [before, after] in [[r#""a""#, r#""b""#], ["null", r#""b""#], [r#""a""#, "null"]] {
+        let world = World::new();
+        world.serve(move |_| answer(200, format!(r#"[{{"id":1,"root":{before}}}]"#)));
+        let tab = world.open(CONFIG);
+        tab.begin(Action::Replay, |_| {}).unwrap();
+        world.pass(SECOND);
+        drop(tab);
+        world.serve(move |_| answer(200, format!(r#"[{{"id":1,"root":{after}}}]"#)));
+        assert_eq!(world.open(CONFIG).begin(Action::Replay, |_| {}), Err("There is nothing to send.".into()));
+    }
+}
