@@ -5,7 +5,10 @@ use std::borrow::Cow;
 use super::frame::{
     after_ruby_location, application_function, is_frame, is_python_frame, is_underline, names_source_line,
 };
-use super::text::{Words, head, is_capitalised, is_digits, leading, leading_word, starts_with_any, tail};
+use super::text::{
+    has_byte, head, is_capitalised, is_digits, leading, leading_word, starts_with_any, strip_prefix, tail,
+};
+use super::vocabulary::Words;
 use super::{class, envelope, log};
 
 /// Longer chains lose their middle, and longer messages theirs: the two ends say what happened.
@@ -52,7 +55,7 @@ const CAUSE_MARKS: &[&str] = &["Caused by:", "caused by:", "[cause]:", "--->", "
 const OPENINGS: &[&str] =
     &["Unhandled exception. ", "Unhandled Exception: ", "PHP Fatal error:", "Fatal error:", "Uncaught ", "Next "];
 /// The properties worth keeping among those that Node prints after the frames.
-const PROPERTIES: Words = Words("code status statuscode constraint column responsecode");
+const PROPERTIES: Words = Words::of("code status statuscode constraint column responsecode");
 /// Messages that are the same for every bug of their kind, so that only the place tells two apart.
 const PLACELESS: &[&str] =
     &["Object reference not set", "panic: runtime error", "runtime error", "Sequence contains no", "No value present"];
@@ -163,7 +166,7 @@ impl<'a> Reader<'a> {
     fn read(&mut self, error: &'a str) {
         let mut lines = error.lines().peekable();
         // Node opens a crash with the place alone on a line.
-        lines.next_if(|line| !line.contains(' ') && (names_source_line(line) || line.starts_with("node:")));
+        lines.next_if(|line| !has_byte(line, b' ') && (names_source_line(line) || line.starts_with("node:")));
         while let Some(line) = lines.next() {
             let is_quoted_source = lines.peek().is_some_and(|next| is_underline(next.trim_ascii()))
                 && !line.trim_ascii().starts_with("File ");
@@ -182,7 +185,7 @@ impl<'a> Reader<'a> {
         }
         if is_python_frame(text) {
             self.place = Place::Traceback(indent.max(1));
-        } else if let Some(cause) = CAUSE_MARKS.iter().find_map(|mark| text.strip_prefix(mark)) {
+        } else if let Some(cause) = CAUSE_MARKS.iter().find_map(|mark| strip_prefix(text, mark)) {
             self.start(cause.trim_ascii_start());
             if cause.is_empty() {
                 self.place = Place::Causes;
@@ -329,7 +332,7 @@ fn without_opening(line: &str) -> &str {
     if let Some(at) = line.starts_with("thread '").then(|| line.find("panicked at")).flatten() {
         return &line[at..];
     }
-    OPENINGS.iter().fold(line, |rest, opening| rest.strip_prefix(opening).map_or(rest, str::trim_ascii_start))
+    OPENINGS.iter().fold(line, |rest, opening| strip_prefix(rest, opening).map_or(rest, str::trim_ascii_start))
 }
 
 /// Drops PHP's ` in /app/Job.php:12`.
@@ -349,8 +352,14 @@ fn split_at_cause(message: &str) -> Option<(&str, &str)> {
     let mut word_starts = std::iter::once(0).chain(memchr::memchr_iter(b' ', prose.as_bytes()).map(|at| at + 1));
     word_starts.find_map(|at| {
         let before = message[..at].trim_ascii_end();
-        let wrapper = ["nested exception is", "--->", ":", " -"].iter().find_map(|mark| before.strip_suffix(mark));
-        let wrapper = wrapper.or((at == 0).then_some(""))?;
+        let wrapper = match before.as_bytes().last() {
+            None if at == 0 => "",
+            Some(b's') => before.strip_suffix("nested exception is")?,
+            Some(b'>') => before.strip_suffix("--->")?,
+            Some(b':') => before.strip_suffix(':')?,
+            Some(b'-') => before.strip_suffix(" -")?,
+            _ => return None,
+        };
         let (class, _) = class::split(&message[at..], false)?;
         (!class::is_generic(class)).then(|| (wrapper.trim_end_matches([' ', ';']), &message[at..]))
     })

@@ -1,11 +1,14 @@
 //! The names of error classes.
 
-use super::text::{Words, bracketed_len, has_digit, head, is_capitalised, last_word, leading, starts_with_any, words};
+use super::text::{
+    bracketed_len, has_digit, head, is_capitalised, last_word, leading, starts_with_any, without_trailing, words,
+};
+use super::vocabulary::Words;
 
-const ENDINGS: Words = Words("error exception violation timeout failure fault rejection throwable");
+const ENDINGS: Words = Words::of("error exception violation timeout failure fault rejection throwable");
 /// How `RecordNotFound` and the like end, when not in a participle as `DeadlockDetected` does.
-const OUTCOMES: Words = Words("found exist exists invalid unavailable mismatch conflict");
-const ERRNOS: Words = Words(
+const OUTCOMES: Words = Words::of("found exist exists invalid unavailable mismatch conflict");
+const ERRNOS: Words = Words::of(
     "econnrefused econnreset econnaborted etimedout esockettimedout enotfound eai_again epipe ehostunreach \
      enetunreach eaddrinuse eaddrnotavail enoent eacces eperm eexist eisdir enotdir emfile enospc enomem ebusy eproto",
 );
@@ -54,7 +57,12 @@ pub fn split_trailing(text: &str) -> Option<(&str, &str)> {
 }
 
 fn qualified_name(text: &str) -> &str {
-    leading(text, |byte| byte.is_ascii_alphanumeric() || b"_.$:\\".contains(&byte)).trim_end_matches([':', '.'])
+    let name = leading(text, |byte| byte.is_ascii_alphanumeric() || byte == b'_' || is_separator(byte));
+    without_trailing(name, |byte| matches!(byte, b':' | b'.'))
+}
+
+fn is_separator(byte: u8) -> bool {
+    matches!(byte, b'.' | b'$' | b':' | b'\\')
 }
 
 fn is_class(name: &str) -> bool {
@@ -73,7 +81,7 @@ fn is_class(name: &str) -> bool {
 }
 
 fn own_name(name: &str) -> &str {
-    name.rsplit(['.', '$', ':', '\\']).next().unwrap_or(name)
+    &name[without_trailing(name, |byte| !is_separator(byte)).len()..]
 }
 
 /// The name without its module, unless only the module tells it from others, as in `Timeout::Error`.
@@ -82,6 +90,6 @@ fn short(name: &str) -> &str {
     if !is_generic(own) {
         return own;
     }
-    let module = name[..name.len() - own.len()].trim_end_matches(['.', '$', ':', '\\']);
+    let module = without_trailing(&name[..name.len() - own.len()], is_separator);
     &name[module.len() - own_name(module).len()..]
 }

@@ -1,27 +1,28 @@
 //! Tells values from names by the words around them: `parsing "abc"` holds a value, `column "zip"` a name.
 
-use super::text::{Around, Words, head, is_capitalised, last_word, leading, starts_with_any, words};
+use super::text::{Around, head, is_capitalised, last_word, leading, starts_with_any, words};
+use super::vocabulary::Words;
 
 /// What follows these is part of the program or its schema.
-pub const NAME_CUES: Words = Words(
+pub const NAME_CUES: Words = Words::of(
     "field fields column columns key keys property properties attribute attributes parameter parameters param argument \
      arguments method function class type table relation constraint index option command module header variable \
      element member reading path schema queue topic scope permission role event action operation setting",
 );
 /// What follows these is the input that was refused.
-pub const VALUE_CUES: Words = Words(
+pub const VALUE_CUES: Words = Words::of(
     "value input got received parsing string literal entry token character char given actual variant near provided \
      saw parse case",
 );
 /// Whoever or whatever a message is about.
-pub const SUBJECTS: Words = Words(
+pub const SUBJECTS: Words = Words::of(
     "tenant org organization organisation workspace merchant customer user username account client company \
      recipient employee patient owner contact member vendor supplier partner shop store product sku coupon",
 );
 /// Subjects that go by a bare lower-case name.
-const TENANTS: Words = Words("tenant org organization organisation workspace merchant");
+const TENANTS: Words = Words::of("tenant org organization organisation workspace merchant");
 /// Common names of fields and of parts of systems. A phrase that ends in one is not a person or a bad value.
-pub const THINGS: Words = Words(
+pub const THINGS: Words = Words::of(
     "id name email mail phone address zip code city country state status date time number amount price total \
      quantity currency type key token url uri method account service server api gateway database db cache config \
      configuration settings quota limit plan header context record profile request response error exception order \
@@ -29,33 +30,34 @@ pub const THINGS: Words = Words(
      lookup sync title description street company reference category version role password zone",
 );
 /// A capitalised phrase with one of these is a system, a region or a rule, and so part of the cause.
-const IMPERSONAL: Words = Words(
+const IMPERSONAL: Words = Words::of(
     "google microsoft amazon aws azure apple stripe salesforce oracle sap north south east west asia europe america \
      check rule policy",
 );
 /// What is invalid when the word after it is the bad value itself.
-pub const VALUE_KINDS: Words = Words(
+pub const VALUE_KINDS: Words = Words::of(
     "value currency country locale language timezone date email phone sku coupon amount quantity number uuid code \
      string",
 );
-pub const FAULTS: Words = Words(
+pub const FAULTS: Words = Words::of(
     "invalid unknown unsupported unrecognized unrecognised illegal malformed bad incorrect unparseable unparsable \
      expired",
 );
-const CONVERSIONS: Words = Words("invalid convert conversion parse cast incorrect bad");
-const CONVERTED: Words = Words("value input literal string syntax format uri url date time uuid number decimal");
-pub const DEMANDS: Words = Words("missing required requires expected expecting");
-pub const TYPES: Words =
-    Words("string str number int integer float bool boolean object array list dict null nil undefined nonetype eof");
-pub const COMPLAINTS: Words = Words(
+const CONVERSIONS: Words = Words::of("invalid convert conversion parse cast incorrect bad");
+const CONVERTED: Words = Words::of("value input literal string syntax format uri url date time uuid number decimal");
+pub const DEMANDS: Words = Words::of("missing required requires expected expecting");
+pub const TYPES: Words = Words::of(
+    "string str number int integer float bool boolean object array list dict null nil undefined nonetype eof",
+);
+pub const COMPLAINTS: Words = Words::of(
     "required missing invalid must cannot can not should failed error errors denied blank taken exceeded expected \
      refused timeout too unknown unsupported already expired empty negative unauthorized forbidden",
 );
-pub const GRAMMAR: Words = Words(
+pub const GRAMMAR: Words = Words::of(
     "is are was has have had does did not no and or the a an in on at to of for with from by cannot can could must \
      should already exceeded exceeds still lacks",
 );
-pub const PARTICLES: Words = Words("de la van der von den del da di le bin al el dos du");
+pub const PARTICLES: Words = Words::of("de la van der von den del da di le bin al el dos du");
 /// What follows a name.
 pub const REQUIREMENTS: &[&str] = &[" is required", " is missing", " is a required", " must "];
 /// What follows a value that was refused.
@@ -83,14 +85,15 @@ const LOOSE_VERDICTS: &[&str] = &[" does not match", " is too "];
 
 /// Whether a body is announced as the message that failed, echoed.
 pub fn introduces_payload(around: Around<'_>) -> bool {
-    Words("payload input value record params args").has(around.cue()) && !FAULTS.has(around.word_before(2))
+    const ECHO_CUES: Words = Words::of("payload input value record params args");
+    ECHO_CUES.has(around.cue) && !FAULTS.has(around.word_before(2))
 }
 
 /// Whether a bracketed group is an object printed whole: `Order(id=7, note=rush)`, `{ID:7 Note:rush}`.
 pub fn is_printed_object(group: &str) -> bool {
     group.split([' ', ',']).nth(2).is_some()
         && !is_complaint(group)
-        && !Words("status state code reason").has_any_in(group)
+        && !const { Words::of("status state code reason") }.has_any_in(group)
 }
 
 /// Whether the value of `key=value` is data, by the last word of the key.
@@ -110,7 +113,7 @@ pub fn quotes_value(content: &str, around: Around<'_>) -> bool {
 
 /// Whether a quotation is, or could be, a name or another error's message. That outweighs any sign of a value.
 fn may_be_cause(content: &str, around: Around<'_>) -> bool {
-    let (cue, earlier) = (around.cue(), around.word_before(2));
+    let (cue, earlier) = (around.cue, around.word_before(2));
     let is_message = content.len() > 24 && content.contains(' ') && !content.starts_with('<') && is_complaint(content);
     let is_outcome = matches!(cue, "got" | "received" | "was" | "found");
     is_message
@@ -126,11 +129,11 @@ fn may_be_cause(content: &str, around: Around<'_>) -> bool {
             && FAULTS.has(earlier)
             && is_identifier(content)
             && matches!(around.next_word(), "" | "in"))
-        || (cue == "parsing" && Words("error failed while").has(earlier) && is_identifier(content))
+        || (cue == "parsing" && const { Words::of("error failed while") }.has(earlier) && is_identifier(content))
 }
 
 fn is_announced_as_value(content: &str, around: Around<'_>) -> bool {
-    let (cue, earlier) = (around.cue(), around.word_before(2));
+    let (cue, earlier) = (around.cue, around.word_before(2));
     let is_refused_conversion = around.mark() == Some(':') && {
         let clause = last_clause(around);
         CONVERSIONS.has_any_in(clause) && (CONVERTED.has_any_in(clause) || TYPES.has(cue))
@@ -155,7 +158,7 @@ pub fn last_clause(around: Around<'_>) -> &str {
 
 /// Follows `customer`, `customer id` or `customer not found:`.
 pub fn is_subject(around: Around<'_>) -> bool {
-    let cue = around.cue();
+    let cue = around.cue;
     if SUBJECTS.has(cue) {
         // After `update customer:` comes a cause, and after `unknown customer:` or `(customer:` a customer.
         let label = around.before.trim_end_matches([' ', ':']);
@@ -172,7 +175,7 @@ pub fn is_subject(around: Around<'_>) -> bool {
 
 /// The placeholder for an unquoted value that starts with `word`, and how many of the bytes after it belong to it.
 pub fn bare_value(word: &str, around: Around<'_>) -> Option<(&'static str, usize)> {
-    let cue = around.cue();
+    let cue = around.cue;
     if cue.len() < 2 {
         return None;
     }
@@ -190,7 +193,10 @@ pub fn bare_value(word: &str, around: Around<'_>) -> Option<(&'static str, usize
                 && !word.ends_with("ed")
         }
         _ if word.len() == 1 => cue.eq_ignore_ascii_case("character"),
-        _ if SUBJECTS.has(cue) && Words("unknown such").has(around.word_before(2)) && around.ends_clause() => {
+        _ if SUBJECTS.has(cue)
+            && const { Words::of("unknown such") }.has(around.word_before(2))
+            && around.ends_clause() =>
+        {
             !is_vocabulary(word)
         }
         _ if TENANTS.has(cue) => is_tenant(word, around),
@@ -207,12 +213,13 @@ pub fn bare_value(word: &str, around: Around<'_>) -> Option<(&'static str, usize
 
 /// What to keep of a token that ends in a value: `Job 62 (sync-acme)`, `No enum constant Currency.XXX`.
 pub fn fixed_start<'a>(token: &'a str, around: Around<'_>) -> Option<&'a str> {
-    if around.before.ends_with("No enum constant ") {
+    if around.cue == "constant" && around.before.ends_with("No enum constant ") {
         return token.rfind('.').map(|dot| &token[..=dot]);
     }
-    let is_job_name =
-        around.after.starts_with(')') && around.before.ends_with(" (") && Words("job task").has(around.word_before(1));
-    let kind = token.split_inclusive('-').next().filter(|_| is_job_name)?;
+    let is_job_name = matches!(around.after.as_bytes(), [b')', ..])
+        && around.before.ends_with(" (")
+        && const { Words::of("job task") }.has(around.word_before(1));
+    let kind = is_job_name.then(|| token.split_inclusive('-').next())??;
     (kind.len() < token.len() && !names_thing(&token[kind.len()..])).then_some(kind)
 }
 
@@ -230,7 +237,7 @@ pub fn is_shouted(word: &str) -> bool {
 
 /// Follows `unknown currency:`.
 fn is_refused(around: Around<'_>) -> bool {
-    let kind = around.cue();
+    let kind = around.cue;
     VALUE_KINDS.has(kind)
         && (FAULTS.has(around.word_before(2))
             || (VALUE_KINDS.has(around.word_before(2)) && FAULTS.has(around.word_before(3))))
@@ -251,7 +258,7 @@ fn is_name_word(word: &str) -> bool {
 
 /// How far a person's or a company's name goes on after its first word, if that is what stands here.
 fn rest_of_name(first: &str, around: Around<'_>) -> Option<usize> {
-    let (cue, earlier) = (around.cue(), around.word_before(2));
+    let (cue, earlier) = (around.cue, around.word_before(2));
     let follows_subject = is_subject(around);
     let follows_preposition = around.before.ends_with(' ')
         && around.mark() != Some(':')
@@ -259,7 +266,7 @@ fn rest_of_name(first: &str, around: Around<'_>) -> Option<usize> {
             "for" | "by" => {
                 !DEMANDS.has(earlier)
                     && !VALUE_CUES.has(earlier)
-                    && !Words("error errors blocked rejected refused denied caused").has(earlier)
+                    && !const { Words::of("error errors blocked rejected refused denied caused") }.has(earlier)
             }
             "to" | "from" => matches!(
                 earlier,

@@ -2,7 +2,8 @@
 
 use super::context::{is_complaint, is_data_key};
 use super::hint::may_name_cause;
-use super::text::{Words, head, is_capitalised, is_digits, last_word, leading, quotation};
+use super::text::{head, is_capitalised, is_digits, last_word, leading, quotation};
+use super::vocabulary::Words;
 use super::{class, frame};
 use crate::domain::json::{Json, quote};
 
@@ -10,25 +11,26 @@ const MAX_DEPTH: u8 = 8;
 const MAX_FIELDS: usize = 64;
 
 /// Keys are known by their last word, so `message` covers `errorMessage` and `error_message`.
-const MESSAGE_KEYS: Words = Words(
+const MESSAGE_KEYS: Words = Words::of(
     "message messages msg error errors err exception reason detail details description title cause causes text event \
      issues violations summary problem failure why e m mt template",
 );
-const TRACE_KEYS: Words = Words("stack stacktrace trace traceback backtrace exc x");
+const TRACE_KEYS: Words = Words::of("stack stacktrace trace traceback backtrace exc x");
 /// Their values say which rule failed, and where.
-const NAME_KEYS: Words = Words(
+const NAME_KEYS: Words = Words::of(
     "code status statuscode errno sqlstate type class kind field fields path loc param parameter property pointer \
      column constraint table keyword rule keys expected service operation op upstream provider dependency endpoint \
      url uri step stage result outcome attribute target",
 );
 /// Their values echo the request.
-const ECHO_KEYS: Words =
-    Words("payload input value request req headers config args arguments record instance target values event original");
+const ECHO_KEYS: Words = Words::of(
+    "payload input value request req headers config args arguments record instance target values event original",
+);
 
 /// These say nothing of the cause, though their values may sound like it.
-const LEVEL_KEYS: Words = Words("level levelname lvl severity l logger");
+const LEVEL_KEYS: Words = Words::of("level levelname lvl severity l logger");
 /// Objects and lists that hold reports, and are not themselves fields of the data.
-const CONTAINER_KEYS: Words = Words(
+const CONTAINER_KEYS: Words = Words::of(
     "error errors err exception messages details issues cause causes violations body data response context extra \
      fields",
 );

@@ -10,7 +10,8 @@ use super::context::is_vocabulary;
 use super::hint::{self, Leaning};
 use super::pattern::{Digest, OPEN};
 use super::slot::{QUOTES, Slot, slots, word_len};
-use super::text::{Words, last_word};
+use super::text::last_word;
+use super::vocabulary::Words;
 use crate::domain::json::{Json, Token};
 use crate::domain::payload::{HIDDEN, Mask};
 
@@ -29,9 +30,9 @@ const WIDENED: char = '\0';
 const ID_PREFIX: &str = "m";
 /// What a payload has under these keys says what kind of message it is, or how it fared.
 const KIND_KEYS: Words =
-    Words("type kind status state reason error message event action operation op method field service step");
+    Words::of("type kind status state reason error message event action operation op method field service step");
 /// As likely to be a record's state as a bad input, wherever they have been seen.
-const STATES: Words = Words("pending unknown none null new draft active open closed default other");
+const STATES: Words = Words::of("pending unknown none null new draft active open closed default other");
 
 // What is known of a text, as bits.
 const VALUE: u8 = 1;

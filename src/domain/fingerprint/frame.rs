@@ -1,8 +1,9 @@
 //! Stack frames, in every runtime.
 
-use super::text::{Words, is_digits, leading, starts_with_any};
+use super::text::{is_digits, leading, starts_with_any};
+use super::vocabulary::Words;
 
-const SOURCE_EXTENSIONS: Words = Words("rb go rs js mjs cjs ts php py java kt scala cs ex exs erl rake s c");
+const SOURCE_EXTENSIONS: Words = Words::of("rb go rs js mjs cjs ts php py java kt scala cs ex exs erl rake s c");
 
 /// Whether a line is a stack frame, or a note that stands among frames. The source line that Python prints under a
 /// frame could be anything, so it is not one.

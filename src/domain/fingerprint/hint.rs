@@ -6,10 +6,11 @@ use super::context::{
 };
 use super::number::starts_with_status;
 use super::pattern::{CLOSE, OPEN};
-use super::text::{Around, Words, has_digit, head, last_word, leading, starts_with_any};
+use super::text::{Around, has_digit, head, last_word, leading, starts_with_any};
+use super::vocabulary::Words;
 
 /// What follows these says how things stand, which is the cause itself.
-const STATE_CUES: Words = Words("status state reason is was are be because");
+const STATE_CUES: Words = Words::of("status state reason is was are be because");
 
 /// What the words around a slot suggest that it holds.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,7 +21,7 @@ pub enum Leaning {
 }
 
 pub fn leaning(around: Around<'_>) -> Leaning {
-    let (cue, earlier) = (around.cue(), around.word_before(2));
+    let (cue, earlier) = (around.cue, around.word_before(2));
     let is_outcome = matches!(cue, "got" | "received" | "found") || earlier == "but";
     if (NAME_CUES.has(cue) && !(around.mark() == Some(':') && FAULTS.has(earlier) && cue == "argument"))
         || (!is_outcome && (STATE_CUES.has(cue) || DEMANDS.has(cue) || DEMANDS.has(earlier)))
@@ -108,7 +109,7 @@ fn is_latin(text: &str) -> bool {
 /// Whether a slot is all that a message, or its last clause, says. In German, that looks like a person's name.
 pub fn is_statement(text: &str, around: Around<'_>) -> bool {
     (around.before.is_empty() && around.after.is_empty())
-        || (around.before.ends_with(": ") && !SUBJECTS.has(around.cue()) && is_full_name(text))
+        || (around.before.ends_with(": ") && !SUBJECTS.has(around.cue) && is_full_name(text))
 }
 
 pub fn is_grammar(word: &str) -> bool {

@@ -3,17 +3,18 @@
 
 use super::pattern::push_placeholder;
 use super::shape::push_atom;
-use super::text::{Words, has_digit, is_digits, leading};
+use super::text::{has_byte, has_digit, is_digits, leading, split_once};
+use super::vocabulary::Words;
 
-const TOP_DOMAINS: Words = Words("com net org io dev cloud internal local svc lan corp invalid test example");
+const TOP_DOMAINS: Words = Words::of("com net org io dev cloud internal local svc lan corp invalid test example");
 /// Behind a bare address, only the port tells the database from the cache.
 const SERVICE_PORTS: Words =
-    Words("22 25 53 80 389 443 465 587 1433 1521 3306 4222 5432 5671 5672 6379 9042 9092 9200 11211 27017");
+    Words::of("22 25 53 80 389 443 465 587 1433 1521 3306 4222 5432 5671 5672 6379 9042 9092 9200 11211 27017");
 /// Collections whose members go by a name instead of a number.
-const NAMED_COLLECTIONS: Words = Words("tenants tenant orgs organizations workspaces merchants releases");
+const NAMED_COLLECTIONS: Words = Words::of("tenants tenant orgs organizations workspaces merchants releases");
 
 pub fn push_locator(pattern: &mut String, token: &str) {
-    let Some((scheme, rest)) = token.split_once("://") else {
+    let Some((scheme, rest)) = split_once(token, "://") else {
         let first = leading(token, |byte| byte != b'/');
         if is_host(first) {
             push_host(pattern, first);
@@ -29,20 +30,23 @@ pub fn push_locator(pattern: &mut String, token: &str) {
 }
 
 pub fn is_email(token: &str) -> bool {
-    token.split_once('@').is_some_and(|(user, domain)| !user.is_empty() && !user.contains('/') && domain.contains('.'))
+    split_once(token, "@").is_some_and(|(user, domain)| !user.is_empty() && !user.contains('/') && domain.contains('.'))
 }
 
 pub fn is_ip(text: &str) -> bool {
-    let host = text.split(':').next().unwrap_or(text);
-    let is_v4 = host.split('.').count() == 4 && host.split('.').all(|part| is_digits(part) && part.len() <= 3);
-    let is_v6 = text.contains("::")
-        && has_digit(text)
-        && text.bytes().all(|byte| byte.is_ascii_hexdigit() || b":[]".contains(&byte));
+    let host = leading(text, |byte| byte != b':');
+    let is_v4 = host.len() >= 7
+        && host.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+        && host.split('.').count() == 4
+        && host.split('.').all(|part| (1..=3).contains(&part.len()));
+    let is_v6 = text.bytes().all(|byte| byte.is_ascii_hexdigit() || matches!(byte, b':' | b'[' | b']'))
+        && split_once(text, "::").is_some()
+        && has_digit(text);
     is_v4 || is_v6
 }
 
 fn is_host(text: &str) -> bool {
-    let (host, port) = text.split_once(':').unwrap_or((text, ""));
+    let (host, port) = split_once(text, ":").unwrap_or((text, ""));
     is_ip(text) || SERVICE_PORTS.has(port) || host.rsplit_once('.').is_some_and(|(_, top)| TOP_DOMAINS.has(top))
 }
 
@@ -84,12 +88,12 @@ fn push_label(pattern: &mut String, label: &str) {
 /// The query goes: its values vary, and so does which of its keys are there.
 fn push_path(pattern: &mut String, path: &str) {
     let mut previous = None;
-    for segment in path.split('?').next().unwrap_or(path).split('/') {
+    for segment in leading(path, |byte| byte != b'?').split('/') {
         if previous.is_some() {
             pattern.push('/');
         }
         if !segment.is_empty()
-            && ((segment.contains('%') && has_digit(segment))
+            && ((has_byte(segment, b'%') && has_digit(segment))
                 || is_email(segment)
                 || previous.is_some_and(|name| NAMED_COLLECTIONS.has(name)))
         {

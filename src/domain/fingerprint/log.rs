@@ -5,19 +5,22 @@ use std::borrow::Cow;
 use super::class;
 use super::number::starts_with_status;
 use super::pattern::{Piece, pieces};
-use super::text::{Words, bracketed_len, has_digit, head, leading, starts_with_any, words};
+use super::text::{
+    bracketed_len, has_byte, has_digit, head, leading, leading_word, split_once, starts_with_any, words,
+};
+use super::vocabulary::Words;
 
-const LEVELS: Words = Words("error err warn warning fatal critical crit severe info debug fail e w f");
+const LEVELS: Words = Words::of("error err warn warning fatal critical crit severe info debug fail e w f");
 const CALENDAR: Words =
-    Words("jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun utc gmt am pm");
-const BOILERPLATE: Words = Words(
+    Words::of("jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun utc gmt am pm");
+const BOILERPLATE: Words = Words::of(
     "message msg job task record event failed failure error err after attempt attempts retries of processing process \
      to handling handle while unhandled uncaught exception in thread main fatal php panic the an a occurred giving \
      up consume consumer worker handler delivery id could not",
 );
 
 pub fn without_colours(text: &str) -> Cow<'_, str> {
-    if !text.contains('\x1b') {
+    if !has_byte(text, 0x1b) {
         return Cow::Borrowed(text);
     }
     let mut stretches = text.split("\x1b[");
@@ -32,6 +35,12 @@ pub fn without_colours(text: &str) -> Cow<'_, str> {
 /// Drops the time, level, process and thread with which a log line starts. A line without a time or a level is left
 /// alone: its first number may be a status, and its first bracket a field.
 pub fn without_prefix(line: &str) -> &str {
+    // Most lines begin with a word of the error's own.
+    let first = leading_word(line);
+    let is_word = !first.is_empty() && matches!(line.as_bytes()[first.len()..], [b' ', ..] | [b':', b' ', ..]);
+    if is_word && !LEVELS.has(first) && !CALENDAR.has(first) {
+        return line;
+    }
     let (mut rest, mut message) = (line, line);
     let (mut has_time, mut has_level) = (false, false);
     loop {
@@ -111,7 +120,7 @@ pub fn without_boilerplate(pattern: &str, is_innermost: bool) -> &str {
                 && words(text).all(|word| BOILERPLATE.has(word))
         })
     };
-    match pattern.split_once(": ") {
+    match split_once(pattern, ": ") {
         Some((opening, rest)) if opening.contains(' ') && is_boilerplate(opening) => rest,
         _ if !is_innermost && is_boilerplate(pattern) => "",
         _ => pattern,

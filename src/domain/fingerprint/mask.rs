@@ -2,7 +2,9 @@
 
 use super::number::{self, Code};
 use super::pattern::{CLOSE, OPEN, push_placeholder};
-use super::text::{Around, bracketed_len, has_digit, head, leading, quotation, starts_with_any};
+use super::text::{
+    Around, bracketed_len, has_digit, head, leading, quotation, starts_with_any, strip_prefix, without_trailing,
+};
 use super::{context, envelope, locator, shape};
 
 /// How deep quotations and bodies are opened within each other.
@@ -44,8 +46,12 @@ pub fn mask(message: &str, note_value: &mut dyn FnMut(&str)) -> Masked {
     masker.write(message);
     let Masker { mut pattern, status, .. } = masker;
     // Whether a logger appended its context says nothing of the cause.
-    let said = pattern.trim_end_matches(" []").trim_end_matches(" ‹payload›").trim_end_matches([' ', ':', ';']);
-    pattern.truncate(said.len());
+    for context in [" []", " ‹payload›"] {
+        while pattern.ends_with(context) {
+            pattern.truncate(pattern.len() - context.len());
+        }
+    }
+    pattern.truncate(without_trailing(&pattern, |byte| matches!(byte, b' ' | b':' | b';')).len());
     Masked { pattern, status }
 }
 
@@ -65,6 +71,7 @@ impl Masker<'_> {
         while let Some(c) = text[at..].chars().next() {
             let taken = match c {
                 ' ' => None,
+                'a'..='z' | '0'..='9' => self.token(text, at),
                 _ => self.echo(&text[at..]).or_else(|| match c {
                     '{' | '[' | '(' | '<' => self.group(text, at),
                     '"' | '\'' | '`' | '“' | '‘' | '«' => self.quotation(text, at),
@@ -96,10 +103,7 @@ impl Masker<'_> {
     }
 
     fn echo(&mut self, rest: &str) -> Option<usize> {
-        if rest.starts_with(|c: char| c.is_ascii_lowercase() || c.is_ascii_digit()) {
-            return None;
-        }
-        let (_, end, instead) = ECHOES.iter().find(|(start, ..)| rest.starts_with(start))?;
+        let (_, end, instead) = ECHOES.iter().find(|(start, ..)| strip_prefix(rest, start).is_some())?;
         let len = match rest.find(end) {
             Some(at) => at + end.len(),
             // An ending in words is what identifies the echo.
@@ -196,7 +200,7 @@ impl Masker<'_> {
         if has_digit(content) && self.code(content, around) {
             self.pattern.push_str(content);
         } else if let Some((space, _)) =
-            content.split_once(':').filter(|_| around.cue() == "key" && !content.contains(' '))
+            content.split_once(':').filter(|_| around.cue == "key" && !content.contains(' '))
         {
             // A cache key: its first part is the kind of record, and the rest says which.
             self.write(&content[..=space.len()]);
@@ -225,7 +229,7 @@ impl Masker<'_> {
         let is_word = token.bytes().all(|byte| byte.is_ascii_alphabetic());
         if !is_word && has_digit(token) && self.code(token, around) {
             self.pattern.push_str(&rest[..len]);
-        } else if around.before.ends_with("panicked at ") {
+        } else if around.cue == "at" && around.before.ends_with("panicked at ") {
             // Only the line tells one `unwrap` from another.
             self.pattern.push_str(token.rsplit('/').next().unwrap_or(token));
         } else if !is_word && locator::is_email(token) && !token.contains("://") {
@@ -281,30 +285,30 @@ fn quantity(token: &str, around: Around<'_>) -> Option<(&'static str, usize)> {
 
 /// The length of the minus or currency sign at `at`, if a number follows.
 fn number_sign(text: &str, at: usize) -> usize {
-    let rest = &text[at..];
-    let is_free = || !text[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
-    let number = rest.strip_prefix(['-', '+', '$', '€', '£', '¥']);
-    number
-        .filter(|number| number.starts_with(|c: char| c.is_ascii_digit()) && is_free())
-        .map_or(0, |number| rest.len() - number.len())
+    let sign = match text[at..].chars().next() {
+        Some(sign @ ('-' | '+' | '$' | '€' | '£' | '¥')) => sign.len_utf8(),
+        _ => return 0,
+    };
+    let is_free = !text[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
+    if is_free && text[at + sign..].starts_with(|c: char| c.is_ascii_digit()) { sign } else { 0 }
 }
 
 /// The word, number, name, path or URL with which `text` starts.
 fn token_at(text: &str) -> &str {
-    let is_letter = |c: char| {
-        c.is_ascii_alphanumeric()
-            || c == '_'
-            || (c >= 'ª' && !('\u{2000}'..='\u{303f}').contains(&c) && !matches!(c, '«' | '»'))
-    };
-    if !text.starts_with(|c| is_letter(c) || c == '/') {
-        return "";
+    let is_letter = |c: char| c >= 'ª' && !('\u{2000}'..='\u{303f}').contains(&c) && !matches!(c, '«' | '»');
+    let (mut end, mut has_slash, mut in_query) = (0, false, false);
+    while let Some(byte) = text.as_bytes().get(end) {
+        has_slash |= *byte == b'/';
+        in_query |= *byte == b'?' && has_slash;
+        end += match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'/' => 1,
+            b'-' | b'.' | b':' | b'@' | b'+' | b'%' if end > 0 => 1,
+            b'?' | b'=' | b'&' | b',' if in_query => 1,
+            _ => match text[end..].chars().next().filter(|c| is_letter(*c)) {
+                Some(letter) => letter.len_utf8(),
+                None => break,
+            },
+        };
     }
-    let mut in_query = false;
-    let end = text.char_indices().find(|&(at, c)| {
-        in_query |= c == '?' && text[..at].contains('/');
-        !(is_letter(c)
-            || matches!(c, '-' | '.' | '/' | ':' | '@' | '+' | '%')
-            || (in_query && matches!(c, '?' | '=' | '&' | ',')))
-    });
-    text[..end.map_or(text.len(), |(at, _)| at)].trim_end_matches(['.', ':', '-', '?', ','])
+    without_trailing(&text[..end], |byte| matches!(byte, b'.' | b':' | b'-' | b'?' | b','))
 }

@@ -22,6 +22,7 @@ mod pattern;
 mod shape;
 mod slot;
 mod text;
+mod vocabulary;
 
 use std::hash::{Hash, Hasher};
 
@@ -101,7 +102,9 @@ impl Fingerprint {
 
 impl PartialEq for Fingerprint {
     fn eq(&self, other: &Self) -> bool {
-        self.class == other.class && self.status == other.status && self.fixed_texts().eq(other.fixed_texts())
+        self.class == other.class
+            && self.status == other.status
+            && (self.pattern == other.pattern || self.fixed_texts().eq(other.fixed_texts()))
     }
 }
 

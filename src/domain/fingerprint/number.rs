@@ -1,30 +1,34 @@
 //! Numbers: a code is part of the cause, a quantity is not.
 
 use super::shape::SCHEMA_PARTS;
-use super::text::{Around, Words, has_digit, head, is_capitalised, is_digits, leading, leading_word, words};
+use super::text::{Around, has_digit, head, is_capitalised, is_digits, leading, leading_word, words};
+use super::vocabulary::Words;
 
-const HTTP_STATUSES: Words = Words(
+const HTTP_STATUSES: Words = Words::of(
     "200 201 202 204 301 302 303 304 307 308 400 401 402 403 404 405 406 407 408 409 410 411 412 413 414 415 416 417 \
      418 421 422 423 424 425 426 428 429 431 451 499 500 501 502 503 504 505 507 508 511 520 521 522 523 524 525 529",
 );
-const SMTP_REPLIES: Words = Words("421 450 451 452 454 530 535 550 551 552 553 554");
-const HTTP_CUES: Words = Words("http https status statuscode httpstatus response returned responded replied answered");
-const CODE_CUES: Words = Words("code errno sqlstate error err errcode exit signal smtp state rc reply hresult reason");
+const SMTP_REPLIES: Words = Words::of("421 450 451 452 454 530 535 550 551 552 553 554");
+const HTTP_CUES: Words =
+    Words::of("http https status statuscode httpstatus response returned responded replied answered");
+const CODE_CUES: Words =
+    Words::of("code errno sqlstate error err errcode exit signal smtp state rc reply hresult reason");
 /// The kinds of code that are data.
 const DATA_CODES: Words =
-    Words("zip postal post country area coupon promo discount product tracking verification byte");
+    Words::of("zip postal post country area coupon promo discount product tracking verification byte");
 /// The first words of reason phrases.
-const REASONS: Words = Words(
+const REASONS: Words = Words::of(
     "bad unauthorized payment forbidden not method conflict gone precondition payload request unsupported \
      unprocessable locked too internal service gateway client server moved",
 );
-const TIME_UNITS: Words = Words(
+const TIME_UNITS: Words = Words::of(
     "ns us µs ms s m h d sec secs second seconds millis millisecond milliseconds min mins minute minutes hour hours \
      day days",
 );
-const OTHER_UNITS: Words =
-    Words("b kb mb gb kib mib gib byte bytes eur usd gbp jpy chf cad aud inr brl sek nok dkk pln mxn cny kg lb cm mm");
-const CALENDAR: Words = Words(
+const OTHER_UNITS: Words = Words::of(
+    "b kb mb gb kib mib gib byte bytes eur usd gbp jpy chf cad aud inr brl sek nok dkk pln mxn cny kg lb cm mm",
+);
+const CALENDAR: Words = Words::of(
     "jan feb mar apr may jun jul aug sep oct nov dec january february march april june july august september october \
      november december mon tue wed thu fri sat sun utc gmt cet cest est edt pst pdt am pm",
 );
@@ -39,7 +43,7 @@ pub fn code(token: &str, around: Around<'_>) -> Option<Code> {
     if token.len() > 10 {
         return None;
     }
-    let cue = around.cue();
+    let cue = around.cue;
     let is_hresult = token.len() == 10 && token.starts_with("0x8");
     if is_hresult || (is_capitalised(token) && SCHEMA_PARTS.has(cue)) {
         return Some(Code::Other);
@@ -53,13 +57,11 @@ pub fn code(token: &str, around: Around<'_>) -> Option<Code> {
         let is_status = token.len() <= 3 && is_digits(token) && matches!(cue, "status" | "Status" | "HTTP");
         let is_plain = token.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-');
         // After `error:` comes the message, which may well start with an id.
-        let opens_message = around.mark() == Some(':') && Words("error reason").has(cue) && token.len() > 3;
+        let opens_message =
+            around.mark() == Some(':') && const { Words::of("error reason") }.has(cue) && token.len() > 3;
         // `(1062, "Duplicate entry")`, `failed with 17`, `declined (51)`.
-        let is_outcome = Words("failed rejected declined refused returned exited").has_any_in(if cue == "with" {
-            around.before
-        } else {
-            cue
-        });
+        let is_outcome = const { Words::of("failed rejected declined refused returned exited") }
+            .has_any_in(if cue == "with" { around.before } else { cue });
         let is_bare_code = is_digits(token)
             && ((around.before == "(" && around.after.starts_with(", "))
                 || (is_outcome

@@ -1,6 +1,6 @@
 //! How a pattern is written down: its placeholders, the joints of a chain, its length and its digest.
 
-use super::text::head;
+use super::text::{has_byte, head, split_once, strip_prefix};
 
 /// These enclose the name of a placeholder. Where an error holds one itself, it is written as `<` or `>`.
 pub const OPEN: char = '‹';
@@ -30,12 +30,13 @@ impl<'a> Piece<'a> {
 
 pub fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
     std::iter::from_fn(move || {
-        if let Some((name, after)) = rest.strip_prefix(OPEN).and_then(|inner| inner.split_once(CLOSE)) {
+        if let Some((name, after)) = strip_prefix(rest, "‹").and_then(|inner| split_once(inner, "›")) {
             rest = after;
             return Some(Piece::Placeholder(name));
         }
         let first = rest.chars().next()?.len_utf8();
-        let (text, after) = rest.split_at(rest[first..].find(OPEN).map_or(rest.len(), |at| first + at));
+        let len = split_once(&rest[first..], "‹").map_or(rest.len(), |(text, _)| first + text.len());
+        let (text, after) = rest.split_at(len);
         rest = after;
         Some(Piece::Text(text))
     })
@@ -43,7 +44,12 @@ pub fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
 
 /// Neighbouring placeholders become one, so that neither a value's format nor a list's length splits a cause.
 pub fn push_placeholder(pattern: &mut String, name: &str) {
-    let gap = pattern.bytes().rev().take(3).take_while(|byte| b" ,-_.:/+@".contains(byte)).count();
+    let gap = pattern
+        .bytes()
+        .rev()
+        .take(3)
+        .take_while(|byte| matches!(byte, b' ' | b'+'..=b'/' | b'_' | b':' | b'@'))
+        .count();
     let joined = pattern.len() - gap;
     if pattern[..joined].ends_with(CLOSE) && &pattern[joined..] != ": " {
         pattern.truncate(joined);
@@ -57,7 +63,8 @@ pub fn push_placeholder(pattern: &mut String, name: &str) {
 /// Adds the next exception outwards, less whatever the pattern already says.
 pub fn append_link(pattern: &mut String, class: Option<&str>, message: &str) {
     // A wrapper often ends by repeating its cause.
-    let innermost = pattern.split(JOINT).next().filter(|innermost| innermost.contains(' '));
+    let innermost =
+        Some(split_once(pattern, JOINT).map_or(&**pattern, |(first, _)| first)).filter(|first| has_byte(first, b' '));
     let lead = innermost.and_then(|innermost| message.strip_suffix(innermost)).filter(|lead| lead.ends_with(' '));
     let message = lead.map_or(message, |lead| lead.trim_end_matches([' ', ':']));
     let is_new = |text: &&str| !text.is_empty() && (pattern.is_empty() || !has_phrase(pattern, text));

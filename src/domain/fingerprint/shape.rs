@@ -1,35 +1,38 @@
 //! Tells identifiers from names by their look: `ORD-8872` varies, `address2` does not.
 
 use super::pattern::push_placeholder;
-use super::text::{Words, has_digit, is_capitalised, is_digits, leading_word};
+use super::text::{has_digit, is_capitalised, is_digits, leading, leading_word, split_once};
+use super::vocabulary::Words;
 
 /// Names whose digits would otherwise pass for an id.
-const TECHNICAL_NAMES: Words = Words(
+const TECHNICAL_NAMES: Words = Words::of(
     "s3 ec2 h2 md5 utf-8 utf8 utf-16 latin-1 iso-8859-1 x509 sha256 sha-256 sha512 rs256 hs256 utf8mb4 i18n k8s e164 \
      hl7 ed25519 iso8601 rfc3339 i128 u128 f32 f64",
 );
 /// What vendors put before the number of an error, as in `ORA-00001`.
-const CODE_PREFIXES: Words = Words("ora pls err error sql sqlstate pgrst aadsts idx hv ts cs jbo");
+const CODE_PREFIXES: Words = Words::of("ora pls err error sql sqlstate pgrst aadsts idx hv ts cs jbo");
 
 /// What databases and generated code put before a name in mixed case.
-const NAME_PREFIXES: Words = Words("fk pk uk uq ix ux idx ck chk df sp usp fn tr trg tbl vw get set");
+const NAME_PREFIXES: Words = Words::of("fk pk uk uq ix ux idx ck chk df sp usp fn tr trg tbl vw get set");
 
-pub const SCHEMA_PARTS: Words = Words("field column col segment attribute property parameter");
+pub const SCHEMA_PARTS: Words = Words::of("field column col segment attribute property parameter");
 
 /// Base64 or a nanoid, whose `/`, `+` and `-` separate nothing.
 pub fn is_opaque(token: &str) -> bool {
     let is_word = |part: &str| part.len() >= 2 && part.bytes().all(|byte| byte.is_ascii_lowercase());
-    if token.len() < 16 || token.contains(['.', ':']) {
+    if token.len() < 16 || token.bytes().any(|byte| matches!(byte, b'.' | b':')) {
         return false;
     }
     let capitals = token.bytes().filter(u8::is_ascii_uppercase).count();
+    if capitals * 4 < token.len() {
+        return false;
+    }
     let humps =
         token.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()).count();
     let mut parts = token.split(['/', '-', '_']);
     let has_word = parts.next().is_some_and(is_word) || parts.any(|part| part.len() > 3 && is_word(part));
     let is_nanoid = token.len() == 21 && !token.contains('/') && (has_digit(token) || is_random(token));
     (is_nanoid || (has_digit(token) && !has_word))
-        && capitals * 4 >= token.len()
         && humps * 10 >= token.len()
         && !NAME_PREFIXES.has(leading_word(token))
 }
@@ -44,23 +47,23 @@ fn is_uuid(atom: &str) -> bool {
 
 /// Writes a run of letters, digits, `-` and `_`, with placeholders for its variable parts.
 pub fn push_atom(pattern: &mut String, atom: &str) {
+    // Most atoms are short words, which none of the rules below would change.
+    if atom.len() < 8 && leading_word(atom) == atom {
+        return pattern.push_str(atom);
+    }
     if is_uuid(atom) {
         return push_placeholder(pattern, "uuid");
     }
-    if let Some((prefix, _)) = atom.split_once('_').filter(|&(prefix, key)| is_prefixed_key(prefix, key)) {
+    if let Some((prefix, _)) = split_once(atom, "_").filter(|&(prefix, key)| is_prefixed_key(prefix, key)) {
         pattern.push_str(&atom[..=prefix.len()]);
         return push_placeholder(pattern, "id");
     }
-    if !atom.split(['-', '_']).any(is_variable)
-        || TECHNICAL_NAMES.has(atom)
-        || is_error_code(atom)
-        || names_status(atom)
-    {
+    if !has_variable_part(atom) || TECHNICAL_NAMES.has(atom) || is_error_code(atom) || names_status(atom) {
         return pattern.push_str(atom);
     }
     let mut rest = atom;
     while !rest.is_empty() {
-        let (part, after) = rest.split_at(rest.find(['-', '_']).unwrap_or(rest.len()));
+        let (part, after) = split_part(rest);
         let is_word = !is_variable(part) && (part.bytes().any(|byte| byte.is_ascii_lowercase()) || atom.contains('_'));
         let is_field_ordinal = part.len() == 1 && rest.len() < atom.len() && pattern.ends_with('_');
         if is_word || is_field_ordinal {
@@ -75,6 +78,22 @@ pub fn push_atom(pattern: &mut String, atom: &str) {
         let (separator, next) = after.split_at(after.len().min(1));
         pattern.push_str(separator);
         rest = next;
+    }
+}
+
+/// At the first `-` or `_`.
+fn split_part(atom: &str) -> (&str, &str) {
+    atom.split_at(leading(atom, |byte| !matches!(byte, b'-' | b'_')).len())
+}
+
+fn has_variable_part(mut atom: &str) -> bool {
+    loop {
+        let (part, after) = split_part(atom);
+        match after.get(1..) {
+            _ if is_variable(part) => return true,
+            Some(rest) => atom = rest,
+            None => return false,
+        }
     }
 }
 
@@ -103,7 +122,8 @@ fn is_error_code(atom: &str) -> bool {
 
 /// `HTTP_503`, `Http404`, `ERR_NON_2XX_3XX_RESPONSE`.
 fn names_status(atom: &str) -> bool {
-    Words("http httperror err error status").has(leading_word(atom))
+    const STATUS_PREFIXES: Words = Words::of("http httperror err error status");
+    STATUS_PREFIXES.has(leading_word(atom))
         && atom.split(|c: char| !c.is_ascii_digit()).all(|digits| digits.len() <= 3)
         && !atom.contains('-')
 }
@@ -116,6 +136,9 @@ fn is_variable(part: &str) -> bool {
 /// `address2`, `Int32`, `v1`, `HTTP2`, `S3Exception`.
 fn is_numbered_name(part: &str) -> bool {
     let stem = leading_word(part);
+    if stem.is_empty() {
+        return false;
+    }
     let suffix = part[stem.len()..].trim_start_matches(|c: char| c.is_ascii_digit());
     let digits = &part[stem.len()..part.len() - suffix.len()];
     let has_vowel = stem.bytes().any(is_vowel);
@@ -136,20 +159,19 @@ fn is_numbered_name(part: &str) -> bool {
 
 /// Letters in mixed case that change case too often, or have too few vowels, to be words.
 fn is_random(part: &str) -> bool {
-    if part.len() < 10 {
-        return false;
-    }
     let bytes = part.as_bytes();
     let capitals = bytes.iter().filter(|byte| byte.is_ascii_uppercase()).count();
+    if part.len() < 10 || capitals < 2 {
+        return false;
+    }
     let vowels = bytes.iter().filter(|&&byte| is_vowel(byte)).count();
     let longest_word = bytes
         .split(|byte| !byte.is_ascii_lowercase())
         .filter(|run| run.iter().any(|&byte| is_vowel(byte)))
         .map(<[u8]>::len)
         .max();
-    let is_mixed = capitals >= 2 && bytes.iter().any(u8::is_ascii_lowercase);
     let humps = bytes.windows(2).filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()).count();
-    is_mixed && humps >= 1 && (vowels * 6 < part.len() || (capitals * 3 > part.len() && longest_word.unwrap_or(0) < 4))
+    humps >= 1 && (vowels * 6 < part.len() || (capitals * 3 > part.len() && longest_word.unwrap_or(0) < 4))
 }
 
 fn is_vowel(byte: u8) -> bool {

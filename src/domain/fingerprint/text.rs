@@ -1,38 +1,27 @@
-//! Word lists, and looking around a position in a text. Every look is bounded, which keeps the whole linear.
-
-/// Lower-case words between single spaces: far smaller in the download than a slice of strings.
-#[derive(Clone, Copy)]
-pub struct Words(pub &'static str);
-
-impl Words {
-    /// Whether `word` is listed, in any letter case.
-    pub fn has(self, word: &str) -> bool {
-        let (list, word) = (self.0.as_bytes(), word.as_bytes());
-        let Some(initial) = word.first() else { return false };
-        memchr::memchr_iter(initial.to_ascii_lowercase(), list).any(|start| {
-            let end = start + word.len();
-            (start == 0 || list[start - 1] == b' ')
-                && list.get(end).map_or(end == list.len(), |&next| next == b' ')
-                && list[start..end].eq_ignore_ascii_case(word)
-        })
-    }
-
-    pub fn has_any_in(self, text: &str) -> bool {
-        words(text).any(|word| self.has(word))
-    }
-}
+//! Looking around a position in a text. Every look is bounded, which keeps the whole linear.
 
 /// The runs of ASCII letters.
-pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty())
+pub fn words(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        text = &text[leading(text, |byte| !byte.is_ascii_alphabetic()).len()..];
+        let word = leading_word(text);
+        text = &text[word.len()..];
+        (!word.is_empty()).then_some(word)
+    })
+}
+
+/// What stands before the last run of ASCII letters, and that run.
+fn split_last_word(text: &str) -> (&str, &str) {
+    let text = without_trailing(text, |byte| !byte.is_ascii_alphabetic());
+    text.split_at(without_trailing(text, |byte| byte.is_ascii_alphabetic()).len())
 }
 
 /// The last word of `order_id`, `orderId` or `order.id`.
 pub fn last_word(name: &str) -> &str {
-    let word = words(name).next_back().unwrap_or_default();
-    let hump =
-        word.as_bytes().windows(2).rposition(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    &word[hump.map_or(0, |at| at + 1)..]
+    let word = split_last_word(name).1;
+    let follows_small_letter = |at: usize| word.as_bytes()[at - 1] >= b'a';
+    let hump = (1..word.len()).rfind(|at| word.as_bytes()[*at] < b'a' && follows_small_letter(*at));
+    &word[hump.unwrap_or(0)..]
 }
 
 /// The letters with which `text` starts.
@@ -42,7 +31,27 @@ pub fn leading_word(text: &str) -> &str {
 
 /// The longest prefix of bytes that pass. `accept` must treat all bytes outside ASCII alike.
 pub fn leading(text: &str, accept: impl Fn(u8) -> bool) -> &str {
-    &text[..text.bytes().position(|byte| !accept(byte)).unwrap_or(text.len())]
+    // Built for size, `position` would be a call of its own, and this is where fingerprinting spends its time.
+    let mut len = 0;
+    while len < text.len() && accept(text.as_bytes()[len]) {
+        len += 1;
+    }
+    &text[..len]
+}
+
+/// The same from the end.
+pub fn without_trailing(text: &str, accept: impl Fn(u8) -> bool) -> &str {
+    let mut len = text.len();
+    while len > 0 && accept(text.as_bytes()[len - 1]) {
+        len -= 1;
+    }
+    &text[..len]
+}
+
+/// `str::split_once`, whose searcher takes longer to set up than these short texts take to read.
+pub fn split_once<'a>(text: &'a str, mark: &str) -> Option<(&'a str, &'a str)> {
+    let mut starts = memchr::memchr_iter(*mark.as_bytes().first()?, text.as_bytes());
+    starts.find_map(|at| Some((&text[..at], text[at..].strip_prefix(mark)?)))
 }
 
 pub fn head(text: &str, max_bytes: usize) -> &str {
@@ -66,7 +75,16 @@ pub fn is_capitalised(word: &str) -> bool {
 }
 
 pub fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
-    prefixes.iter().any(|prefix| text.as_bytes().first() == prefix.as_bytes().first() && text.starts_with(prefix))
+    prefixes.iter().any(|prefix| strip_prefix(text, prefix).is_some())
+}
+
+/// `str::strip_prefix`, without a call for the many texts whose first byte already differs.
+pub fn strip_prefix<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    if text.as_bytes().first() == prefix.as_bytes().first() { text.strip_prefix(prefix) } else { None }
+}
+
+pub fn has_byte(text: &str, wanted: u8) -> bool {
+    memchr::memchr(wanted, text.as_bytes()).is_some()
 }
 
 /// The length of the bracketed group with which `text` starts, or `None` if it never closes.
@@ -119,26 +137,29 @@ pub fn quotation(text: &str) -> Option<(&str, usize)> {
 pub struct Around<'a> {
     pub before: &'a str,
     pub after: &'a str,
+    /// The word that introduces the token, across punctuation: `status` in `status: 503` and in `status=503`.
+    pub cue: &'a str,
 }
 
 impl<'a> Around<'a> {
     const REACH: usize = 80;
 
     pub fn new(text: &'a str, start: usize, end: usize) -> Self {
-        Self { before: tail(&text[..start], Self::REACH), after: head(&text[end..], Self::REACH) }
-    }
-
-    /// The word that introduces the token, across punctuation: `status` in `status: 503` and in `status=503`.
-    pub fn cue(self) -> &'a str {
-        let before = self.before.trim_end_matches([' ', ':', '=', '"', '\'', '`', '(', '[', '#']);
-        let is_word = before.ends_with(|c: char| c.is_ascii_alphabetic());
-        let ends_domain = before.strip_suffix("org").is_some_and(|start| start.ends_with('.'));
-        if is_word && !ends_domain { last_word(before) } else { "" }
+        let before = tail(&text[..start], Self::REACH);
+        let label = without_trailing(before, |byte| {
+            matches!(byte, b' ' | b':' | b'=' | b'"' | b'\'' | b'`' | b'(' | b'[' | b'#')
+        });
+        let cue = match label.as_bytes() {
+            [.., b'.', b'o', b'r', b'g'] => "",
+            [.., last] if last.is_ascii_alphabetic() => last_word(label),
+            _ => "",
+        };
+        Self { before, after: head(&text[end..], Self::REACH), cue }
     }
 
     /// The word `distance` words back, where 1 is the nearest.
     pub fn word_before(self, distance: usize) -> &'a str {
-        words(self.before).nth_back(distance - 1).unwrap_or_default()
+        (0..distance).fold((self.before, ""), |(earlier, _), _| split_last_word(earlier)).1
     }
 
     pub fn next_word(self) -> &'a str {
