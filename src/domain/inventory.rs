@@ -12,6 +12,7 @@ use super::facet::Facet;
 use super::letter::{Delivered, Identity, Letter, Status, Text};
 use super::location::Choice;
 use super::order::sort_indexes;
+use super::query::Sieve;
 use super::run::CauseNote;
 use super::sort::Column;
 use super::time::Millis;
@@ -63,6 +64,8 @@ pub enum Arrival {
 
 pub struct Inventory {
     slots: Vec<Option<Entry>>,
+    /// By slot, and apart from the entries so that a search reads them in one sweep.
+    sieves: Vec<Sieve>,
     newest_first: Vec<u32>,
     is_ordered: bool,
     /// The latest letter under each id.
@@ -91,6 +94,7 @@ impl Inventory {
         }
         Self {
             slots: Vec::new(),
+            sieves: Vec::new(),
             newest_first: Vec::new(),
             is_ordered: true,
             by_id: FxHashMap::default(),
@@ -157,6 +161,10 @@ impl Inventory {
 
     pub fn text(&self, entry: &Entry, facet: Facet) -> Option<&Text> {
         self.dictionary(facet).text(entry.symbol(facet))
+    }
+
+    pub fn sieves(&self) -> &[Sieve] {
+        &self.sieves
     }
 
     pub fn causes(&self) -> &Causes {
@@ -240,6 +248,7 @@ impl Inventory {
         let slot = Slot(self.slots.len() as u32);
         self.count(entry.symbol(Facet::Queue), entry.status, 1);
         self.slots.push(Some(entry));
+        self.sieves.push(Sieve::OPEN);
         self.newest_first.push(slot.0);
         self.is_ordered = false;
         slot
@@ -326,9 +335,11 @@ impl Inventory {
     }
 
     fn keep_payload(&mut self, slot: Slot, payload: Option<Text>) {
-        let Some(entry) = self.slots[slot.index()].as_mut().filter(|entry| entry.payload.is_none()) else {
+        let Some(entry) = self.slots[slot.index()].as_mut() else { return };
+        self.sieves[slot.index()] = Sieve::of_letter(&entry.letter, entry.payload.as_ref().or(payload.as_ref()));
+        if entry.payload.is_some() {
             return;
-        };
+        }
         entry.payload = payload.filter(|payload| self.payload_bytes + payload.len() <= self.payload_budget);
         self.payload_bytes += entry.payload.as_ref().map_or(0, |payload| payload.len());
     }

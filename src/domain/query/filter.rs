@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::needle::{Needle, fold};
 use super::path::any_at;
+use super::sieve::searched_texts;
 use super::syntax::{Field, Query, Term};
 use crate::domain::dictionary::Symbol;
 use crate::domain::facet::Facet;
@@ -174,11 +175,8 @@ fn search(field: &Field, needles: &[Needle], entry: &Entry, payload: Option<&Tex
         let is_wanted = |value: Json| needles.iter().any(|needle| needle.equals(&value.text()));
         return Some(any_at(Json::from_raw(payload?), path, &is_wanted));
     }
-    // Stack frames are left out: `Timeout._onTimeout` in one would make any error match "timeout".
     let letter = &entry.letter;
-    let texts = [Some(&letter.identity.id), letter.error.as_ref(), payload];
-    let texts = texts.into_iter().chain([&letter.source_id, &letter.correlation_id].map(Option::as_ref));
-    let is_found = texts.flatten().any(|text| needles.iter().any(|needle| needle.is_in(text)));
+    let is_found = searched_texts(letter, payload).any(|text| needles.iter().any(|needle| needle.is_in(text)));
     (is_found || (payload.is_some() && !letter.is_error_unread)).then_some(is_found)
 }
 
@@ -200,13 +198,18 @@ impl Builder<'_> {
             Field::Text | Field::Payload(_) => {
                 self.check_spelling(term);
                 let known = verdicts.0.iter_mut().find(|(known, _)| known == term);
-                Check::Content {
-                    term: term.clone(),
-                    needles: term.values.iter().map(|value| Needle::new(value)).collect(),
-                    verdicts: known.map(|(_, verdicts)| std::mem::take(verdicts)).unwrap_or_default(),
-                }
+                self.content(term, known.map(|(_, verdicts)| std::mem::take(verdicts)).unwrap_or_default())
             }
         }
+    }
+
+    fn content(&self, term: &Term, mut verdicts: Vec<Option<bool>>) -> Check {
+        let needles: Vec<_> = term.values.iter().map(|value| Needle::new(value)).collect();
+        if let (Field::Text, [needle]) = (&term.field, needles.as_slice()) {
+            let (wanted, new_letters) = (needle.sieve(), &self.inventory.sieves()[verdicts.len()..]);
+            verdicts.extend(new_letters.iter().map(|sieve| (!sieve.may_hold(&wanted)).then_some(false)));
+        }
+        Check::Content { term: term.clone(), needles, verdicts }
     }
 
     fn symbols(&mut self, facet: Facet, values: &[String]) -> Vec<bool> {

@@ -4,11 +4,13 @@ mod filter;
 mod needle;
 mod paste;
 mod path;
+mod sieve;
 mod suggest;
 mod syntax;
 
 pub use filter::{Filter, Findings, Moment, Verdicts};
 pub use needle::Needle;
 pub use paste::{Paste, read_paste};
+pub use sieve::Sieve;
 pub use suggest::{Suggestion, suggest, without_unfinished_term};
 pub use syntax::{Field, Query, Term};

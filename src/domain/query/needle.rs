@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::sieve::Sieve;
+
 /// Bytes as common in payloads and errors, commonest first. The search jumps between the needle's rarest.
 const COMMON_BYTES: &[u8] = b"\" e:,ta0roins1dlc2m-up3456789.fhgby_";
 
@@ -43,6 +45,11 @@ impl Needle {
         // Twice, for JSON inside a JSON string.
         let once = unescape(text);
         self.is_literally_in(&once) || (once.contains('\\') && self.is_literally_in(&unescape(&once)))
+    }
+
+    /// What the sieve of a text must have for the needle to be in it.
+    pub fn sieve(&self) -> Sieve {
+        Sieve::of_text(&self.lower_case[self.anchor.clone()])
     }
 
     pub fn equals(&self, text: &str) -> bool {
