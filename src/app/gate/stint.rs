@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use futures_util::future::join;
+
 use super::delivery::{Claimed, Delivery};
 use crate::app::session::Session;
 use crate::backend::{Fault, FaultKind};
@@ -25,6 +27,8 @@ pub(super) struct Stint {
     pub pacer: RefCell<Pacer>,
     /// A target for each time that its second look failed.
     pub failed_looks: RefCell<Vec<usize>>,
+    /// The outcomes of a batch that the server took whole. They share a transaction with the next claim.
+    unrecorded: RefCell<Vec<Step>>,
     /// The record that began it. A later one means that another tab has taken over.
     number: u64,
 }
@@ -63,6 +67,7 @@ impl Stint {
             first_target: run.first_unsent,
             pacer,
             failed_looks: RefCell::default(),
+            unrecorded: RefCell::default(),
             number: run.stint,
         }
     }
@@ -93,7 +98,12 @@ impl Stint {
     }
 
     /// Sends until `most` letters have been tried or none is left.
-    async fn send(&self, mut most: usize, reason_to_stop: &dyn Fn(&Run) -> Option<String>) -> Result<(), End> {
+    async fn send(&self, most: usize, reason_to_stop: &dyn Fn(&Run) -> Option<String>) -> Result<(), End> {
+        let ending = self.send_batches(most, reason_to_stop).await;
+        self.record(&[]).await.and(ending)
+    }
+
+    async fn send_batches(&self, mut most: usize, reason_to_stop: &dyn Fn(&Run) -> Option<String>) -> Result<(), End> {
         let (mut faults, mut width) = (0, 1);
         while most > 0 && self.read(Run::has_unsent)? {
             if let Some(reason) = self.read(reason_to_stop)? {
@@ -103,11 +113,15 @@ impl Stint {
             let deliveries = match allowance {
                 Ok(allowed) => self.deliver(&self.claim(allowed.min(most).min(width)).await?).await,
                 Err(wait) => {
-                    self.session.sleep(wait).await;
+                    join(self.record(&[]), self.session.sleep(wait)).await.0?;
                     continue;
                 }
             };
-            self.record(&deliveries).await?;
+            if deliveries.iter().all(|delivery| matches!(delivery.step.outcome, Outcome::Queued | Outcome::Succeeded)) {
+                self.unrecorded.borrow_mut().extend(deliveries.iter().map(|delivery| delivery.step.clone()));
+            } else {
+                self.record(&deliveries).await?;
+            }
             let is_tried = |outcome: Outcome| outcome.may_have_been_sent() || outcome == Outcome::Refused;
             most -= deliveries.iter().filter(|delivery| is_tried(delivery.step.outcome)).count();
             let has_got_through =
@@ -128,27 +142,34 @@ impl Stint {
     /// Records the intent to send the next letters, in one atomic step with the duplicate guard's decision on them.
     pub async fn claim(&self, most: usize) -> Result<Vec<Claimed>, End> {
         let max_replays = self.session.config().max_replays;
-        let mut claimed = None;
+        let (mut claimed, outcomes) = (None, self.unrecorded.take());
         let mut decide = |ledger: &Ledger| {
-            claimed = None;
-            let Some(run) = ledger.run(&self.id).filter(|run| self.owns(run)) else { return Vec::new() };
-            let steps = ledger.next_steps(run, most, max_replays);
+            let run = ledger.run(&self.id).filter(|run| self.owns(run));
+            let steps = run.map(|run| ledger.next_steps(run, most, max_replays)).unwrap_or_default();
             let to_send = steps.iter().filter(|step| step.outcome == Outcome::Sending);
-            claimed = Some(to_send.map(|step| (step.target, run.targets[step.target].clone())).collect());
-            Event::steps(steps).into_iter().collect()
+            claimed = run.map(|run| to_send.map(|step| (step.target, run.targets[step.target].clone())).collect());
+            Event::steps([outcomes.clone(), steps].concat()).into_iter().collect()
         };
         self.session.shared.journal.append(&self.id, &mut decide).await.map_err(|_| End::Overruled)?;
+        self.watch(&outcomes);
         claimed.ok_or(End::Overruled)
     }
 
     /// Outcomes are recorded even if the run has been halted or taken over meanwhile.
     pub async fn record(&self, deliveries: &[Delivery]) -> Result<(), End> {
-        let steps: Vec<Step> = deliveries.iter().map(|delivery| delivery.step.clone()).collect();
-        self.session.record(&self.id, &mut |_| Event::steps(steps.clone())).await.map_err(|_| End::Overruled)?;
+        let mut steps = self.unrecorded.take();
+        steps.extend(deliveries.iter().map(|delivery| delivery.step.clone()));
+        if !steps.is_empty() {
+            self.session.record(&self.id, &mut |_| Event::steps(steps.clone())).await.map_err(|_| End::Overruled)?;
+        }
+        self.watch(&steps);
+        Ok(())
+    }
+
+    fn watch(&self, steps: &[Step]) {
         for step in steps.iter().filter(|step| step.outcome.is_open()) {
             self.session.watch(&self.id, step.target);
         }
-        Ok(())
     }
 
     /// Waits out a fault, the last of `in_a_row`, or ends the stint over it.
