@@ -1,18 +1,57 @@
 import { statSync } from "node:fs";
 import path from "node:path";
-import { expect, test } from "./support";
+import { expect, jobs, test, UNGROUPED, writes } from "./support";
 import { DIST } from "./support/site";
 
-/** In Brotli bytes. Lower it when the build shrinks; docs/performance.md has the figure that we are after. */
-const BUDGET = 495_000;
+/** In Brotli bytes. */
+const BUDGETS = { firstScreen: 300_000, everything: 525_000 };
+const LATER_PARTS = /app-(tools|shared|adapters)-/;
 
-test("the first screen's download stays within its budget", async ({ page, site, ui }) => {
-  const names = new Set<string>();
-  page.on("request", (request) => names.add(path.basename(request.url())));
-  await site.open(page);
+const sizeOf = (name: string) => statSync(path.join(DIST, name), { throwIfNoEntry: false })?.size;
+const total = (names: string[]) =>
+  ["index.html", ...names].reduce((sum, name) => sum + (sizeOf(`${name}.br`) ?? sizeOf(name) ?? 0), 0);
+
+test("the download stays within its budgets", async ({ page, site, bull, ui }) => {
+  const arrived = new Set<string>();
+  page.on("response", (response) => arrived.add(path.basename(new URL(response.url()).pathname)));
+  await bull.fail(jobs(3));
+  const mend = site.fault(LATER_PARTS, { hang: true });
+  await site.open(page, { backends: [bull.backend] });
   await expect(ui.groups.first()).toBeVisible();
-  names.delete(path.basename(site.url));
-  const sizeOf = (name: string) => statSync(path.join(DIST, name), { throwIfNoEntry: false })?.size;
-  const sizes = ["index.html", ...names].map((name) => sizeOf(`${name}.br`) ?? sizeOf(name)!);
-  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(BUDGET);
+  expect(total([...arrived])).toBeLessThanOrEqual(BUDGETS.firstScreen);
+
+  mend();
+  await site.open(page, { backends: [{ type: "demo" }] });
+  await expect(ui.button("Replay all")).toBeEnabled();
+  expect([...arrived].filter((name) => LATER_PARTS.test(name))).toHaveLength(3);
+  expect(total([...arrived])).toBeLessThanOrEqual(BUDGETS.everything);
+});
+
+test("without its second download it lists and searches, sends nothing, and recovers", async ({
+  page,
+  site,
+  bull,
+  ui,
+}) => {
+  await bull.fail(jobs(3));
+  const mend = site.fault("app-tools-", { status: 503 });
+  await site.open(page, { backends: [bull.backend] }, UNGROUPED);
+  await expect(ui.alert).toContainText("Part of the console could not be downloaded");
+  await ui.filter("id:m1");
+  await expect(ui.status).toHaveText("1 of 3 dead letters");
+  await ui.button("Replay", ui.letter("m1")).click({ force: true });
+  await expect(page.getByRole("tooltip")).toHaveText("The console is still downloading.");
+  await ui.letter("m1").click();
+
+  mend();
+  await expect(ui.details).toContainText("the warehouse timed out");
+  await expect(ui.alert).toBeHidden();
+  expect(writes(site)).toEqual([]);
+});
+
+test("says so when a backend's adapter cannot be downloaded", async ({ page, site, ui }) => {
+  site.fault("app-adapters-", { status: 404 });
+  await site.open(page);
+  await expect(ui.alert).toContainText("could not be downloaded");
+  await expect(ui.alert).not.toContainText("configuration");
 });

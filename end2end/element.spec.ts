@@ -31,7 +31,8 @@ test.describe("in the plain portal", () => {
       ["Sam", "replay", 2],
       ["Sam", "discard", 1],
     ]);
-    expect(portal.cdnRequests).toEqual([{ path: "/dlq-console.js" }, { path: expect.stringMatching(/\.wasm$/) }]);
+    const wasm = { path: expect.stringMatching(/\.wasm$/) };
+    expect(portal.cdnRequests).toEqual([{ path: "/dlq-console.js" }, wasm, wasm, wasm]);
   });
 
   test("the portal's URL follows the view, and the view follows Back and links", async ({ page, portal }) => {

@@ -73,7 +73,7 @@ function deployAnother(folder: string): string[] {
       "latin1",
     );
   for (const [stem, addition] of Object.entries(additions)) {
-    const name = readdirSync(folder).find((name) => name.startsWith(stem) && HASHED.test(name))!;
+    const name = readdirSync(folder).find((name) => name.replace(HASHED, "") === stem)!;
     const next = name.replace(HASHED, "-0123456789abcdef.$1");
     const before = readFileSync(path.join(folder, name));
     const after = Buffer.concat([update(before), Buffer.from(addition)]);
@@ -140,7 +140,7 @@ for (const server of ["nginx", "Caddy"]) {
     test("sends the stated headers", async ({ host }) => {
       const headersOf = async (name: string) => (await host.ask("GET", `/${name}`, SIGNED_IN)).headers;
       const hashed = readdirSync(host.files).filter((name) => HASHED.test(name));
-      expect(hashed).toHaveLength(4);
+      expect(hashed).toHaveLength(7);
       for (const name of hashed) expect((await headersOf(name))["cache-control"], name).toBe(IMMUTABLE);
       expect((await headersOf("app-0000000000000000.wasm"))["cache-control"]).not.toBe(IMMUTABLE);
       for (const name of ["", "dlq-console.js", "config.json"]) {
@@ -197,17 +197,18 @@ for (const server of ["nginx", "Caddy"]) {
 }
 
 test.describe("the page", () => {
-  test("asks for every file at once, and for each only once", async ({ page, site, ui }) => {
+  test("asks for the first screen's files at once, and for each only once", async ({ page, site, bull, ui }) => {
+    await bull.fail([job("m1")]);
     const asked: string[] = [];
     let release!: () => void;
     const delay = new Promise<void>((resolve) => (release = resolve));
     site.fault(({ path }) => /\.(wasm|js|css|json)$/.test(path) && asked.push(path) > 0, { delay });
-    const opened = site.open(page);
+    const opened = site.open(page, { backends: [bull.backend] });
     await expect.poll(() => asked).toHaveLength(5);
     release();
     await opened;
-    await expect(ui.groups.first()).toBeVisible();
-    expect(asked).toHaveLength(5);
+    await expect(ui.button("Replay all")).toBeEnabled();
+    expect([asked.length, new Set(asked).size]).toEqual([7, 7]);
   });
 
   for (const [name, file, fault] of [

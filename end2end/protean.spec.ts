@@ -60,10 +60,10 @@ test("a replay names the other handlers, and succeeds on the traces' word", asyn
   await expect(ui.dialog).toContainText("These will get the message again: EmailCustomer.");
   await ui.confirm("Replay 25");
   await ui.expectReceipt(["25 Succeeded"], 20_000);
-  expect([await protean.deliveries("ShipOrder"), await protean.deliveries("EmailCustomer")]).toEqual([
-    keys(25),
-    keys(25),
-  ]);
+  // Protean does not always fail them in the order that they were published.
+  for (const handler of ["ShipOrder", "EmailCustomer"]) {
+    expect((await protean.deliveries(handler)).sort()).toEqual(keys(25));
+  }
   expect([await protean.ids(ORDERS), asked(site, "replay-all")]).toEqual([[], 0]);
 });
 

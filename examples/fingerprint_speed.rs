@@ -1,10 +1,16 @@
 //! The fingerprint as a wasm module of its own, which `scripts/bench` times beside Drain3.
 
+// Not from the library, whose hosts would bring along imports that only the loader can meet.
+#[cfg(target_arch = "wasm32")]
+#[allow(dead_code, unused_imports)]
+#[path = "../src/domain/mod.rs"]
+mod domain;
+
 #[cfg(target_arch = "wasm32")]
 #[wasm_bindgen::prelude::wasm_bindgen]
 pub fn count_causes(errors: &str) -> usize {
-    let causes = errors.split('\0').map(dlq_console::domain::fingerprint::Fingerprint::of);
-    causes.collect::<rustc_hash::FxHashSet<_>>().len()
+    let mut causes = rustc_hash::FxHashSet::default();
+    errors.split('\0').filter(|error| causes.insert(domain::fingerprint::Fingerprint::of(error))).count()
 }
 
 fn main() {}

@@ -1,7 +1,8 @@
 // <dlq-console>. Each one has a wasm instance of its own, so a crash stays inside it, and removing it frees its memory.
 // Calls in and out of the wasm wait for a microtask, since a portal may answer an event by changing or removing the element.
 import { newGlue, STYLE } from "./built.js";
-import { create, downloadWasm, instantiate, showFailure, showMessage } from "./loader.js";
+import { EarlyReads } from "./early.js";
+import { compiled, create, instantiate, showFailure, showMessage, warmLocale } from "./loader.js";
 
 /** @typedef {import("./dlq-console.js").DlqConsoleElement} Public */
 /** @typedef {{ source: string, ending: AbortController, inside?: import("./built.js").Embedded }} Running */
@@ -12,16 +13,6 @@ const EARLY_CONFIG_MS = 5000;
 
 const sheet = new CSSStyleSheet();
 sheet.replaceSync(STYLE);
-
-/** @type {Promise<WebAssembly.Module> | undefined} */
-let download;
-
-function compiled() {
-  download ??= downloadWasm();
-  // A failure is not kept, so that the next start tries again.
-  download.catch(() => (download = undefined));
-  return download;
-}
 
 /**
  * Reads the configuration while the wasm downloads. If that fails, the console asks again, and explains.
@@ -181,12 +172,14 @@ class DlqConsole extends HTMLElement {
       this.#emit("dlq-error", { message: error.message });
     };
     try {
-      const [module, config] = await Promise.all([compiled(), configUrl ? readEarly(configUrl, signal) : source]);
+      const config = await (configUrl ? readEarly(configUrl, signal) : source);
+      const early = this.#askEarly(config, configUrl, signal);
+      const module = await compiled("first");
       const glue = newGlue();
       await instantiate(glue, module, fail);
       if (signal.aborted) return;
       this.#frame.replaceChildren();
-      running.inside = new glue.Embedded(this.#frame, this.#shell(config, configUrl));
+      running.inside = new glue.Embedded(this.#frame, this.#shell(config, configUrl, early));
     } catch (error) {
       return fail(/** @type {Error} */ (error));
     }
@@ -194,6 +187,21 @@ class DlqConsole extends HTMLElement {
     /** @param {Event} event */
     const expectNoEcho = (event) => event.composedPath().includes(this) || (this.#awaitingEcho = []);
     for (const type of ["popstate", "click"]) addEventListener(type, expectNoEcho, { capture: true, signal });
+  }
+
+  /**
+   * Only where the portal has no headers to add.
+   * @param {string | undefined} config
+   * @param {string | undefined} configUrl
+   * @param {AbortSignal} signal
+   */
+  #askEarly(config, configUrl, signal) {
+    const early = new EarlyReads();
+    const ask = async () =>
+      early.askForLetters(JSON.parse(config ?? ""), new URL(configUrl ?? "", document.baseURI).href, signal);
+    // The console reports whatever is wrong.
+    if (!this.#getHeaders && !this.#view.includes("backend=")) ask().catch(() => {});
+    return early;
   }
 
   #stop() {
@@ -208,11 +216,13 @@ class DlqConsole extends HTMLElement {
    * What `src/host/element.rs` is given.
    * @param {string | undefined} config
    * @param {string | undefined} configUrl
+   * @param {EarlyReads} early
    */
-  #shell(config, configUrl) {
+  #shell(config, configUrl, early) {
     return {
       config,
       configUrl,
+      takeEarly: (/** @type {string} */ address) => (this.#getHeaders ? undefined : early.take(address)),
       getHeaders: async (/** @type {string} */ url, /** @type {boolean} */ rejected) => {
         const headers = (await this.#getHeaders?.({ url, rejected })) ?? {};
         const pairs = Symbol.iterator in headers ? [...headers] : Object.entries(headers);
@@ -253,6 +263,7 @@ class DlqConsole extends HTMLElement {
 }
 
 if (!customElements.get("dlq-console")) {
-  compiled();
+  compiled("first");
+  warmLocale();
   customElements.define("dlq-console", DlqConsole);
 }

@@ -2,6 +2,7 @@
 // the names between at signs, and drops every line that is only a comment or an import.
 
 /** @typedef {import("./built.js").Glue} Glue */
+/** @typedef {keyof typeof PARTS} Part */
 
 const NOT_DOWNLOADED = "The console could not be downloaded. Check your connection, then try again.";
 const NOT_SUPPORTED = "The console could not start. It needs a current browser, and a page that allows WebAssembly.";
@@ -18,13 +19,42 @@ const explain = (advice) => (/** @type {unknown} */ cause) => {
 
 export const explainDownload = explain(NOT_DOWNLOADED);
 
-export async function downloadWasm() {
-  // Bundlers recognise this form of address, and copy the file. An error page fails the integrity check.
-  const bytes = await fetch(new URL("./@WASM@", import.meta.url), { integrity: "@WASM_INTEGRITY@" })
+/**
+ * The wasm comes in parts: `first`, then `tools` and `adapters` when it asks for them, and what those two have `shared`.
+ * Bundlers recognise this form of address, and copy the file.
+ */
+const PARTS = {
+  first: { url: new URL("./@FIRST@", import.meta.url), integrity: "@FIRST_INTEGRITY@" },
+  tools: { url: new URL("./@TOOLS@", import.meta.url), integrity: "@TOOLS_INTEGRITY@" },
+  adapters: { url: new URL("./@ADAPTERS@", import.meta.url), integrity: "@ADAPTERS_INTEGRITY@" },
+  shared: { url: new URL("./@SHARED@", import.meta.url), integrity: "@SHARED_INTEGRITY@" },
+};
+
+/**
+ * Does the work once for each part. A failure is not kept, so that the next call tries again.
+ * @template T
+ * @param {(part: Part) => Promise<T>} work
+ */
+function once(work) {
+  /** @type {Partial<Record<Part, Promise<T>>>} */
+  const begun = {};
+  return (/** @type {Part} */ part) => {
+    const outcome = (begun[part] ??= work(part));
+    outcome.catch(() => delete begun[part]);
+    return outcome;
+  };
+}
+
+export const compiled = once(async (part) => {
+  // An error page fails the integrity check.
+  const bytes = await fetch(PARTS[part].url, { integrity: PARTS[part].integrity })
     .then((response) => response.arrayBuffer())
     .catch(explainDownload);
   return (async () => WebAssembly.compile(bytes))().catch(explain(NOT_SUPPORTED));
-}
+});
+
+/** The browser loads its locale data on first use, which would otherwise delay the first rows. */
+export const warmLocale = () => new Intl.DateTimeFormat(undefined, { timeStyle: "long" }).format();
 
 /**
  * Makes an instance. After a panic or a trap its state cannot be trusted, so no call reaches it again: its timers and
@@ -34,7 +64,14 @@ export async function downloadWasm() {
  * @param {(error: Error) => void} onCrash
  */
 export async function instantiate(glue, module, onCrash) {
-  await glue.default({ module_or_path: module }).catch(explain(NOT_SUPPORTED));
+  const link = once(async (part) => WebAssembly.instantiate(await compiled(part), { __wasm_split: exports }));
+  for (const part of /** @type {const} */ (["tools", "adapters"])) {
+    glue.partLoaders[`__wasm_split_load_${part}`] = async (callback, data) => {
+      const isLinked = await Promise.all([link("shared"), link(part)]).then(() => true, console.error);
+      guard(exports.__indirect_function_table.get(callback))(data, isLinked);
+    };
+  }
+  const exports = await glue.default({ module_or_path: module }).catch(explain(NOT_SUPPORTED));
   let hasCrashed = false;
   /** @type {string | undefined} */
   let panic;

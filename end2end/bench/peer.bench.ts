@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { job, test, type Bull } from "../support";
 import { API, host, proxyTo } from "./host";
-import { letter } from "./letters";
+import { letter, QUEUES } from "./letters";
 import { fresh, load, loadBesideFetch, medians, report, timeToShow } from "./measure";
 
 const BOARD = `${API}/queue/orders?status=failed`;
@@ -30,9 +30,12 @@ test("cold load, download and idle traffic", async ({ browser, bull }) => {
       await timeToShow(page, site.origin + path, selector);
       await sleep(6000);
       downloads.push(site.sent.static / 1000);
+      // From just after a reply, so that no poll falls on the edge of the minute.
+      await page.waitForResponse(/api\/queues/);
+      await sleep(2000);
       site.sent.api = 0;
-      if (path !== "/portal") await sleep(30_000);
-      idle.push(site.sent.api / 2000);
+      if (path !== "/portal") await sleep(60_000);
+      idle.push(site.sent.api / 4000);
     });
   }
   const [page, element, board] = await medians(
@@ -42,12 +45,27 @@ test("cold load, download and idle traffic", async ({ browser, bull }) => {
           fresh(browser, (page) => timeToShow(page, site.origin + path, selector), true),
     ),
   );
+  const firstScreen = await fresh(
+    browser,
+    (page) => timeToShow(page, site.origin, GROUP_ROW).then(() => page.evaluate(kilobytesBeforeRows)),
+    true,
+  );
   report("Cold load to the first rows, page", page, "ms", ["bull-board", board]);
   report("Cold load to the first rows, element", element, "ms", ["bull-board", board]);
-  report("Download, Brotli", downloads[0], "kB", ["bull-board", downloads[2]]);
+  report("Downloaded by the first rows, Brotli", firstScreen, "kB", ["bull-board", downloads[2]]);
+  report("Downloaded in all, Brotli", downloads[0], "kB", ["bull-board", downloads[2]]);
   report("Idle traffic in 15 s, Brotli", idle[0], "kB", ["bull-board", idle[2]]);
   await site.stop();
 });
+
+/** The files that had arrived when the first rows were drawn. */
+async function kilobytesBeforeRows() {
+  const shownAt = await Reflect.get(globalThis, "shown");
+  const files = [...performance.getEntriesByType("navigation"), ...performance.getEntriesByType("resource")];
+  return (files as PerformanceResourceTiming[])
+    .filter(({ name, responseEnd }) => responseEnd <= shownAt && !name.includes("/api/"))
+    .reduce((sum, { encodedBodySize }) => sum + encodedBodySize / 1000, 0);
+}
 
 test("a payload of 4 MB", async ({ browser, bull }) => {
   await bull.fail([job("big", { data: { orders: Array.from({ length: 13_500 }, (_, n) => letter(n).data) } })]);
@@ -92,7 +110,15 @@ for (const [action, verb, width] of [
 ] as const) {
   test(`an unthrottled ${action} of 10,000`, async ({ browser, bull }) => {
     const site = await host(proxyTo(bull.url));
-    const reseed = async () => (await bull.redis.flushall(), seed(bull, 10_000));
+    // With no worker, the console would ask after each replayed letter up to seven times, and the bare loop once.
+    let workers: { stop(): Promise<void> }[] = [];
+    const reseed = async () => {
+      await Promise.all(workers.map((worker) => worker.stop()));
+      await bull.redis.flushall();
+      const ids = await seed(bull, 10_000);
+      workers = await Promise.all(QUEUES.map((queue) => bull.work(queue)));
+      return ids;
+    };
     const ours = () =>
       fresh(browser, async (page) => {
         await reseed();

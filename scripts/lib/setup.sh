@@ -6,6 +6,7 @@ RUST_VERSION=1.96.0
 TRUNK_VERSION=0.21.14
 BINARYEN_VERSION=121
 WASM_OPT_CRATE_VERSION=0.116.1
+SPLITTER_VERSION=0.2.4
 NODE_VERSION=22
 REDIS_VERSION=7
 DRAIN_VERSION=0.9.11
@@ -128,6 +129,9 @@ BINDGEN_VERSION=$(sed -n '/^name = "wasm-bindgen"$/{n;s/^version = "\(.*\)"/\1/p
 bindgen_fits() { [[ $(version_of wasm-bindgen) == "$BINDGEN_VERSION" ]]; }
 install_bindgen() { from_cargo "$1" "wasm-bindgen-cli@$BINDGEN_VERSION" --no-default-features --bin wasm-bindgen; }
 
+splitter_fits() { have wasm-split-cli; }
+install_splitter() { from_cargo "$1" "wasm_split_cli_support@$SPLITTER_VERSION" --features build-binary; }
+
 node_fits() { at_least node 20 && have npm; }
 install_node() { if have micromamba; then from_conda "$1" "nodejs=$NODE_VERSION"; else from_apt npm; fi; }
 
@@ -190,6 +194,15 @@ need_build_tools() {
   provide trunk "trunk-$TRUNK_VERSION" "Trunk $TRUNK_VERSION"
   provide wasm_opt wasm-opt "wasm-opt (Binaryen 116 or later)"
   provide bindgen "wasm-bindgen-$BINDGEN_VERSION" "wasm-bindgen-cli $BINDGEN_VERSION"
+  provide splitter "wasm-split-$SPLITTER_VERSION" "wasm-split-cli $SPLITTER_VERSION"
+}
+
+WASM_FEATURES=(--enable-{bulk-memory,nontrapping-float-to-int,simd,reference-types,multivalue,sign-ext,mutable-globals})
+
+# What Brotli makes of the file counts, not its size: it does better with similar functions left whole and side by side.
+optimise_wasm() {
+  wasm-opt -Oz --one-caller-inline-max-function-size=10 --skip-pass=merge-similar-functions --low-memory-unused \
+    --reorder-functions-by-name --strip-{debug,producers} "${WASM_FEATURES[@]}" "$1" -o "$1"
 }
 
 need_node_packages() {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::platform::Platform;
-use crate::backend::{Api, Auth, Backend, KINDS, Wiring, encode};
+use crate::backend::{Api, Auth, Backend, Kind, Wiring, encode};
 use crate::domain::category::Category;
 use crate::domain::causes::Rule;
 use crate::domain::json::Json;
@@ -68,7 +68,7 @@ pub struct Link {
 pub type Resolve<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 impl Config {
-    pub fn parse(text: &str, resolve: Resolve, platform: &Rc<dyn Platform>) -> Result<Self, Invalid> {
+    pub fn parse(text: &str, kinds: &[Kind], resolve: Resolve, platform: &Rc<dyn Platform>) -> Result<Self, Invalid> {
         let json = Json::parse(text.trim_start_matches('\u{feff}'))
             .map_err(|error| format!("It is not valid JSON: {error}."))?;
         let root = Section::root(json)?.only(KEYS)?;
@@ -98,16 +98,21 @@ impl Config {
                 .flatten()
                 .map(|rule| read_rule(rule, resolve))
                 .collect::<Result<_, _>>()?,
-            backends: read_backends(&root, resolve, platform)?,
+            backends: read_backends(&root, kinds, resolve, platform)?,
         })
     }
 }
 
-fn read_backends(root: &Section, resolve: Resolve, platform: &Rc<dyn Platform>) -> Result<Vec<BackendConfig>, Invalid> {
+fn read_backends(
+    root: &Section,
+    kinds: &[Kind],
+    resolve: Resolve,
+    platform: &Rc<dyn Platform>,
+) -> Result<Vec<BackendConfig>, Invalid> {
     let mut backends: Vec<BackendConfig> = Vec::new();
     for section in root.required("backends", Section::sections)? {
-        let names: Vec<_> = KINDS.iter().map(|kind| kind.name).collect();
-        let kind = &KINDS[section.required("type", |section, key| section.choice(key, &names))?];
+        let names: Vec<_> = kinds.iter().map(|kind| kind.name).collect();
+        let kind = &kinds[section.required("type", |section, key| section.choice(key, &names))?];
         let remote_keys: &[&str] = if kind.is_remote { &["url", "auth", "csrf", "timeoutSeconds"] } else { &[] };
         let section = section.only(&[&["type", "name"], remote_keys, kind.keys].concat())?;
         let is_taken = |name: &str| backends.iter().any(|backend| backend.name == name);

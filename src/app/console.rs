@@ -54,8 +54,15 @@ impl Console {
         });
         let sessions =
             shared.config.backends.iter().map(|backend| Session::new(shared.clone(), backend.clone())).collect();
-        shared.platform.spawn(Box::pin(shared.clone().keep_journal()));
         Self { shared, sessions }
+    }
+
+    /// Begins to follow the log. Listing letters does not need it, so its code can arrive later.
+    pub fn open_journal(&self) {
+        self.shared.platform.spawn(Box::pin(self.shared.clone().keep_journal()));
+        for session in &self.sessions {
+            session.spawn(|session| async move { session.follow_history().await });
+        }
     }
 
     pub fn config(&self) -> &Config {

@@ -185,7 +185,7 @@ impl Session {
             self.show_new_letters();
         }
         self.take_stock();
-        self.consult_history().await;
+        self.history.polled.ring();
         self.read_missing_errors();
         outcome
     }

@@ -2,10 +2,11 @@
 
 use std::cell::Cell;
 use std::future::poll_fn;
+use std::pin::pin;
 use std::rc::Rc;
 use std::task::Poll;
 
-use futures_util::future::{LocalBoxFuture, maybe_done, select};
+use futures_util::future::{Either, LocalBoxFuture, maybe_done, select};
 use futures_util::task::AtomicWaker;
 
 use crate::backend::{Clock, Transport};
@@ -46,14 +47,17 @@ impl Alarm {
         self.sleeper.wake();
     }
 
+    pub async fn wait(&self) {
+        poll_fn(|context| {
+            self.sleeper.register(context.waker());
+            if self.has_rung.take() { Poll::Ready(()) } else { Poll::Pending }
+        })
+        .await;
+    }
+
     /// Says whether it was cut short.
     pub async fn sleep(&self, clock: &dyn Clock, span: Millis) -> bool {
-        let ringing = poll_fn(|context| {
-            self.sleeper.register(context.waker());
-            if self.has_rung.get() { Poll::Ready(()) } else { Poll::Pending }
-        });
-        select(ringing, clock.sleep(span)).await;
-        self.has_rung.take()
+        matches!(select(pin!(self.wait()), clock.sleep(span)).await, Either::Left(_))
     }
 }
 

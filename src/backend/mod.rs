@@ -158,6 +158,9 @@ type Build = fn(&Section, Wiring) -> Result<Rc<dyn Backend>, Invalid>;
 
 pub const KINDS: &[Kind] = &[demo::KIND, bull_board::KIND, protean::KIND, bunqueue::KIND, rest::KIND];
 
+/// The smallest adapter is in the first download. The others come only when a configuration names one.
+pub const FIRST_KINDS: &[Kind] = &[bull_board::KIND];
+
 /// A JSON value as a letter's field. An empty text is an absent one.
 fn field(value: Option<Json>) -> Option<Text> {
     value.map(Json::text).filter(|text| !text.is_empty()).map(Text::from)

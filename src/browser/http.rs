@@ -78,10 +78,8 @@ impl Browser {
     }
 
     async fn take_or_exchange(&self, request: &Request, options: &RequestInit) -> Result<Response, Broken> {
-        let take = self.hooks.take_early.as_ref().filter(|_| request.method == Method::Get);
-        match take
-            .and_then(|take| take.call1(&JsValue::NULL, &request.url.as_str().into()).ok()?.dyn_into::<Promise>().ok())
-        {
+        let take = || self.hooks.take_early.call1(&JsValue::NULL, &request.url.as_str().into()).ok();
+        match (request.method == Method::Get).then(take).flatten().and_then(|early| early.dyn_into::<Promise>().ok()) {
             Some(early) => {
                 let response =
                     within(request.timeout, JsFuture::from(early)).await?.map_err(|_| Broken::Unreachable)?;

@@ -26,12 +26,11 @@ use crate::domain::query::Moment;
 use crate::domain::time::Millis;
 
 /// What the JavaScript around a console offers it.
-#[derive(Default)]
 pub struct Hooks {
     /// The portal's `getHeaders`.
     pub get_headers: Option<Function>,
     /// Gives the reply to a `GET` that was sent while the wasm downloaded, once.
-    pub take_early: Option<Function>,
+    pub take_early: Function,
 }
 
 /// One console's share of the browser. [`Browser::shut_down`] ends all that it began.

@@ -29,6 +29,9 @@ extern "C" {
     #[wasm_bindgen(method, getter, js_name = getHeaders)]
     fn get_headers(this: &Shell) -> js_sys::Function;
 
+    #[wasm_bindgen(method, getter, js_name = takeEarly)]
+    fn take_early(this: &Shell) -> js_sys::Function;
+
     #[wasm_bindgen(method)]
     fn attribute(this: &Shell, name: &str) -> Option<String>;
 
@@ -55,7 +58,8 @@ impl Embedded {
     #[wasm_bindgen(constructor)]
     pub fn new(container: HtmlElement, shell: Shell) -> Self {
         let source = Source { path: shell.config_url(), text: shell.config() };
-        let browser = Rc::new(Browser::new(Hooks { get_headers: Some(shell.get_headers()), ..Hooks::default() }));
+        let browser =
+            Rc::new(Browser::new(Hooks { get_headers: Some(shell.get_headers()), take_early: shell.take_early() }));
         let (handle, owner) = (Rc::new(Cell::new(None)), Owner::new_root(None));
         let on_ready = {
             let (handle, shell, container) = (handle.clone(), shell.clone(), container.clone());

@@ -7,9 +7,10 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
+use wasm_split_helpers::{SplitLoaderError, wasm_split};
 
 use crate::app::{Config, Platform};
-use crate::backend::Fault;
+use crate::backend::{FIRST_KINDS, Fault, KINDS, Kind};
 use crate::browser::{Browser, document, resolve_url};
 use crate::ui::{self, Host, Ui};
 
@@ -61,7 +62,7 @@ fn boot(source: Source, browser: Rc<Browser>, host: Rc<dyn Host>, on_ready: Box<
             }
             Err(problem) => {
                 host.report_error(&problem);
-                ui::misconfigured(problem)
+                ui::not_started(problem)
             }
         })
     }
@@ -81,6 +82,17 @@ async fn read_config(source: Source, browser: Rc<Browser>) -> Result<Config, Str
         let text = response.and_then(|response| Fault::in_response(&response).map_or(Ok(response.body), Err));
         text.map_err(|fault| format!("{name} could not be loaded. {}", fault.for_the_record()))?
     };
-    Config::parse(&text, &|path| resolve_url(path, &base), &(browser as Rc<dyn Platform>))
-        .map_err(|problem| format!("{name} is not valid. {problem}"))
+    let platform: Rc<dyn Platform> = browser;
+    let parse = |kinds| Config::parse(&text, kinds, &|path| resolve_url(path, &base), &platform);
+    if let Ok(config) = parse(FIRST_KINDS) {
+        return Ok(config);
+    }
+    let kinds = download_kinds().await.map_err(|_| "Part of the console could not be downloaded. Reload the page.")?;
+    parse(kinds).map_err(|problem| format!("{name} is not valid. {problem}"))
+}
+
+#[wasm_split(adapters, fallible)]
+#[allow(clippy::unnecessary_wraps, reason = "the attribute adds the error")]
+fn download_kinds() -> Result<&'static [Kind], SplitLoaderError> {
+    Ok(KINDS)
 }

@@ -32,7 +32,9 @@ pub fn buttons(
 ) -> Vec<AnyView> {
     let button = |(action, class): (Action, &'static str)| {
         let choose = choose.clone();
-        action_button(class, label(action.label()), allows(action), move || act(ui, action, choose()))
+        let tools = ui.tools.get().ok_or("The console is still downloading.");
+        let act = move || _ = tools.map(|tools| (tools.act)(ui, action, choose()));
+        action_button(class, label(action.label()), allows(action).and(tools.map(drop)), act)
     };
     [Action::Replay, Action::Discard].into_iter().zip(classes).map(button).collect()
 }
@@ -59,7 +61,7 @@ pub fn letter_buttons(
     buttons(ui, classes, &str::to_owned, &allows, &choose)
 }
 
-fn act(ui: Ui, action: Action, Choice { slots, how, is_hand_picked, reextract }: Choice) {
+pub fn act(ui: Ui, action: Action, Choice { slots, how, is_hand_picked, reextract }: Choice) {
     let session = ui.session();
     let filter = untrack(|| ui.query()).redacted();
     let scope = if filter.is_empty() || is_hand_picked { how } else { format!("{how} · {filter}") };

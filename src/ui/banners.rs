@@ -44,13 +44,6 @@ pub fn banners(ui: Ui) -> AnyView {
             </div>
         })
     };
-    let storage = move || {
-        ui.runs.track();
-        let problem = ui.console().journal().problem()?;
-        Some(
-            view! { <div class="banner danger" role="alert"><p>{format!("Nothing can be replayed or discarded, because the audit log is unavailable: {problem}.")}</p></div> },
-        )
-    };
     let notes = Memo::new(move |_| notes(ui));
     let notes = move || {
         notes
@@ -59,7 +52,20 @@ pub fn banners(ui: Ui) -> AnyView {
             .map(|note| view! { <div class="banner warning"><p>{note}</p></div> }.into_any())
             .collect::<Vec<_>>()
     };
-    view! { {outage} {storage} {notes} {move || interrupted(ui)} }.into_any()
+    view! { {outage} {notes} {ui.with_tools(move |tools| (tools.journal_banners)(ui))} }.into_any()
+}
+
+pub fn alert(problem: String) -> AnyView {
+    view! { <div class="banner danger" role="alert"><p>{problem}</p></div> }.into_any()
+}
+
+pub fn about_the_journal(ui: Ui) -> AnyView {
+    let storage = move || {
+        ui.runs.track();
+        let problem = ui.console().journal().problem()?;
+        Some(alert(format!("Nothing can be replayed or discarded, because the audit log is unavailable: {problem}.")))
+    };
+    view! { {storage} {move || interrupted(ui)} }.into_any()
 }
 
 fn token_form(ui: Ui) -> AnyView {

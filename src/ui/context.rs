@@ -5,7 +5,6 @@ use std::rc::Rc;
 
 use leptos::html::Div;
 use leptos::prelude::*;
-use rustc_hash::FxHashMap;
 use web_sys::{Event, EventTarget};
 
 use crate::app::{Config, Console, Engagement, Platform, Session, Topic};
@@ -19,10 +18,11 @@ use crate::domain::letter::Text;
 use crate::domain::location::Location;
 use crate::domain::preferences::Preferences;
 use crate::domain::query::Query;
-use crate::domain::run::{Plan, audit};
+use crate::domain::run::Plan;
 use crate::domain::time::{Millis, SECOND};
 use crate::domain::triage::Triage;
 use crate::ui::effect;
+use crate::ui::tools::Tools;
 
 /// The page or portal around the console.
 pub trait Host {
@@ -76,6 +76,8 @@ impl Deref for Ui {
 
 pub struct Handles {
     parts: StoredValue<Parts, LocalStorage>,
+    /// `None` until the second download has arrived.
+    pub tools: RwSignal<Option<&'static Tools>>,
     pub list: Trigger,
     pub connection: Trigger,
     pub runs: Trigger,
@@ -115,6 +117,7 @@ impl Ui {
         let ui = Self(Box::leak(Box::new(Handles {
             now: RwSignal::new(browser.now()),
             parts: StoredValue::new_local(Parts { console, browser, host, listeners: Vec::new() }),
+            tools: RwSignal::new(None),
             list,
             connection,
             runs,
@@ -317,22 +320,6 @@ impl Ui {
             self.session().coverage().fault.map(|fault| fault.for_the_record())
         });
         effect(move || fault.get().map(|fault| self.host().report_error(&fault)));
-        // Each of this tab's runs is reported when it starts, and then whenever it changes while at rest.
-        let mut reported_to = FxHashMap::<Text, u64>::default();
-        effect(move || {
-            self.runs.track();
-            let console = self.console();
-            for id in console.journal().own_runs() {
-                let (since, is_sending) =
-                    (reported_to.entry(id.clone()).or_default(), console.journal().is_sending(&id));
-                let ledger = console.journal().ledger();
-                if let Some(run) = ledger.run(&id).filter(|run| run.changed_in > *since && (*since == 0 || !is_sending))
-                {
-                    self.host().report_audit(&|| audit::entries_since(run, *since, is_sending));
-                    *since = run.changed_in;
-                }
-            }
-        });
     }
 
     /// How many dead letters the backend has, loaded or not. `None` until it has said.

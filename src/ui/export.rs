@@ -3,13 +3,13 @@
 use leptos::prelude::*;
 
 use super::Ui;
-use super::widgets::{button, close_overlay, menu};
+use super::widgets::{button, close_overlay};
 use crate::app::Download;
 use crate::browser::locale::counted;
 use crate::domain::inventory::Slot;
 use crate::domain::time::to_iso;
 
-pub fn export_menu(ui: Ui) -> AnyView {
+pub fn menu(ui: Ui) -> AnyView {
     let content = move || {
         let (selected, matching) = ui.triage(|triage| (triage.selection.count(), triage.counts.matching));
         let subject = if selected > 0 {
@@ -36,7 +36,7 @@ pub fn export_menu(ui: Ui) -> AnyView {
         }
         .into_any()
     };
-    menu("", "Export".into(), Box::new(content))
+    content.into_any()
 }
 
 pub fn json_lines(ui: Ui, slots: Vec<Slot>) {

@@ -14,6 +14,8 @@ mod grid;
 mod header;
 mod keys;
 mod runs;
+mod selection;
+mod tools;
 mod triage;
 mod widgets;
 
@@ -21,7 +23,6 @@ use leptos::prelude::*;
 
 pub use context::{Host, Ui};
 
-use self::context::Dialog;
 use crate::domain::location::{Choice, Tab};
 
 pub fn console(ui: Ui) -> AnyView {
@@ -31,27 +32,19 @@ pub fn console(ui: Ui) -> AnyView {
         let tab = tab.get();
         untrack(|| match tab {
             Tab::Triage => triage::page(ui),
-            Tab::Runs => runs::page(ui),
-            Tab::Audit => runs::audit_page(ui),
+            Tab::Runs => ui.with_tools(move |tools| (tools.runs_page)(ui)),
+            Tab::Audit => ui.with_tools(move |tools| (tools.audit_page)(ui)),
         })
-    };
-    let dialog = move || {
-        let dialog = ui.dialog.get()?;
-        Some(untrack(|| match dialog {
-            Dialog::Confirm(plan, reextract) => confirm::dialog(ui, &plan, reextract),
-            Dialog::Check => check::dialog(ui),
-            Dialog::Keys => keys::dialog(ui),
-        }))
     };
     view! {
         <div class="dlq" node_ref=ui.root>
             {header::header(ui)}
             <div class="page" role="tabpanel" aria-label=move || tab.get().label()>
+                {tools::fetch(ui)}
                 {banners::banners(ui)}
                 {page}
             </div>
-            {dialog}
-            {widgets::toast(ui)}
+            {ui.with_tools(move |tools| (tools.overlays)(ui))}
             {widgets::tooltip(ui)}
         </div>
     }
@@ -70,11 +63,11 @@ pub fn loading() -> AnyView {
     view! { <div class="dlq"><p class="state" role="status">"Loading…"</p></div> }.into_any()
 }
 
-pub fn misconfigured(problem: String) -> AnyView {
+pub fn not_started(problem: String) -> AnyView {
     view! {
         <div class="dlq">
             <div class="state" role="alert">
-                <h1>"The configuration needs fixing"</h1>
+                <h1>"The console cannot start"</h1>
                 <p>{problem}</p>
             </div>
         </div>

@@ -5,25 +5,24 @@ use std::rc::Rc;
 use leptos::prelude::*;
 
 use super::acting::{self, Choice};
-use super::widgets::{button, checkbox, icon_button, select};
-use super::{Ui, details, export, filters, grid, runs};
+use super::widgets::{button, menu, select};
+use super::{Ui, filters, grid};
 use crate::browser::locale::{counted, number};
 use crate::domain::groups::Grouping;
 use crate::domain::location::Choice as _;
 
 pub fn page(ui: Ui) -> AnyView {
-    let has_selection = Memo::new(move |_| ui.triage(|triage| triage.selection.count() > 0));
     view! {
         <div class="triage">
             <div class="list">
                 {filters::filters(ui)}
                 {summary(ui)}
-                {move || unread_note(ui)}
+                {ui.with_tools(move |tools| (tools.unread_note)(ui))}
                 <div class="rows">{grid::grid(ui)}{move || empty_state(ui)}</div>
-                {move || has_selection.get().then(|| untrack(|| toolbar(ui)))}
-                {runs::strip(ui)}
+                {ui.with_tools(move |tools| (tools.selection_toolbar)(ui))}
+                {ui.with_tools(move |tools| (tools.run_strip)(ui))}
             </div>
-            {details::panel(ui)}
+            {ui.with_tools(move |tools| (tools.details)(ui))}
         </div>
     }
     .into_any()
@@ -81,7 +80,7 @@ fn summary(ui: Ui) -> AnyView {
                 "Split by hour"
             </label>
             {expander}
-            <div class="end">{export::export_menu(ui)}{actions}</div>
+            <div class="end">{menu(ui, "Export".into(), move |tools| (tools.export_menu)(ui))}{actions}</div>
         </div>
     }
     .into_any()
@@ -108,7 +107,11 @@ fn count_line(ui: Ui) -> String {
 }
 
 /// The progress of a long read, or else what the search could not decide on without one.
-fn unread_note(ui: Ui) -> Option<AnyView> {
+pub fn unread_note(ui: Ui) -> AnyView {
+    (move || reading_or_unread(ui)).into_any()
+}
+
+fn reading_or_unread(ui: Ui) -> Option<AnyView> {
     ui.connection.track();
     let (text, action) = if let Some(job) = ui.session().job() {
         (
@@ -150,61 +153,4 @@ fn empty_state(ui: Ui) -> Option<AnyView> {
         ("Nothing to show", "The server has not said what the queue holds.")
     };
     Some(view! { <div class="state"><h2>{title}</h2><p>{text}</p></div> }.into_any())
-}
-
-fn toolbar(ui: Ui) -> AnyView {
-    let reextract = RwSignal::new(false);
-    let count = move || ui.triage(|triage| triage.selection.count());
-    let select_all = move || {
-        let all = ui.triage(|triage| triage.counts.matching_pending);
-        let select = move || ui.session().adjust(|triage| triage.select(&triage.matching(), true, false));
-        (count() < all).then(|| button("link", format!("Select all {} matching", number(all)), select))
-    };
-    let merge = move || {
-        let causes = ui.triage(super::super::domain::triage::Triage::selected_causes);
-        let merge = {
-            let causes = causes.clone();
-            move || {
-                ui.session().adjust(|triage| triage.selection.clear());
-                ui.go(|location| location.arrangement.regrouping.merge(&causes));
-            }
-        };
-        (causes.len() > 1).then(|| button("", "Merge groups", merge))
-    };
-    let actions = move || {
-        ui.connection.track();
-        let choose: Rc<dyn Fn() -> Choice> = Rc::new(move || {
-            let session = ui.session();
-            let triage = session.triage();
-            Choice {
-                slots: triage.selected(),
-                how: "selected".into(),
-                is_hand_picked: triage.selection.is_hand_picked(),
-                reextract: reextract.get_untracked(),
-            }
-        });
-        let label = |action: &str| format!("{action} selected ({})", number(count()));
-        acting::buttons(
-            ui,
-            ["primary", "danger"],
-            &label,
-            &|action| ui.session().allows_for_any(action, &mut ui.session().triage().selection.iter()),
-            &choose,
-        )
-    };
-    let clear = move || {
-        ui.session().adjust(|triage| triage.selection.clear());
-        ui.list_wants_focus.set(true);
-    };
-    view! {
-        <div class="selection" role="toolbar" aria-label="Selection">
-            <strong>{move || format!("{} selected", number(count()))}</strong>
-            {select_all}
-            {ui.session().traits().can_reextract.then(|| checkbox("Re-extract from source", reextract))}
-            {merge}
-            {actions}
-            {icon_button("×", "Clear selection", clear)}
-        </div>
-    }
-    .into_any()
 }

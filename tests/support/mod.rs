@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::task::{Poll, Waker};
 
 use dlq_console::app::{Config, Console, Log, Platform, Session, Terms};
-use dlq_console::backend::{Broken, Clock, Request, Response, Transport};
+use dlq_console::backend::{Broken, Clock, KINDS, Request, Response, Transport};
 use dlq_console::domain::capability::Action;
 use dlq_console::domain::letter::Text;
 use dlq_console::domain::location::Arrangement;
@@ -120,13 +120,14 @@ impl World {
     pub fn configure(self: &Rc<Self>, config: &str) -> Result<(Rc<Browser>, Config), String> {
         let browser = Rc::new(Browser { world: self.clone(), tasks: RefCell::default(), is_hidden: Cell::new(false) });
         let resolve = |url: &str| (!url.starts_with("javascript:")).then(|| url.to_owned());
-        Ok((browser.clone(), Config::parse(config, &resolve, &(browser as Rc<dyn Platform>))?))
+        Ok((browser.clone(), Config::parse(config, KINDS, &resolve, &(browser as Rc<dyn Platform>))?))
     }
 
     /// Opens the console, and lets it load.
     pub fn open(self: &Rc<Self>, config: &str) -> Tab {
         let (browser, config) = self.configure(config).unwrap();
         let console = Console::start(config, browser.clone(), Rc::new(|_| {}));
+        console.open_journal();
         console.show(0);
         let tab = Tab { session: console.sessions()[0].clone(), console, browser };
         let is_settled = || tab.session.coverage().is_loaded || tab.session.coverage().fault.is_some();

@@ -5,6 +5,7 @@ use std::cell::{Cell, RefCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::app::platform::Alarm;
 use crate::app::session::Session;
 use crate::backend::Fault;
 use crate::domain::capability::Action;
@@ -14,6 +15,8 @@ use crate::domain::run::{Event, Outcome, Sending, Step};
 
 #[derive(Default)]
 pub(in crate::app) struct History {
+    /// Rings after each poll.
+    pub polled: Alarm,
     /// Slots before this have been checked against the open replays.
     linked_to: Cell<usize>,
     /// Records up to this have been recalled.
@@ -72,10 +75,13 @@ impl Session {
         self.failed_again(run, index, slot)
     }
 
-    pub(in crate::app) async fn consult_history(&self) {
-        if self.coverage().is_loaded && self.shared.journal.catch_up().await.is_ok() {
-            self.link_returns().await;
-            self.recall_forgotten();
+    pub(in crate::app) async fn follow_history(&self) {
+        loop {
+            self.history.polled.wait().await;
+            if self.coverage().is_loaded && self.shared.journal.catch_up().await.is_ok() {
+                self.link_returns().await;
+                self.recall_forgotten();
+            }
         }
     }
 

@@ -10,6 +10,7 @@ use crate::domain::facet::Facet;
 use crate::domain::letter::Text;
 use crate::domain::order::{natural, sorted};
 use crate::domain::query::{Field, Needle};
+use crate::ui::tools::Tools;
 use crate::ui::widgets::{action_button, button, close_overlay, menu, text_field};
 use crate::ui::{Ui, acting};
 
@@ -28,18 +29,20 @@ pub fn facet_menus(ui: Ui) -> AnyView {
     let is_filled = move |facet| ui.triage(|triage| triage.inventory.dictionary(facet).table_len() > 1);
     let menu_of = |facet: Facet| {
         let is_offered = Memo::new(move |_| facet == Facet::Queue || is_filled(facet));
-        let build = move || menu("", ui.label_of(facet), Box::new(move || untrack(|| values(ui, facet))));
+        let build = move || menu(ui, ui.label_of(facet), move |tools| (tools.values_menu)(ui, facet));
         (move || is_offered.get().then(build)).into_any()
     };
     let rarer = Memo::new(move |_| RARER_FACETS.into_iter().filter(|facet| is_filled(*facet)).collect::<Vec<_>>());
-    let section =
-        move |facet| view! { <p class="muted">{ui.label_of(facet)}</p> {untrack(|| values(ui, facet))} }.into_any();
-    let more = move || {
-        menu("", "More".into(), Box::new(move || rarer.get().into_iter().map(section).collect::<Vec<_>>().into_any()))
+    let section = move |tools: &Tools, facet| {
+        view! { <p class="muted">{ui.label_of(facet)}</p> {(tools.values_menu)(ui, facet)} }.into_any()
     };
+    let sections =
+        move |tools: &Tools| rarer.get().into_iter().map(|facet| section(tools, facet)).collect::<Vec<_>>().into_any();
+    let more = move || menu(ui, "More".into(), sections);
+    let time = menu(ui, "Time".into(), move |tools| (tools.time_menu)(ui));
     let has_more = Memo::new(move |_| !rarer.read().is_empty());
     let menus = Vec::from([Facet::Queue, Facet::Type, Facet::Class, Facet::Status].map(menu_of));
-    view! { {menus} {time_menu(ui)} {move || has_more.get().then(more)} }.into_any()
+    view! { {menus} {time} {move || has_more.get().then(more)} }.into_any()
 }
 
 fn values_of(ui: Ui, facet: Facet) -> Vec<(Text, usize)> {
@@ -51,7 +54,7 @@ fn is_wanted(ui: Ui, facet: Facet, value: &str) -> bool {
     ui.query().wanted(&Field::Facet(facet)).iter().any(|wanted| wanted.eq_ignore_ascii_case(value))
 }
 
-fn values(ui: Ui, facet: Facet) -> AnyView {
+pub fn values_menu(ui: Ui, facet: Facet) -> AnyView {
     let narrowing = RwSignal::new(String::new());
     // The order is fixed when the menu opens, so that live counts do not move an item from under the pointer.
     let first_order: Vec<Text> = values_of(ui, facet).into_iter().map(|(value, _)| value).collect();
@@ -108,32 +111,29 @@ pub fn category_chips(ui: Ui) -> Vec<AnyView> {
     Category::ALL.into_iter().zip(["transient", "danger", "neutral"]).map(chip).collect()
 }
 
-fn time_menu(ui: Ui) -> AnyView {
-    let content = move || {
-        let (since, until) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
-        let choose = move |since: String, until: String| {
-            close_overlay(ui);
-            set_period(ui, since, until);
-        };
-        let spans = SPANS
-            .iter()
-            .chain(&[("", "Any time")])
-            .map(|(span, label)| button("item", *label, move || choose((*span).into(), String::new())));
-        let submit = move |event: SubmitEvent| {
-            event.prevent_default();
-            choose(since.get_untracked(), until.get_untracked());
-        };
-        view! {
-            {spans.collect::<Vec<_>>()}
-            <form class="form" on:submit=submit>
-                <span>"Since"</span>{text_field("datetime-local", "Since", "", since)}
-                <span>"Until"</span>{text_field("datetime-local", "Until", "", until)}
-                <span></span><button>"Apply"</button>
-            </form>
-        }
-        .into_any()
+pub fn time_menu(ui: Ui) -> AnyView {
+    let (since, until) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
+    let choose = move |since: String, until: String| {
+        close_overlay(ui);
+        set_period(ui, since, until);
     };
-    menu("", "Time".into(), Box::new(content))
+    let spans = SPANS
+        .iter()
+        .chain(&[("", "Any time")])
+        .map(|(span, label)| button("item", *label, move || choose((*span).into(), String::new())));
+    let submit = move |event: SubmitEvent| {
+        event.prevent_default();
+        choose(since.get_untracked(), until.get_untracked());
+    };
+    view! {
+        {spans.collect::<Vec<_>>()}
+        <form class="form" on:submit=submit>
+            <span>"Since"</span>{text_field("datetime-local", "Since", "", since)}
+            <span>"Until"</span>{text_field("datetime-local", "Until", "", until)}
+            <span></span><button>"Apply"</button>
+        </form>
+    }
+    .into_any()
 }
 
 /// An empty end is an open one.

@@ -7,8 +7,12 @@ mod views;
 
 use leptos::prelude::*;
 
+pub use menus::{time_menu, values_menu};
+pub use search::suggestions;
+pub use views::views_menu;
+
 use super::Ui;
-use super::widgets::button;
+use super::widgets::{button, menu};
 use crate::browser::locale::counted;
 
 const MOST_IDS_SHOWN: usize = 30;
@@ -21,7 +25,7 @@ pub fn filters(ui: Ui) -> AnyView {
             {findings(ui)}
             <div class="menus">
                 {menus::facet_menus(ui)}
-                {views::views_menu(ui)}
+                {menu(ui, "Views".into(), move |tools| (tools.views_menu)(ui))}
                 <div class="end">{move || menus::category_chips(ui)}</div>
             </div>
             {histogram::histogram(ui)}

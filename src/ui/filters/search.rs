@@ -75,6 +75,10 @@ pub fn search(ui: Ui) -> AnyView {
     .into_any()
 }
 
+pub fn suggestions(ui: Ui, typed: &str) -> Vec<Suggestion> {
+    suggest(typed, &mut |facet| ui.session().consult(|triage| triage.values_of(facet)))
+}
+
 impl Search {
     fn text(self) -> String {
         format!("{} {}", *self.chips.read(), without_unfinished_term(&self.typed.read())).trim().into()
@@ -90,7 +94,7 @@ impl Search {
         } else {
             self.ui.adjust(|location| location.arrangement.query = query);
         }
-        self.offer(suggest(typed, &mut |facet| self.ui.session().consult(|triage| triage.values_of(facet))));
+        self.offer(self.ui.tools.get_untracked().map(|tools| (tools.suggest)(self.ui, typed)).unwrap_or_default());
     }
 
     fn commit(self, query: Query) {

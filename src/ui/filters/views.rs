@@ -5,23 +5,20 @@ use leptos::prelude::*;
 
 use crate::domain::location::Location;
 use crate::ui::Ui;
-use crate::ui::widgets::{button, close_overlay, icon_button, menu, text_field};
+use crate::ui::widgets::{button, close_overlay, icon_button, text_field};
 
 pub fn views_menu(ui: Ui) -> AnyView {
-    let content = move || {
-        let name = RwSignal::new(String::new());
-        let submit = move |event: SubmitEvent| {
-            event.prevent_default();
-            save(ui, name.get_untracked().trim());
-            name.set(String::new());
-        };
-        view! {
+    let name = RwSignal::new(String::new());
+    let submit = move |event: SubmitEvent| {
+        event.prevent_default();
+        save(ui, name.get_untracked().trim());
+        name.set(String::new());
+    };
+    view! {
             {move || ui.preferences.get().views.into_iter().map(|(name, view)| item(ui, name, view)).collect::<Vec<_>>()}
             <form class="item" on:submit=submit>{text_field("text", "Name of the view", "Name this view", name)}<button>"Save"</button></form>
         }
         .into_any()
-    };
-    menu("", "Views".into(), Box::new(content))
 }
 
 fn save(ui: Ui, name: &str) {

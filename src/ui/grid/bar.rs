@@ -5,8 +5,8 @@ use std::rc::Rc;
 use leptos::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Grid;
 use super::cells::cell;
+use super::{Grid, redrawn};
 use crate::browser::locale::{counted, number};
 use crate::domain::causes::{Cause, MergedBy};
 use crate::domain::groups::GroupKey;
@@ -20,10 +20,10 @@ use crate::ui::widgets::button;
 /// By group: its size when its traits were found, and the traits. Finding them reads up to 2,000 payloads.
 pub type TraitCache = RwSignal<FxHashMap<GroupKey, (usize, Vec<Trait>)>>;
 
-pub fn cells(grid: Grid, key: GroupKey) -> Box<dyn Fn() -> Vec<AnyView> + Send> {
+pub fn cells(grid: Grid, key: GroupKey) -> AnyView {
     let ui = grid.ui;
     keep_traits_fresh(grid, key);
-    Box::new(move || {
+    redrawn(Box::new(move || {
         ui.connection.track();
         let read = |triage: &crate::domain::triage::Triage| {
             triage.rows.group(key).map(|group| (group.summary.cause.clone(), triage.pending_among(&group.letters)))
@@ -55,7 +55,7 @@ pub fn cells(grid: Grid, key: GroupKey) -> Box<dyn Fn() -> Vec<AnyView> + Send> 
             cell("about", about.into_any()),
             cell("group-actions", actions.into_any()),
         ]
-    })
+    }))
 }
 
 fn keep_traits_fresh(grid: Grid, key: GroupKey) {

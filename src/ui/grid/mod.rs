@@ -10,6 +10,8 @@ mod letter;
 use leptos::html::Div;
 use leptos::prelude::*;
 
+pub use bar::cells as group_bar;
+
 use self::cursor::Cursor;
 use super::widgets::{Viewport, px};
 use super::{Ui, details};
@@ -22,7 +24,7 @@ const ROW_PX: f64 = 36.0;
 const HEADER_PX: f64 = 32.0;
 
 #[derive(Clone, Copy)]
-struct Grid {
+pub struct Grid {
     ui: Ui,
     viewport: Viewport,
     cursor: Cursor,
@@ -107,11 +109,11 @@ impl Grid {
             }
         });
         let top = move || px(ui.triage(|triage| self.viewport.scroll(triage.rows.count())).row_top_px(index.get()));
-        let (class, cells): (_, Box<dyn Fn() -> Vec<AnyView> + Send>) = match row {
-            Row::Group(key) => ("row group", Box::new(move || group::cells(self, key))),
-            Row::Bar(key) => ("row bar", bar::cells(self, key)),
-            Row::Labels(_) => ("row labels", Box::new(move || letter::labels(self, false))),
-            Row::Letter(slot) => ("row letter", Box::new(move || letter::cells(self, slot))),
+        let (class, cells) = match row {
+            Row::Group(key) => ("row group", redrawn(Box::new(move || group::cells(self, key)))),
+            Row::Bar(key) => ("row bar", ui.with_tools(move |tools| (tools.group_bar)(self, key))),
+            Row::Labels(_) => ("row labels", redrawn(Box::new(move || letter::labels(self, false)))),
+            Row::Letter(slot) => ("row letter", redrawn(Box::new(move || letter::cells(self, slot)))),
         };
         let level = move || match row {
             Row::Group(_) => Some("1"),
@@ -148,4 +150,9 @@ impl Grid {
         }
         .into_any()
     }
+}
+
+/// Cells that follow the signals that they read.
+fn redrawn(cells: Box<dyn Fn() -> Vec<AnyView> + Send>) -> AnyView {
+    cells.into_any()
 }

@@ -2,7 +2,8 @@
 
 use leptos::html::Div;
 use leptos::prelude::*;
-use web_sys::Element;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, KeyboardEvent};
 
 use super::overlay::place_under;
 use super::{button, icon_button};
@@ -40,19 +41,23 @@ pub fn tooltip(ui: Ui) -> AnyView {
     let (tip, text) = (NodeRef::<Div>::new(), RwSignal::new(String::new()));
     effect(move || {
         let (root, tip) = (ui.root.get()?, tip.get()?);
-        for name in ["focusin", "focusout"] {
+        // Safari gives a tapped button no focus.
+        for name in ["focusin", "pointerup", "focusout", "keydown"] {
             let tip = tip.clone();
             ui.listen(&root, name, move |event| {
                 let target: Element = event_target(&event);
-                let reason = target
-                    .get_attribute("title")
-                    .filter(|_| name == "focusin" && target.has_attribute("aria-disabled"));
-                place_under(&tip, &target);
+                let is_dismissed =
+                    name == "focusout" || event.dyn_ref::<KeyboardEvent>().is_some_and(|event| event.key() == "Escape");
+                let reason =
+                    target.get_attribute("title").filter(|_| !is_dismissed && target.has_attribute("aria-disabled"));
+                if reason.is_some() {
+                    place_under(&tip, &target);
+                }
                 _ = tip.toggle_popover_with_force(reason.is_some());
                 text.set(reason.unwrap_or_default());
             });
         }
         Some(())
     });
-    view! { <div class="tooltip" role="tooltip" popover="hint" node_ref=tip>{move || text.get()}</div> }.into_any()
+    view! { <div class="tooltip" role="tooltip" popover="manual" node_ref=tip>{move || text.get()}</div> }.into_any()
 }

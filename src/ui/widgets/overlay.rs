@@ -9,11 +9,15 @@ use web_sys::{Element, HtmlDialogElement, HtmlElement};
 
 use super::px;
 use crate::browser::window;
-use crate::ui::Ui;
-use crate::ui::effect;
+use crate::ui::tools::Tools;
+use crate::ui::{Ui, effect};
 
-/// `content` is built when the menu opens, and follows the signals that it reads.
-pub fn menu(class: &'static str, label: String, content: Box<dyn Fn() -> AnyView + Send>) -> AnyView {
+/// `content` is built when the menu opens.
+pub fn menu(ui: Ui, label: String, content: impl Fn(&Tools) -> AnyView + Clone + Send + 'static) -> AnyView {
+    popover(label, Box::new(move || ui.with_tools(content.clone())))
+}
+
+fn popover(label: String, content: Box<dyn Fn() -> AnyView + Send>) -> AnyView {
     static COUNT: AtomicUsize = AtomicUsize::new(0);
     let id = format!("dlq-menu-{}", COUNT.fetch_add(1, Ordering::Relaxed));
     let (opener, panel, is_open) = (NodeRef::<Button>::new(), NodeRef::<Div>::new(), RwSignal::new(false));
@@ -23,7 +27,7 @@ pub fn menu(class: &'static str, label: String, content: Box<dyn Fn() -> AnyView
         place_under(&panel, &opener);
     };
     view! {
-        <button type="button" class=format!("menu-button {class}") popovertarget=id.clone() node_ref=opener>{label.clone()}</button>
+        <button type="button" class="menu-button" popovertarget=id.clone() node_ref=opener>{label.clone()}</button>
         <div class="menu" id=id popover="auto" role="group" aria-label=label node_ref=panel on:beforetoggle=on_toggle>
             {move || is_open.get().then(&content)}
         </div>

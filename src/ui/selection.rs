@@ -1,0 +1,73 @@
+//! The toolbar that acts on the selection.
+
+use std::rc::Rc;
+
+use leptos::prelude::*;
+
+use super::Ui;
+use super::acting::{self, Choice};
+use super::widgets::{button, checkbox, icon_button};
+use crate::browser::locale::number;
+use crate::domain::triage::Triage;
+
+pub fn toolbar(ui: Ui) -> AnyView {
+    let has_selection = Memo::new(move |_| ui.triage(|triage| triage.selection.count() > 0));
+    (move || has_selection.get().then(|| untrack(|| controls(ui)))).into_any()
+}
+
+fn controls(ui: Ui) -> AnyView {
+    let reextract = RwSignal::new(false);
+    let count = move || ui.triage(|triage| triage.selection.count());
+    let select_all = move || {
+        let all = ui.triage(|triage| triage.counts.matching_pending);
+        let select = move || ui.session().adjust(|triage| triage.select(&triage.matching(), true, false));
+        (count() < all).then(|| button("link", format!("Select all {} matching", number(all)), select))
+    };
+    let merge = move || {
+        let causes = ui.triage(Triage::selected_causes);
+        let merge = {
+            let causes = causes.clone();
+            move || {
+                ui.session().adjust(|triage| triage.selection.clear());
+                ui.go(|location| location.arrangement.regrouping.merge(&causes));
+            }
+        };
+        (causes.len() > 1).then(|| button("", "Merge groups", merge))
+    };
+    let actions = move || {
+        ui.connection.track();
+        let choose: Rc<dyn Fn() -> Choice> = Rc::new(move || {
+            let session = ui.session();
+            let triage = session.triage();
+            Choice {
+                slots: triage.selected(),
+                how: "selected".into(),
+                is_hand_picked: triage.selection.is_hand_picked(),
+                reextract: reextract.get_untracked(),
+            }
+        });
+        let label = |action: &str| format!("{action} selected ({})", number(count()));
+        acting::buttons(
+            ui,
+            ["primary", "danger"],
+            &label,
+            &|action| ui.session().allows_for_any(action, &mut ui.session().triage().selection.iter()),
+            &choose,
+        )
+    };
+    let clear = move || {
+        ui.session().adjust(|triage| triage.selection.clear());
+        ui.list_wants_focus.set(true);
+    };
+    view! {
+        <div class="selection" role="toolbar" aria-label="Selection">
+            <strong>{move || format!("{} selected", number(count()))}</strong>
+            {select_all}
+            {ui.session().traits().can_reextract.then(|| checkbox("Re-extract from source", reextract))}
+            {merge}
+            {actions}
+            {icon_button("×", "Clear selection", clear)}
+        </div>
+    }
+    .into_any()
+}

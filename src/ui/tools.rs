@@ -1,0 +1,131 @@
+//! All that the first screen does without. It is a second download, which begins once the first rows are drawn.
+//!
+//! The build moves whatever only [`TOOLS`] leads to into a file of its own. Naming one of these functions anywhere else
+//! still works, but puts it back in the first download.
+
+use leptos::prelude::*;
+use wasm_split_helpers::{SplitLoaderError, wasm_split};
+
+use super::acting::{self, Choice};
+use super::context::Dialog;
+use super::grid::{self, Grid};
+use super::{Ui, banners, check, confirm, details, effect, export, filters, keys, runs, selection, triage, widgets};
+use crate::domain::capability::Action;
+use crate::domain::facet::Facet;
+use crate::domain::groups::GroupKey;
+use crate::domain::location::Tab;
+use crate::domain::query::Suggestion;
+use crate::domain::time::{Millis, SECOND};
+
+/// A slow server must not keep the connection check from the operator.
+const LONGEST_WAIT_FOR_ROWS: Millis = SECOND / 2;
+const BETWEEN_TRIES: Millis = 2 * SECOND;
+
+type View = fn(Ui) -> AnyView;
+
+pub struct Tools {
+    start: fn(Ui),
+    pub act: fn(Ui, Action, Choice),
+    pub suggest: fn(Ui, &str) -> Vec<Suggestion>,
+    pub overlays: View,
+    pub journal_banners: View,
+    pub runs_page: View,
+    pub audit_page: View,
+    pub details: View,
+    pub unread_note: View,
+    pub selection_toolbar: View,
+    pub run_strip: View,
+    pub group_bar: fn(Grid, GroupKey) -> AnyView,
+    pub values_menu: fn(Ui, Facet) -> AnyView,
+    pub time_menu: View,
+    pub views_menu: View,
+    pub export_menu: View,
+}
+
+const TOOLS: Tools = Tools {
+    start: runs::open_journal,
+    act: acting::act,
+    suggest: filters::suggestions,
+    overlays,
+    journal_banners: banners::about_the_journal,
+    runs_page: runs::page,
+    audit_page: runs::audit_page,
+    details: details::panel,
+    unread_note: triage::unread_note,
+    selection_toolbar: selection::toolbar,
+    run_strip: runs::strip,
+    group_bar: grid::group_bar,
+    values_menu: filters::values_menu,
+    time_menu: filters::time_menu,
+    views_menu: filters::views_menu,
+    export_menu: export::menu,
+};
+
+#[wasm_split(tools, fallible)]
+#[allow(clippy::unnecessary_wraps, reason = "the attribute adds the error")]
+fn download() -> Result<&'static Tools, SplitLoaderError> {
+    Ok(&TOOLS)
+}
+
+impl Ui {
+    /// Empty until the tools are here.
+    pub fn with_tools(self, view: impl Fn(&Tools) -> AnyView + Send + 'static) -> AnyView {
+        fn build(ui: Ui, view: Box<dyn Fn(&Tools) -> AnyView + Send>) -> AnyView {
+            (move || ui.tools.get().map(|tools| untrack(|| view(tools)))).into_any()
+        }
+        build(self, Box::new(view))
+    }
+}
+
+/// Downloads the tools, and keeps trying. The view says so while that fails.
+pub fn fetch(ui: Ui) -> AnyView {
+    let (is_due, has_failed) = (RwSignal::new(false), RwSignal::new(false));
+    ui.spawn(async move {
+        ui.sleep(LONGEST_WAIT_FOR_ROWS).await;
+        is_due.set(true);
+    });
+    let mut has_begun = false;
+    effect(move || {
+        if has_begun || !(is_due.get() || are_wanted(ui)) {
+            return;
+        }
+        has_begun = true;
+        ui.spawn(async move {
+            ui.sleep(0).await;
+            let tools = loop {
+                match download().await {
+                    Ok(tools) => break tools,
+                    Err(_) => has_failed.set(true),
+                }
+                ui.sleep(BETWEEN_TRIES).await;
+            };
+            has_failed.set(false);
+            ui.tools.set(Some(tools));
+        });
+    });
+    effect(move || ui.tools.get().map(|tools| untrack(|| (tools.start)(ui))));
+    let problem = "Part of the console could not be downloaded, so letters cannot be opened, replayed or discarded. It keeps trying; if this lasts, reload the page.";
+    (move || has_failed.get().then(|| banners::alert(problem.into()))).into_any()
+}
+
+fn are_wanted(ui: Ui) -> bool {
+    ui.connection.track();
+    let (coverage, location) = (ui.session().coverage(), ui.location.read());
+    location.tab != Tab::Triage
+        || location.letter.is_some()
+        || coverage.is_loaded
+        || coverage.fault.is_some()
+        || ui.triage(|triage| triage.counts.covered > 0)
+}
+
+fn overlays(ui: Ui) -> AnyView {
+    let dialog = move || {
+        let dialog = ui.dialog.get()?;
+        Some(untrack(|| match dialog {
+            Dialog::Confirm(plan, reextract) => confirm::dialog(ui, &plan, reextract),
+            Dialog::Check => check::dialog(ui),
+            Dialog::Keys => keys::dialog(ui),
+        }))
+    };
+    view! { {dialog} {widgets::toast(ui)} }.into_any()
+}
