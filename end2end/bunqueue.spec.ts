@@ -109,7 +109,7 @@ test("chosen ids and jobs with dependencies are never replayed", async ({ page, 
   await bunqueue.fail("billing", 1, { jobId: "inv-1", data: { n: 9999 } });
   await expect(ui.button("Replay", ui.letter("inv-1"))).toBeDisabled();
   await ui.button("Replay all").click();
-  await expect(ui.dialog).toContainText("2 letters are left out. This job's id was chosen by its producer");
+  await expect(ui.dialog).toContainText(/2 letters are left out \(such as .+\)\. This job's id was chosen by/);
   await ui.confirm("Replay 1");
   await ui.expectReceipt(["1 Queued"]);
   expect((await bunqueue.work("billing")).map(({ id }) => id)).toEqual([plain]);

@@ -1,11 +1,13 @@
 //! Searching, grouping and selecting, over an inventory made by hand.
 
+use dlq_console::domain::category::Category;
 use dlq_console::domain::causes::Causes;
 use dlq_console::domain::groups::{Badge, Grouping};
 use dlq_console::domain::inventory::Inventory;
-use dlq_console::domain::letter::{Delivered, Identity, Letter};
+use dlq_console::domain::letter::{Delivered, Identity, Letter, Status};
 use dlq_console::domain::location::Arrangement;
-use dlq_console::domain::query::Moment;
+use dlq_console::domain::query::{Moment, Query, hint};
+use dlq_console::domain::run::CauseNote;
 use dlq_console::domain::time::{MINUTE, Millis};
 use dlq_console::domain::triage::Triage;
 use proptest::prelude::*;
@@ -83,6 +85,7 @@ fn every_term_finds_its_letters() {
         ("payload.customer.tier:pro", "a"),
         ("payload.ref:9007199254740993", "b"),
         ("payload.ref:9007199254740992", ""),
+        ("-queue:billing, orders", ""),
         ("RENÉ", "a"),
         (r#""out after 45""#, "u"),
         ("HTTPError: 401 Unauthorized", "b"),
@@ -113,9 +116,54 @@ fn a_mistyped_value_matches_nothing_and_says_why() {
         "-id:aa",
         "-payload.customer.teir:pro",
         "-catgory:permanent",
+        "-payload.customer.tier:por",
+        "-class: TimeoutError",
+        "-payload.customer.tier: pro",
     ] {
         assert_eq!((found(&mut triage, query).as_str(), triage.findings().problems.len()), ("", 1), "{query}");
     }
+}
+
+#[test]
+fn a_negation_offers_the_unread_letters_for_a_scan_even_if_it_looks_mistyped() {
+    for (mut triage, problems) in [(sample(), 1), (triage_of([letter("u", "orders", "boom", 1, None)]), 0)] {
+        assert_eq!(found(&mut triage, "-payload.plan:pro"), "");
+        assert_eq!((triage.undecided.len(), triage.findings().problems.len()), (1, problems));
+    }
+}
+
+#[test]
+fn a_payload_value_that_no_letter_has_is_mistyped_once_all_are_read() {
+    assert_eq!(found(&mut sample(), "-payload.customer.tier:enterprise"), "ab", "the unread letter may have it");
+    let mut triage = triage_of([letter("a", "orders", "boom", 1, Some(r#"{"tier":"pro"}"#))]);
+    for query in ["payload.tier:enterprise", "-payload.tier:pro,enterprise"] {
+        assert_eq!((found(&mut triage, query).as_str(), triage.findings().problems.len()), ("", 1), "{query}");
+    }
+}
+
+#[test]
+fn a_search_that_finds_nothing_gets_a_hint_at_what_was_meant() {
+    let triage = sample();
+    for (query, part) in [
+        ("class: TimeoutError", Some("leave out the space")),
+        ("CHARGE", Some("handler:Charge")),
+        ("queue:orders queue:billing", Some("queue:orders,billing")),
+        ("zebra", None),
+    ] {
+        let hint = hint(&Query::parse(query), &triage.inventory);
+        assert_eq!(hint.map(|hint| hint.contains(part.unwrap_or("?"))), part.map(|_| true), "{query}");
+    }
+}
+
+#[test]
+fn letters_recalled_from_the_log_keep_their_causes_apart() {
+    let mut triage = triage_of([]);
+    for id in ["one", "two"] {
+        let note = CauseNote { id: id.into(), class: Some("Error".into()), category: Category::Unknown };
+        triage.inventory.recall(letter(id, "orders", "", 1, None).letter, Some(&note), Status::Replayed);
+    }
+    assert_eq!((found(&mut triage, "id:two").as_str(), triage.counts.handled), ("", 1));
+    assert_eq!(found(&mut triage, "status:replayed cause:two"), "two");
 }
 
 #[test]
@@ -151,13 +199,13 @@ fn each_grouping_divides_the_same_letters_its_own_way() {
 fn a_cause_is_new_or_rising_only_against_its_own_past() {
     let steady = (0..36).map(|n| ("disk is full", n * 10));
     let rising = (0..30).map(|n| ("no postcode", if n < 20 { n } else { n * 12 }));
-    let letters = steady.chain(rising).chain([("card was declined", 3)]);
+    let letters = steady.chain(rising).chain([("card was declined", 3), ("an old stray", 3000)]);
     let mut triage =
         triage_of(letters.enumerate().map(|(id, (error, age))| letter(&id.to_string(), "orders", error, age, None)));
     triage.arrange(Arrangement::default(), NOW);
     assert_eq!(
         triage.rows.groups().iter().map(|group| group.summary.badge).collect::<Vec<_>>(),
-        [None, Some(Badge::Rising), Some(Badge::New)]
+        [None, Some(Badge::Rising), Some(Badge::New), None]
     );
 }
 

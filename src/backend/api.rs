@@ -79,6 +79,10 @@ impl Api {
         self.auth == Auth::Bearer
     }
 
+    pub fn has_token(&self) -> bool {
+        self.token.borrow().is_some()
+    }
+
     pub fn set_token(&self, token: &str) {
         let token = token.trim();
         self.token.replace(Some(token.strip_prefix("Bearer ").unwrap_or(token).into()));

@@ -10,6 +10,7 @@ const EXACT: &str = r#""year":"numeric","month":"short","day":"numeric","hour":"
 const DAY_AND_HOUR: &str =
     r#""month":"short","day":"numeric","hour":"numeric","minute":"2-digit","timeZoneName":"short""#;
 const CLOCK: &str = r#""hour":"numeric","minute":"2-digit""#;
+const SECONDS: &str = r#""hour":"numeric","minute":"2-digit","second":"2-digit""#;
 const DATE: &str = r#""month":"short","day":"numeric""#;
 
 #[derive(Clone, Copy)]
@@ -17,13 +18,14 @@ pub enum Precision {
     Exact,
     DayAndHour,
     Clock,
+    Seconds,
     Date,
 }
 
 thread_local! {
     static NUMBER: Function = Intl::NumberFormat::new(&Array::new(), &js_sys::Object::new()).format();
     /// By precision, then local and UTC. Each takes milliseconds to make.
-    static TIMES: [[std::cell::OnceCell<Function>; 2]; 4] = Default::default();
+    static TIMES: [[std::cell::OnceCell<Function>; 2]; 5] = Default::default();
 }
 
 pub fn number(count: usize) -> String {
@@ -37,7 +39,7 @@ pub fn counted(count: usize, one: &str, many: &str) -> String {
 
 pub fn time(moment: Millis, precision: Precision, is_utc: bool) -> String {
     let make = || {
-        let fields = [EXACT, DAY_AND_HOUR, CLOCK, DATE][precision as usize];
+        let fields = [EXACT, DAY_AND_HOUR, CLOCK, SECONDS, DATE][precision as usize];
         let options = JSON::parse(&format!("{{{fields}{}}}", if is_utc { r#","timeZone":"UTC""# } else { "" }))
             .unwrap_or_default();
         Intl::DateTimeFormat::new(&Array::new(), options.unchecked_ref()).format()

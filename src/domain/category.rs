@@ -51,7 +51,8 @@ const fn unknown(reason: &'static str, advice: &'static str) -> Diagnosis {
 
 const WAIT: &str = "Wait until the target is healthy, then replay.";
 const CORRECT: &str = "Correct the data in the source system and extract it again. Unchanged, it will fail again.";
-const ESCALATE: &str = "Replay one letter to see whether it still fails. If it does, escalate with the correlation id.";
+const ESCALATE: &str =
+    "Replay one letter to see whether it still fails. If it does, escalate with its link or correlation id.";
 
 const TIMEOUT: Diagnosis = transient(
     "the target timed out",
@@ -86,7 +87,7 @@ const ABSENT: Diagnosis = permanent(
 );
 const BUG: Diagnosis = unknown(
     "the handler crashed, on bad data or a bug",
-    "Escalate to the handler's owners with the correlation id, and replay after their fix.",
+    "Escalate to the handler's owners with the letter's link or correlation id, and replay after their fix.",
 );
 const SERVER_FAULT: Diagnosis = unknown("the target failed without saying why", ESCALATE);
 const UNRESOLVED: Diagnosis = unknown(
@@ -198,7 +199,7 @@ pub fn diagnose(fingerprint: &Fingerprint) -> Diagnosis {
         Some(400..500) => return lasting.unwrap_or(INVALID),
         None if has_mail_status(&text, b'4') => return UNAVAILABLE,
         None if has_mail_status(&text, b'5') => return lasting.unwrap_or(INVALID),
-        _ => find(PASSING),
+        _ => find(PASSING).filter(|sign| *sign != UNAVAILABLE || !is_unavailable_for_good(&text)),
     };
     let faint = find(FAINT);
     match (lasting, passing) {
@@ -207,9 +208,16 @@ pub fn diagnose(fingerprint: &Fingerprint) -> Diagnosis {
         (None, Some(_)) if faint.is_some() => MIXED,
         (Some(diagnosis), None) | (None, Some(diagnosis)) => diagnosis,
         (None, None) if fingerprint.status.is_some_and(|status| status >= 500) => SERVER_FAULT,
-
         (None, None) => faint.unwrap_or(UNRECOGNISED),
     }
+}
+
+/// A mailbox or a product that is unavailable may well stay so, unlike a service.
+fn is_unavailable_for_good(text: &str) -> bool {
+    const LASTING_THINGS: &str = "mailbox|product|item|sku|coupon|feature|username|in this region|in this country";
+    let Some((subject, rest)) = text.split_once("unavailable") else { return false };
+    !["service", "server", "temporarily"].iter().any(|word| subject.contains(word))
+        && LASTING_THINGS.split('|').any(|thing| subject.contains(thing) || rest.trim_start().starts_with(thing))
 }
 
 /// The class and the pattern in lower case, without quoted names: a column called "timeout" is no timeout.

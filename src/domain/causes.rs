@@ -9,6 +9,7 @@ use super::fingerprint::{Evidence, Fingerprint, Piece};
 use super::letter::{Letter, Text};
 use super::payload::Mask;
 use super::query::Needle;
+use super::run::CauseNote;
 
 /// Many errors repeat word for word, and are fingerprinted once. Those with an id in them never do, hence the limit.
 const MOST_REMEMBERED_ERRORS: usize = 2048;
@@ -150,6 +151,20 @@ impl Causes {
             self.evidence.note_payload(&self.all[cause.index()].fingerprint.pattern, payload, &self.mask);
         }
         cause
+    }
+
+    /// A cause that the audit log names. The log has no error text, so until a letter brings one the id stands in.
+    pub fn recall(&mut self, CauseNote { id, class, category }: &CauseNote) -> CauseRef {
+        self.find(id).unwrap_or_else(|| {
+            let pattern = format!("(cause {id}; the audit log keeps no error text)");
+            self.store(Cause {
+                id: id.clone(),
+                fingerprint: Fingerprint { class: class.clone(), status: None, pattern },
+                diagnosis: Diagnosis { category: *category, reason: "the audit log says so", advice: "" },
+                runbook: None,
+                merger: None,
+            })
+        })
     }
 
     fn of_error(&mut self, letter: &Letter) -> CauseRef {

@@ -63,8 +63,8 @@ pub struct Summary {
     pub cause: Option<Arc<Cause>>,
     /// For a group that is not a cause.
     pub title: String,
-    /// Empty where the letters have several.
-    pub destination: String,
+    /// `None` where the letters have several.
+    pub destination: Option<String>,
     pub count: usize,
     /// `None` where the letters have several.
     pub category: Option<Category>,
@@ -107,7 +107,7 @@ pub fn gather(slots: &[Slot], inventory: &Inventory, arrangement: &Arrangement, 
         group.letters.push(slot);
         group.summary.add(entry, period);
         if queues[position] != entry.symbol(Facet::Queue) {
-            group.summary.destination.clear();
+            group.summary.destination = None;
         }
     }
     for group in groups.iter_mut().filter(|_| !arrangement.is_split_by_hour) {
@@ -148,7 +148,7 @@ impl Summary {
             key,
             cause: key.cause.map(|cause| inventory.causes().get(cause).clone()),
             title: title.into(),
-            destination,
+            destination: Some(destination),
             count: 0,
             category: Some(first.category),
             last_hour: 0,
@@ -173,15 +173,15 @@ impl Summary {
     fn earned_badge(&self, period: Period) -> Option<Badge> {
         /// Fewer than this can double by chance.
         const FEWEST_TO_RISE: usize = 10;
-        let hours_before = (period.now - HOUR - period.start) as f64 / HOUR as f64;
+        let hours_from = |start: Millis| (period.now - HOUR - start) as f64 / HOUR as f64;
         let earlier = self.trend.iter().sum::<u32>() as usize - self.last_hour;
-        if hours_before < 1.0 || self.last_hour == 0 {
+        if hours_from(period.start) < 1.0 || self.last_hour == 0 {
             None
         } else if earlier == 0 {
             Some(Badge::New)
         } else {
-            let is_rising =
-                self.last_hour >= FEWEST_TO_RISE && self.last_hour as f64 >= 2.0 * earlier as f64 / hours_before;
+            let earlier_rate = earlier as f64 / hours_from(self.first_seen?);
+            let is_rising = self.last_hour >= FEWEST_TO_RISE && self.last_hour as f64 >= 2.0 * earlier_rate;
             is_rising.then_some(Badge::Rising)
         }
     }
@@ -195,7 +195,10 @@ impl Summary {
             GroupColumn::Count => other.count.cmp(&self.count),
             GroupColumn::Category => self.category.map(Category::label).cmp(&other.category.map(Category::label)),
             GroupColumn::Cause => natural(&self.describe(), &other.describe()),
-            GroupColumn::Destination => natural(&self.destination, &other.destination),
+            GroupColumn::Destination => natural(
+                self.destination.as_deref().unwrap_or_default(),
+                other.destination.as_deref().unwrap_or_default(),
+            ),
             GroupColumn::LastHour => other.last_hour.cmp(&self.last_hour),
             GroupColumn::FirstSeen => other.first_seen.cmp(&self.first_seen),
             GroupColumn::LastSeen => other.last_seen.cmp(&self.last_seen),

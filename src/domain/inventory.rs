@@ -233,11 +233,14 @@ impl Inventory {
         Arrival::New
     }
 
-    /// Lists a letter that only the audit log remembers. The log has no error text, so its cause may be a class alone.
+    /// Lists a letter that only the audit log remembers.
     pub fn recall(&mut self, mut letter: Letter, note: Option<&CauseNote>, status: Status) {
         letter.category = note.map(|note| note.category);
         letter.error = note.and_then(|note| note.class.as_deref()).map(Text::from);
-        let cause = note.and_then(|note| self.causes.find(&note.id)).unwrap_or_else(|| self.causes.of(&letter, None));
+        let cause = match note {
+            Some(note) => self.causes.recall(note),
+            None => self.causes.of(&letter, None),
+        };
         let entry = self.index(letter, cause, status);
         let key = (entry.symbol(Facet::Queue), entry.letter.identity.id.clone());
         let slot = self.add(entry);

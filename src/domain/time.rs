@@ -81,6 +81,13 @@ pub fn to_iso(moment: Millis) -> String {
     DateTime::from_timestamp_millis(moment).unwrap_or_default().to_rfc3339_opts(SecondsFormat::AutoSi, true)
 }
 
+/// The same as a clock that is `offset` ahead of UTC reads: `2027-01-02T01:59:12-05:00`.
+pub fn to_iso_at(moment: Millis, offset: Millis) -> String {
+    let (sign, minutes) = (if offset < 0 { '-' } else { '+' }, offset.abs() / MINUTE);
+    let zone = if offset == 0 { "Z".into() } else { format!("{sign}{:02}:{:02}", minutes / 60, minutes % 60) };
+    to_iso(moment + offset).replace('Z', &zone)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -128,5 +135,12 @@ mod tests {
         assert_eq!(parse_span("1.5H"), Some(90 * MINUTE));
         assert_eq!(parse_span("2 days"), Some(2 * DAY));
         assert_eq!([parse_span("1"), parse_span("h"), parse_span("1y")], [None; 3]);
+    }
+
+    #[test]
+    fn a_time_in_a_zone_reads_back_as_the_same_moment() {
+        let moment = 1_798_876_800_000;
+        assert_eq!(to_iso_at(moment, -3 * HOUR - 30 * MINUTE), "2027-01-02T04:30:00-03:30");
+        assert_eq!(parse_iso(&to_iso_at(moment, 9 * HOUR), &|_| 0), Some(moment));
     }
 }

@@ -21,6 +21,8 @@ pub struct Counts {
     pub matching: usize,
     /// The matching letters that can still be acted on.
     pub matching_pending: usize,
+    /// Those that would match but for having been replayed or discarded.
+    pub handled: usize,
     /// The letters with the statuses that the query covers.
     pub covered: usize,
     /// Pending, held ones included.
@@ -105,10 +107,16 @@ impl Triage {
         self.counts = Counts { pending: self.inventory.pending(), ..Counts::default() };
         self.undecided.clear();
         self.values = Default::default();
+        let status = Field::Facet(Facet::Status);
         for (slot, entry) in self.inventory.entries() {
             let is_pending = entry.status == Status::Pending;
             self.counts.held += usize::from(entry.is_held);
-            if entry.is_held || !self.filter.covers(slot, entry) {
+            if entry.is_held {
+                continue;
+            }
+            if !self.filter.covers(slot, entry) {
+                let is_handled = !is_pending && self.filter.matches(slot, entry, Some(&status)) == Some(true);
+                self.counts.handled += usize::from(is_handled);
                 continue;
             }
             self.counts.covered += 1;

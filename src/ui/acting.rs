@@ -10,16 +10,19 @@ use super::widgets::{action_button, close_overlay};
 use crate::app::{Session, Terms};
 use crate::domain::capability::{Action, Capability};
 use crate::domain::inventory::{Entry, Slot};
-use crate::domain::letter::{Status, Text};
-use crate::domain::run::Plan;
+use crate::domain::letter::{Letter, Status, Text};
+use crate::domain::run::{Guard, Plan, Target};
 
 /// The letters that a click is about, as they are at that moment.
+#[derive(Default)]
 pub struct Choice {
     pub slots: Vec<Slot>,
     /// How they were chosen, for the dialog and the audit log.
     pub how: String,
     pub is_hand_picked: bool,
     pub reextract: bool,
+    /// A reason to confirm that lies in the click itself.
+    pub warning: Option<&'static str>,
 }
 
 /// Replay, then Discard. `label` gets the action's name.
@@ -44,7 +47,7 @@ pub fn letter_buttons(
     classes: [&'static str; 2],
     slot: Slot,
     entry: &Entry,
-    reextract: Option<RwSignal<bool>>,
+    complete: Rc<dyn Fn(Choice) -> Choice>,
 ) -> Vec<AnyView> {
     let allows = |action| match entry.status {
         Status::Pending if entry.is_held => Err("This letter is new. Show it in the list first."),
@@ -52,20 +55,25 @@ pub fn letter_buttons(
         Status::Replayed => Err("This letter has been replayed."),
         Status::Discarded => Err("This letter has been discarded."),
     };
-    let choose: Rc<dyn Fn() -> Choice> = Rc::new(move || Choice {
-        slots: vec![slot],
-        how: "one letter".into(),
-        is_hand_picked: true,
-        reextract: reextract.is_some_and(|reextract| reextract.get_untracked()),
+    let choose: Rc<dyn Fn() -> Choice> = Rc::new(move || {
+        complete(Choice { slots: vec![slot], how: "one letter".into(), is_hand_picked: true, ..Choice::default() })
     });
     buttons(ui, classes, &str::to_owned, &allows, &choose)
 }
 
-pub fn act(ui: Ui, action: Action, Choice { slots, how, is_hand_picked, reextract }: Choice) {
+/// Whether the duplicate guard holds a letter back, though the server still lists it.
+pub fn was_sent(ui: Ui, letter: &Letter) -> bool {
+    ui.runs.track();
+    let (backend, target) = (ui.session().backend().key.clone(), Target::of(letter));
+    ui.console().journal().ledger().guard(&backend, Action::Replay, &target, usize::MAX, 0) == Some(Guard::AlreadySent)
+}
+
+pub fn act(ui: Ui, action: Action, Choice { slots, how, is_hand_picked, reextract, warning }: Choice) {
     let session = ui.session();
     let filter = untrack(|| ui.query()).redacted();
     let scope = if filter.is_empty() || is_hand_picked { how } else { format!("{how} · {filter}") };
     let mut plan = session.freeze(action, &slots, scope, is_hand_picked);
+    plan.warnings.extend(warning.map(String::from));
     while_planning(
         ui,
         Box::pin(async move {

@@ -24,9 +24,16 @@ pub fn banners(ui: Ui) -> AnyView {
     let has_fault = Memo::new(move |_| fault.read().is_some());
     let outage = move || {
         let cause = move || {
-            fault
-                .get()
-                .map(|fault| format!("{} {}", ui.console().config().mask.error(&fault.describe()), fault.advice()))
+            ui.connection.track();
+            let (fault, session) = (fault.get()?, ui.session());
+            let api = &session.backend().api;
+            Some(match fault.kind {
+                FaultKind::Unauthorized if api.takes_token() && fault.detail.is_empty() => {
+                    let problem = if api.has_token() { "That token was refused" } else { "The login needs a token" };
+                    format!("{problem} (401 Unauthorized).")
+                }
+                _ => format!("{} {}", ui.console().config().mask.error(&fault.describe()), fault.advice()),
+            })
         };
         // It changes every second, which a screen reader must not keep announcing.
         let age = move || {
@@ -112,7 +119,11 @@ fn interrupted(ui: Ui) -> Option<AnyView> {
     let is_left = |run: &&crate::domain::run::Run| {
         run.can_resume() && !console.journal().is_live(run) && ui.latest_run.read().as_ref() != Some(&run.id)
     };
-    let run = ledger.runs().iter().rev().find(is_left).filter(|_| ui.location.read().tab == Tab::Triage)?;
+    let mut unfinished = ledger.runs().iter().rev().filter(is_left);
+    let run = unfinished.next().filter(|_| ui.location.read().tab == Tab::Triage)?;
+    let others = Some(unfinished.count()).filter(|count| *count > 0);
+    let others = others
+        .map(|count| format!(" {} unfinished too.", locale::counted(count, "earlier run is", "earlier runs are")));
     let id = run.id.to_string();
     let text = format!(
         "A {} of {} is unfinished.",
@@ -120,5 +131,5 @@ fn interrupted(ui: Ui) -> Option<AnyView> {
         locale::number(run.targets.len())
     );
     let open = move || ui.go(|location| (location.tab, location.run) = (Tab::Runs, Some(id.clone())));
-    Some(view! { <div class="banner warning"><p>{text}</p>{button("", "Open the run", open)}</div> }.into_any())
+    Some(view! { <div class="banner warning"><p>{text}{others}</p>{button("", "Open the run", open)}</div> }.into_any())
 }

@@ -18,7 +18,7 @@ pub fn dialog(ui: Ui) -> AnyView {
         {move || check.get().map_or_else(|| view! { <p class="muted">"Checking…"</p> }.into_any(), |check| report(ui, check))}
         <div class="actions"><button type="button" autofocus on:click=move |_| close_overlay(ui)>"Close"</button></div>
     };
-    modal(ui, &format!("Connection to {}", ui.session().backend().name), content.into_any())
+    modal(ui, format!("Connection to {}", ui.session().backend().name).into(), content.into_any())
 }
 
 fn report(ui: Ui, Check { exchanges, fault, first, misses }: Check) -> AnyView {

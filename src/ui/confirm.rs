@@ -22,8 +22,8 @@ struct Form {
     count: Memo<usize>,
     force: RwSignal<bool>,
     reextract: RwSignal<bool>,
-    /// The pace's three numbers, as typed.
-    pace: [RwSignal<String>; 3],
+    /// The pace's numbers, and the seconds that the trial waits, as typed.
+    pace: [RwSignal<String>; 4],
     typed: RwSignal<String>,
     note: RwSignal<String>,
     operator: RwSignal<String>,
@@ -31,14 +31,15 @@ struct Form {
 
 pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
     let (action, session) = (plan.action, ui.session());
-    let Pace { first, rate, stop_percent } = session.usual_terms(plan).pace;
+    let Terms { pace: Pace { first, rate, stop_percent }, trial_seconds, .. } = session.usual_terms(plan);
     let (stored, force) = (StoredValue::new_local(plan.clone()), RwSignal::new(false));
     let form = Form {
         plan: stored,
         count: Memo::new(move |_| stored.read_value().write_count(force.get())),
         force,
         reextract: RwSignal::new(reextract),
-        pace: [first.to_string(), rate.to_string(), stop_percent.to_string()].map(RwSignal::new),
+        pace: [first.to_string(), rate.to_string(), stop_percent.to_string(), trial_seconds.to_string()]
+            .map(RwSignal::new),
         typed: RwSignal::default(),
         note: RwSignal::default(),
         operator: RwSignal::new(ui.operator()),
@@ -46,17 +47,18 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
     let is_replay = action == Action::Replay;
     let consequence = match action {
         Action::Replay => {
-            "Only these are sent; whatever arrives later is left alone. A target that already got the data some other way may get it twice."
+            "Whatever arrives later is left alone. A target that already got the data some other way may get it twice."
         }
-        Action::Discard => "Discarding is permanent. Only these are deleted; whatever arrives later is left alone.",
+        Action::Discard => "Discarding is permanent. Whatever arrives later is left alone.",
         Action::Purge => {
             "Purging is permanent. It deletes the whole queue, whatever the filter. The queue is listed again just before, and nothing is deleted if it has changed."
         }
     };
-    let left_out = plan
-        .left_out
-        .iter()
-        .map(|(reason, count)| format!("{} left out. {reason}", counted(*count, "letter is", "letters are")));
+    let left_out = plan.left_out.iter().map(|left| {
+        let place = [&*left.first.queue, &*left.first.id].join(" ");
+        let which = if left.count == 1 { place } else { format!("such as {place}") };
+        format!("{} left out ({}). {}", counted(left.count, "letter is", "letters are"), which.trim(), left.reason)
+    });
     let warnings = plan
         .warnings
         .iter()
@@ -83,8 +85,12 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
             {move || confirm_button(ui, form)}
         </div>
     };
-    let title = format!("{} {}?", action.label(), counted(plan.letters.len(), "dead letter", "dead letters"));
-    modal(ui, &title, content.into_any())
+    let chosen = plan.letters.len();
+    let title = move || {
+        let part = (form.count.get() != chosen).then(|| format!("{} of ", number(form.count.get())));
+        format!("{} {}{}?", action.label(), part.unwrap_or_default(), counted(chosen, "dead letter", "dead letters"))
+    };
+    modal(ui, Signal::derive(title), content.into_any())
 }
 
 fn causes(plan: &Plan, force: bool) -> Option<AnyView> {
@@ -129,7 +135,7 @@ fn force_box(ui: Ui, plan: &Plan, force: RwSignal<bool>) -> Option<AnyView> {
 
 fn pace_fields(ui: Ui, form: Form) -> AnyView {
     let duration = move || {
-        let rate = form.read_pace()?.rate_within(&ui.session().traits());
+        let rate = form.read_pace()?.0.rate_within(&ui.session().traits());
         let in_all = form.count.get() as Millis * SECOND / Millis::from(rate.max(1));
         Some(if rate == 0 {
             " (0 is as fast as the server answers)".into()
@@ -139,7 +145,7 @@ fn pace_fields(ui: Ui, form: Form) -> AnyView {
     };
     view! {
         <span>"Try first"</span>
-        <span>{text_field("number", "Try first", "", form.pace[0])}" then wait for their outcome"</span>
+        <span>{text_field("number", "Try first", "", form.pace[0])}" then wait "{text_field("number", "Seconds to wait", "", form.pace[3])}" s for their outcome"</span>
         <span>"Rate"</span>
         <span>{text_field("number", "Rate", "", form.pace[1])}" a second"{duration}</span>
         <span>"Stop if"</span>
@@ -188,13 +194,13 @@ fn confirm_button(ui: Ui, form: Form) -> AnyView {
     });
     let readiness = match form.read_pace() {
         _ if count == 0 => Err("There is nothing to send."),
-        None => Err("The three limits must be whole numbers, and the share at most 100."),
+        None => Err("The limits must be whole numbers, and the share at most 100."),
         _ if !is_proven => Err("Type the confirmation above first."),
         _ if ui.session().job().is_some() && action != Action::Replay => Err("Letters are still being read."),
         Some(_) => Ok(()),
     };
     let confirm = move || {
-        let Some(pace) = untrack(|| form.read_pace()) else { return };
+        let Some((pace, trial_seconds)) = untrack(|| form.read_pace()) else { return };
         if ui.given_operator.get_untracked().is_none() {
             ui.prefer(&|preferences| preferences.operator = form.operator.get_untracked().trim().into());
         }
@@ -203,6 +209,7 @@ fn confirm_button(ui: Ui, form: Form) -> AnyView {
             reextract: form.reextract.get_untracked(),
             note: form.note.get_untracked(),
             pace,
+            trial_seconds,
         };
         acting::confirmed(ui, form.plan.get_value(), terms);
     };
@@ -211,13 +218,10 @@ fn confirm_button(ui: Ui, form: Form) -> AnyView {
 }
 
 impl Form {
-    fn read_pace(self) -> Option<Pace> {
-        let [first, rate, stop_percent] = self.pace.map(|text| text.read().trim().parse::<u32>().ok());
-        Some(Pace {
-            first: first? as usize,
-            rate: rate?,
-            stop_percent: stop_percent.filter(|percent| *percent <= 100)?,
-        })
+    fn read_pace(self) -> Option<(Pace, u32)> {
+        let [first, rate, stop_percent, seconds] = self.pace.map(|text| text.read().trim().parse::<u32>().ok());
+        let stop_percent = stop_percent.filter(|percent| *percent <= 100)?;
+        Some((Pace { first: first? as usize, rate: rate?, stop_percent }, seconds?))
     }
 
     /// What must be typed before the button works.

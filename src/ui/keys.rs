@@ -86,5 +86,5 @@ pub fn dialog(ui: Ui) -> AnyView {
         <p class="muted">"No single key replays or discards. Tab reaches a row's buttons, and the selection's."</p>
         <div class="actions"><button type="button" autofocus on:click=move |_| close_overlay(ui)>"Close"</button></div>
     };
-    modal(ui, "Keyboard shortcuts", content.into_any())
+    modal(ui, "Keyboard shortcuts".into(), content.into_any())
 }

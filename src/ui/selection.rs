@@ -44,6 +44,7 @@ fn controls(ui: Ui) -> AnyView {
                 how: "selected".into(),
                 is_hand_picked: triage.selection.is_hand_picked(),
                 reextract: reextract.get_untracked(),
+                warning: None,
             }
         });
         let label = |action: &str| format!("{action} selected ({})", number(count()));

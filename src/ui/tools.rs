@@ -13,6 +13,7 @@ use super::{Ui, banners, check, confirm, details, effect, export, filters, keys,
 use crate::domain::capability::Action;
 use crate::domain::facet::Facet;
 use crate::domain::groups::GroupKey;
+use crate::domain::letter::Letter;
 use crate::domain::location::Tab;
 use crate::domain::query::Suggestion;
 use crate::domain::time::{Millis, SECOND};
@@ -26,12 +27,14 @@ type View = fn(Ui) -> AnyView;
 pub struct Tools {
     start: fn(Ui),
     pub act: fn(Ui, Action, Choice),
+    pub was_sent: fn(Ui, &Letter) -> bool,
     pub suggest: fn(Ui, &str) -> Vec<Suggestion>,
     pub overlays: View,
     pub journal_banners: View,
     pub runs_page: View,
     pub audit_page: View,
     pub details: View,
+    pub findings: View,
     pub unread_note: View,
     pub selection_toolbar: View,
     pub run_strip: View,
@@ -45,12 +48,14 @@ pub struct Tools {
 const TOOLS: Tools = Tools {
     start: runs::open_journal,
     act: acting::act,
+    was_sent: acting::was_sent,
     suggest: filters::suggestions,
     overlays,
     journal_banners: banners::about_the_journal,
     runs_page: runs::page,
     audit_page: runs::audit_page,
     details: details::panel,
+    findings: filters::findings,
     unread_note: triage::unread_note,
     selection_toolbar: selection::toolbar,
     run_strip: runs::strip,

@@ -58,12 +58,8 @@ fn summary(ui: Ui) -> AnyView {
         let allows = |action| {
             ui.session().allows(action).and(if has_letters { Ok(()) } else { Err("No pending letter is listed.") })
         };
-        let choose: Rc<dyn Fn() -> Choice> = Rc::new(move || Choice {
-            slots: ui.session().triage().matching(),
-            how: how.into(),
-            is_hand_picked: false,
-            reextract: false,
-        });
+        let choose: Rc<dyn Fn() -> Choice> =
+            Rc::new(move || Choice { slots: ui.session().triage().matching(), how: how.into(), ..Choice::default() });
         acting::buttons(ui, ["", "danger"], &|action| format!("{action}{suffix}"), &allows, &choose)
     };
     view! {
@@ -143,10 +139,12 @@ fn empty_state(ui: Ui) -> Option<AnyView> {
     let is_known_empty = counts.pending == 0 && coverage.fault.is_none() && coverage.hidden == 0 && !coverage.is_capped;
     let (title, text) = if !coverage.is_loaded && coverage.fault.is_none() {
         ("Loading dead letters…", "")
+    } else if ui.triage(|triage| !triage.undecided.is_empty()) {
+        ("No matches so far", "Some letters have not been read.")
     } else if is_filtered(ui) && (counts.pending > 0 || coverage.fault.is_none()) {
         ("No matches", "No dead letter meets all of the filters.")
     } else if is_known_empty {
-        ("Dead letter queue is empty", "Nothing has failed for good.")
+        ("Dead letter queue is empty", "No message is waiting for you.")
     } else if counts.held > 0 {
         ("New letters are waiting", "Show them from the top of the page.")
     } else {

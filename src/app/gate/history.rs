@@ -113,10 +113,11 @@ impl Session {
         let earlier = run.intent.causes.get(target.cause).and_then(|cause| causes.find(&cause.id));
         let is_same = earlier.is_some_and(|earlier| causes.shown_as(earlier) == causes.shown_as(entry.cause));
         let outcome = if is_same { Outcome::FailedAgain } else { Outcome::FailedOtherwise };
-        let class = causes.get(entry.cause).fingerprint.class.as_ref().filter(|_| !is_same);
+        let now = causes.get(entry.cause);
+        let class = now.fingerprint.class.as_deref().unwrap_or("an error");
         let id = &entry.letter.identity.id;
         Some(Step {
-            detail: class.map(|class| format!("Now: {class}").into()),
+            detail: (!is_same).then(|| format!("Now: {class} (cause {})", now.id).into()),
             new_id: (*id != target.identity.id).then(|| id.clone()),
             ..Step::new(index, outcome)
         })

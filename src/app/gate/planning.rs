@@ -8,6 +8,7 @@ use crate::domain::run::{Event, Intent, Outcome, Pace, Plan, Run, State, Surroun
 use crate::domain::time::Millis;
 
 const TARGETS_IN_A_RECORD: usize = 1000;
+const USUAL_TRIAL_SECONDS: u32 = 10;
 
 /// What the operator settles in the confirmation.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,6 +17,8 @@ pub struct Terms {
     pub reextract: bool,
     pub note: String,
     pub pace: Pace,
+    /// How long the first letters are waited for. It is not recorded, so a resumed run waits the usual time.
+    pub trial_seconds: u32,
 }
 
 impl Session {
@@ -72,7 +75,7 @@ impl Session {
 
     pub fn usual_terms(&self, plan: &Plan) -> Terms {
         let pace = Pace::suited_to(plan.action, plan.letters.len(), &self.traits());
-        Terms { force: false, reextract: false, note: String::new(), pace }
+        Terms { force: false, reextract: false, note: String::new(), pace, trial_seconds: USUAL_TRIAL_SECONDS }
     }
 
     /// Records the run, then starts it. No record, no write.
@@ -101,7 +104,7 @@ impl Session {
         };
         self.shared.journal.append(&id, &mut |_| events()).await.map_err(|problem| unrecordable(&problem))?;
         self.shared.outbox.alarm.ring();
-        self.send_run(&id, true);
+        self.send_run(&id, Some(terms.trial_seconds));
         Ok(id)
     }
 
@@ -125,7 +128,7 @@ impl Session {
         self.record(id, &mut resume).await?;
         if let Some(needs_trial) = needs_trial {
             self.follow_run(id);
-            self.send_run(id, needs_trial);
+            self.send_run(id, needs_trial.then_some(USUAL_TRIAL_SECONDS));
         }
         Ok(())
     }

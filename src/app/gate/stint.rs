@@ -41,13 +41,14 @@ pub(super) enum End {
 }
 
 impl Session {
-    pub(super) fn send_run(&self, id: &Text, needs_trial: bool) {
+    /// Without `trial_seconds` there is no trial.
+    pub(super) fn send_run(&self, id: &Text, trial_seconds: Option<u32>) {
         let id = id.clone();
         self.shared.journal.set_sending(&id, true);
         self.spawn(|session| async move {
             let stint = session.shared.journal.ledger().run(&id).map(|run| Stint::new(session.clone(), run));
             if let Some(stint) = stint {
-                stint.run(needs_trial).await;
+                stint.run(trial_seconds).await;
             }
             session.shared.journal.set_sending(&id, false);
             session.shared.outbox.alarm.ring();
@@ -72,9 +73,9 @@ impl Stint {
         }
     }
 
-    async fn run(&self, needs_trial: bool) {
+    async fn run(&self, trial_seconds: Option<u32>) {
         let sent =
-            if self.intent.action == Action::Purge { self.purge().await } else { self.send_all(needs_trial).await };
+            if self.intent.action == Action::Purge { self.purge().await } else { self.send_all(trial_seconds).await };
         if let End::Halt(state, reason) = sent.err().unwrap_or(End::Halt(State::Finished, String::new())) {
             // If this cannot be recorded, the run shows as interrupted and the journal says why.
             _ = self
@@ -84,12 +85,12 @@ impl Stint {
         }
     }
 
-    async fn send_all(&self, needs_trial: bool) -> Result<(), End> {
+    async fn send_all(&self, trial_seconds: Option<u32>) -> Result<(), End> {
         let first = self.intent.pace.first;
-        if needs_trial && first > 0 {
+        if let Some(seconds) = trial_seconds.filter(|_| first > 0) {
             self.send(first, &|_| None).await?;
             if self.read(Run::has_unsent)? {
-                self.judge_trial().await?;
+                self.judge_trial(seconds).await?;
             }
         }
         // A few failures among a few letters are no trend, unless a few already do harm.

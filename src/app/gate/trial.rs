@@ -5,10 +5,8 @@ use crate::domain::capability::FailureShows;
 use crate::domain::run::{Outcome, Run, State};
 use crate::domain::time::SECOND;
 
-const LONGEST_WAIT_IN_SECONDS: usize = 10;
-
 impl Stint {
-    pub(super) async fn judge_trial(&self) -> Result<(), End> {
+    pub(super) async fn judge_trial(&self, seconds: u32) -> Result<(), End> {
         let (session, failure_shows) = (&self.session, self.session.traits().failure_shows);
         let ask = |reason: String| Err(End::Halt(State::Asking, reason));
         let outcomes = |run: &Run| {
@@ -20,7 +18,7 @@ impl Stint {
             outcome.is_open() && (failure_shows == FailureShows::InList || session.watchlist.has(&self.id, *index))
         };
         let is_decided = || !self.read(outcomes).is_ok_and(|outcomes| outcomes.iter().any(may_learn_more));
-        for _ in 0..if failure_shows == FailureShows::Never { 0 } else { LONGEST_WAIT_IN_SECONDS } {
+        for _ in 0..if failure_shows == FailureShows::Never { 0 } else { seconds } {
             if !session.wait_until(SECOND, &is_decided).await && failure_shows == FailureShows::InList {
                 session.refresh();
             }
@@ -40,7 +38,7 @@ impl Stint {
         match self.read(outcomes)?.iter().filter(is_in_doubt).count() {
             0 => Ok(()),
             waiting => ask(format!(
-                "{waiting} of the first {tried} still had no outcome after {LONGEST_WAIT_IN_SECONDS} s. Resume to send the rest anyway."
+                "{waiting} of the first {tried} still had no outcome after {seconds} s. Resume to send the rest anyway."
             )),
         }
     }

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::needle::{Needle, fold};
 use super::path::any_at;
 use super::sieve::searched_texts;
+use super::slips;
 use super::syntax::{Field, Query, Term};
 use crate::domain::dictionary::Symbol;
 use crate::domain::facet::Facet;
@@ -49,11 +50,13 @@ pub struct Filter {
 struct Test {
     field: Field,
     is_negated: bool,
+    /// Negated and mistyped, it would let through the very letters that it was meant to keep out. So it lets none.
+    is_void: bool,
     check: Check,
 }
 
 enum Check {
-    /// A mistyped term.
+    /// A mistyped time.
     Nothing,
     /// By symbol.
     Facet(Facet, Vec<bool>),
@@ -83,11 +86,9 @@ impl Filter {
         for term in default_status.into_iter().chain(&query.terms) {
             let problems_before = builder.findings.problems.len();
             let check = builder.check(term, &mut verdicts);
-            // Negated, a mistyped value would let through the very letters that it was meant to keep out.
-            let is_unsafe = term.is_negated && builder.findings.problems.len() > problems_before;
-            let check = if is_unsafe { Check::Nothing } else { check };
+            let is_void = term.is_negated && builder.findings.problems.len() > problems_before;
             let tests = if matches!(check, Check::Content { .. }) { &mut slow_tests } else { &mut tests };
-            tests.push(Test { field: term.field.clone(), is_negated: term.is_negated, check });
+            tests.push(Test { field: term.field.clone(), is_negated: term.is_negated, is_void, check });
         }
         tests.append(&mut slow_tests);
         Self { tests, findings: builder.findings }
@@ -166,7 +167,7 @@ impl Test {
                 (*verdict)?
             }
         };
-        Some(is_found != self.is_negated)
+        Some(is_found != self.is_negated && !self.is_void)
     }
 }
 
@@ -196,14 +197,17 @@ impl Builder<'_> {
             Field::Since => self.time(term).map_or(Check::Nothing, |since| Check::Time(since..=Millis::MAX)),
             Field::Until => self.time(term).map_or(Check::Nothing, |until| Check::Time(Millis::MIN..=until - 1)),
             Field::Text | Field::Payload(_) => {
-                self.check_spelling(term);
                 let known = verdicts.0.iter_mut().find(|(known, _)| known == term);
                 self.content(term, known.map(|(_, verdicts)| std::mem::take(verdicts)).unwrap_or_default())
             }
         }
     }
 
-    fn content(&self, term: &Term, mut verdicts: Vec<Option<bool>>) -> Check {
+    fn content(&mut self, term: &Term, mut verdicts: Vec<Option<bool>>) -> Check {
+        self.findings.problems.extend(match &term.field {
+            Field::Payload(path) => slips::in_payloads(term, path, self.inventory, &verdicts),
+            _ => slips::in_text(term),
+        });
         let needles: Vec<_> = term.values.iter().map(|value| Needle::new(value)).collect();
         if let (Field::Text, [needle]) = (&term.field, needles.as_slice()) {
             let (wanted, new_letters) = (needle.sieve(), &self.inventory.sieves()[verdicts.len()..]);
@@ -312,23 +316,5 @@ impl Builder<'_> {
             self.findings.problems.push(problem);
         }
         moment
-    }
-
-    fn check_spelling(&mut self, term: &Term) {
-        if let Field::Payload(path) = &term.field {
-            // While some payloads are unread, any of them may have the path.
-            let may_have_path = |entry: &Entry| match &entry.payload {
-                Some(payload) => any_at(Json::from_raw(payload), path, &|_| true),
-                None => entry.status == Status::Pending && !term.is_negated,
-            };
-            if !self.inventory.entries().any(|(_, entry)| may_have_path(entry)) {
-                self.findings.problems.push(format!("No payload that has been read has \"{path}\"."));
-            }
-        } else if let Some((name, _)) =
-            term.values[0].split_once(':').filter(|(_, value)| term.is_negated && !value.is_empty())
-            && let Some(field) = spelling::nearest(name, &mut Field::named().map(|field| field.name()))
-        {
-            self.findings.problems.push(format!("\"{name}\" is not a field. Did you mean \"{field}\"?"));
-        }
     }
 }

@@ -1,14 +1,17 @@
 //! Finding letters: the search language, and how it is applied.
 
 mod filter;
+mod hints;
 mod needle;
 mod paste;
 mod path;
 mod sieve;
+mod slips;
 mod suggest;
 mod syntax;
 
 pub use filter::{Filter, Findings, Moment, Verdicts};
+pub use hints::hint;
 pub use needle::Needle;
 pub use paste::{Paste, read_paste};
 pub use sieve::Sieve;

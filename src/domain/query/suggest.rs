@@ -20,12 +20,8 @@ pub struct Suggestion {
 /// A field's name and colon at the end is a term that is still being typed, not text to search for.
 pub fn without_unfinished_term(typed: &str) -> &str {
     let word = typed.rsplit(char::is_whitespace).next().unwrap_or_default();
-    let is_field = |name: &str| Field::named().any(|field| field.name().eq_ignore_ascii_case(name));
-    if word.trim_start_matches('-').strip_suffix(':').is_some_and(is_field) {
-        &typed[..typed.len() - word.len()]
-    } else {
-        typed
-    }
+    let is_unfinished = Field::left_empty_in(word.trim_start_matches('-')).is_some();
+    if is_unfinished { &typed[..typed.len() - word.len()] } else { typed }
 }
 
 /// `values_of` gives a facet's values with their counts, most useful first.

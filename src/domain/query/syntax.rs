@@ -36,6 +36,11 @@ impl Field {
         Facet::ALL.into_iter().map(Self::Facet).chain([Self::Cause, Self::Id, Self::Retries, Self::Since, Self::Until])
     }
 
+    /// The field that `word` names, if it stops at the colon.
+    pub fn left_empty_in(word: &str) -> Option<Self> {
+        read_field(word).filter(|(_, rest)| rest.is_empty()).map(|(field, _)| field)
+    }
+
     pub fn name(&self) -> &'static str {
         match self {
             Self::Text => "",
@@ -94,9 +99,8 @@ impl Query {
     /// The query for the audit log, without what may be payload or error text.
     pub fn redacted(&self) -> String {
         let describe = |term: &Term| match &term.field {
-            Field::Text | Field::Id | Field::Payload(_) => {
-                Term { values: vec!["…".into()], ..term.clone() }.to_string()
-            }
+            Field::Text => if term.is_negated { "without some text" } else { "with some text" }.into(),
+            Field::Id | Field::Payload(_) => Term { values: vec!["…".into()], ..term.clone() }.to_string(),
             _ => term.label(),
         };
         self.terms.iter().map(describe).collect::<Vec<_>>().join(" · ")
@@ -154,9 +158,11 @@ fn read_values(mut text: &str) -> (Vec<String>, &str) {
         if !value.is_empty() {
             values.push(value);
         }
-        match rest.strip_prefix(',') {
-            Some(rest) => text = rest,
-            None => return (values, rest),
+        let Some(after_comma) = rest.strip_prefix(',') else { return (values, rest) };
+        // Chips show a space after each comma, and people type one. What follows may also be the next term.
+        text = after_comma.trim_start();
+        if text.len() < after_comma.len() && (text.starts_with('-') || read_field(text).is_some()) {
+            return (values, after_comma);
         }
     }
 }
@@ -238,6 +244,11 @@ mod tests {
     }
 
     #[test]
+    fn a_list_goes_on_after_a_comma_and_a_space() {
+        assert_eq!(labels("-queue:a, b, since:1h, -late"), ["-queue: a, b", "since: 1h", "-late"]);
+    }
+
+    #[test]
     fn a_pasted_error_is_only_text() {
         let query = Query::parse(r#"Error: connect 10.0.0.1:5432 - status: 503, exit -1 {"code":"x"} "a":1"#);
         assert!(query.terms.iter().all(|term| term.field == Field::Text && !term.is_negated), "{query:?}");
@@ -259,7 +270,7 @@ mod tests {
     fn the_audit_log_gets_no_searched_values() {
         assert_eq!(
             Query::parse("queue:a payload.ssn:123 id:456 secret").redacted(),
-            "queue: a · payload.ssn:… · id:… · …"
+            "queue: a · payload.ssn:… · id:… · with some text"
         );
     }
 

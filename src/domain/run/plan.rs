@@ -10,12 +10,13 @@ use crate::domain::capability::{Action, Capability, Queue, Traits};
 use crate::domain::category::Category;
 use crate::domain::causes::Cause;
 use crate::domain::inventory::{Inventory, Slot};
-use crate::domain::letter::{Letter, Message, Status, Text};
+use crate::domain::letter::{Identity, Letter, Message, Status, Text};
 use crate::domain::order::sorted;
 use crate::domain::time::{Millis, SECOND};
 
 /// A cause that failed within this long is taken to be failing still.
 const STILL_FAILING: Millis = 60 * SECOND;
+const LONGEST_CAUSE_NAMED: usize = 70;
 
 #[derive(Clone)]
 pub struct Planned {
@@ -32,14 +33,21 @@ pub struct Plan {
     pub action: Action,
     /// Oldest first, which is the order of sending.
     pub letters: Vec<Planned>,
-    /// Why some of the chosen letters are not in the plan, and how many.
-    pub left_out: Vec<(&'static str, usize)>,
+    pub left_out: Vec<LeftOut>,
     pub warnings: Vec<String>,
     pub scope: String,
     pub is_hand_picked: bool,
     /// How much of the log the guard had read.
     pub guarded_to: u64,
     is_broadcast: bool,
+}
+
+/// Chosen letters that are not in the plan, for one reason.
+#[derive(Clone)]
+pub struct LeftOut {
+    pub reason: &'static str,
+    pub count: usize,
+    pub first: Identity,
 }
 
 pub struct Surroundings<'a> {
@@ -56,16 +64,16 @@ impl Plan {
         let is_broadcast = action == Action::Replay && around.traits.replay_is_broadcast;
         let mut siblings = if is_broadcast { ids_by_message(inventory) } else { FxHashMap::default() };
         siblings.retain(|_, ids| ids.len() > 1);
-        let (mut letters, mut left_out) = (Vec::new(), Vec::<(&str, usize)>::new());
+        let (mut letters, mut left_out) = (Vec::new(), Vec::<LeftOut>::new());
         // Lists are newest first, so reversing keeps letters with one timestamp in their order.
         for (slot, entry) in slots.iter().rev().filter_map(|slot| Some((*slot, inventory.get(*slot)?))) {
             if entry.status != Status::Pending || entry.is_held {
                 continue;
             }
             if let Err(reason) = (around.allows)(action, &entry.letter) {
-                match left_out.iter_mut().find(|(known, _)| *known == reason) {
-                    Some((_, count)) => *count += 1,
-                    None => left_out.push((reason, 1)),
+                match left_out.iter_mut().find(|known| known.reason == reason) {
+                    Some(known) => known.count += 1,
+                    None => left_out.push(LeftOut { reason, count: 1, first: entry.letter.identity.clone() }),
                 }
                 continue;
             }
@@ -171,8 +179,11 @@ fn replay_warnings(letters: &[Planned], around: &Surroundings) -> Vec<String> {
         };
         warnings.push(format!("{subject} a Permanent error, which comes back unless something has been fixed."));
     }
-    if let Some(age) = latest_failure(letters, around).map(|failed_at| (around.now - failed_at).max(0)) {
-        warnings.push(format!("A cause among these last failed {} s ago, so it may not be fixed yet.", age / SECOND));
+    if let Some((cause, failed_at)) = latest_failure(letters, around) {
+        let (cause, age) = (cause.describe(), (around.now - failed_at).max(0) / SECOND);
+        let end = cause.floor_char_boundary(LONGEST_CAUSE_NAMED);
+        let cut = if end < cause.len() { "…" } else { "" };
+        warnings.push(format!("“{}{cut}” last failed {age} s ago, so it may still be failing.", &cause[..end]));
     }
     for queue in around.queues {
         let in_queue: Vec<_> = letters.iter().filter(|planned| queue.holds(&planned.letter.identity.queue)).collect();
@@ -193,9 +204,11 @@ fn replay_warnings(letters: &[Planned], around: &Surroundings) -> Vec<String> {
 }
 
 /// The latest failure with one of the plan's causes, if it is recent.
-fn latest_failure(letters: &[Planned], around: &Surroundings) -> Option<Millis> {
+fn latest_failure<'a>(letters: &[Planned], around: &Surroundings<'a>) -> Option<(&'a Cause, Millis)> {
     let causes: FxHashSet<&str> = letters.iter().map(|planned| &*planned.cause.id).collect();
     let entries = around.inventory.entries().map(|(_, entry)| entry);
-    let mut recent = entries.take_while(|entry| entry.failed_at > Some(around.now - STILL_FAILING));
-    recent.find(|entry| causes.contains(&*around.inventory.causes().get(entry.cause).id))?.failed_at
+    let recent = entries.take_while(|entry| entry.failed_at > Some(around.now - STILL_FAILING));
+    let mut failures =
+        recent.filter_map(|entry| Some((&**around.inventory.causes().get(entry.cause), entry.failed_at?)));
+    failures.find(|(cause, _)| causes.contains(&*cause.id))
 }

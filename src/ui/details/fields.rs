@@ -6,13 +6,15 @@ use leptos::prelude::*;
 
 use super::{error, payload};
 use crate::browser::locale;
+use crate::domain::capability::Action;
 use crate::domain::facet::Facet;
 use crate::domain::fingerprint::headline;
 use crate::domain::inventory::Slot;
 use crate::domain::letter::{Letter, Status, Text};
 use crate::domain::location::Tab;
-use crate::ui::Ui;
+use crate::domain::triage::Triage;
 use crate::ui::widgets::{button, outcome_badge};
+use crate::ui::{Ui, acting};
 
 pub fn about(ui: Ui, slot: Slot, letter: &Arc<Letter>) -> AnyView {
     let (console, session) = (ui.console(), ui.session());
@@ -33,9 +35,13 @@ pub fn about(ui: Ui, slot: Slot, letter: &Arc<Letter>) -> AnyView {
     let code = letter.code.or(cause.and_then(|cause| cause.fingerprint.status));
     let more =
         vec![("HTTP status", code.map(|code| code.to_string())), ("Cause", cause.map(|cause| cause.id.to_string()))];
-    let replayed = letter.clone();
+    let (replayed, listed) = (letter.clone(), letter.clone());
+    let is_pending =
+        move |triage: &Triage| triage.inventory.get(slot).is_some_and(|entry| entry.status == Status::Pending);
+    let is_guarded = move || ui.triage(is_pending) && acting::was_sent(ui, &listed);
     view! {
         {letter.restriction.map(|restriction| view! { <p class="note warning">{restriction.reason()}</p> })}
+        {move || is_guarded().then(|| view! { <p class="note warning">"This message has already been sent, though the server still lists it. Sending it again needs Force."</p> })}
         {error::section(ui, letter, is_recalled)}
         {advice.map(|advice| view! { <p class="muted">{advice}</p> })}
         {facts(ui, letter, more)}
@@ -99,9 +105,10 @@ fn history(ui: Ui, letter: &Letter) -> Option<AnyView> {
         view! { <li>{button("link", label, open)}{as_id}{by}" "{outcome}</li> }.into_any()
     };
     let items: Vec<_> = ledger.sendings(&ui.session().backend().key, letter).map(item).collect();
-    (!items.is_empty()).then(|| {
-        view! { <h3>"Earlier replays"</h3> <ol class="history" aria-label="Earlier replays">{items}</ol> }.into_any()
-    })
+    let has_removal =
+        ledger.sendings(&ui.session().backend().key, letter).any(|sending| sending.run.intent.action != Action::Replay);
+    let title = if has_removal { "Earlier replays and discards" } else { "Earlier replays" };
+    (!items.is_empty()).then(|| view! { <h3>{title}</h3> <ol class="history" aria-label=title>{items}</ol> }.into_any())
 }
 
 fn attempts(ui: Ui, letter: &Letter) -> Option<AnyView> {

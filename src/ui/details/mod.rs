@@ -4,6 +4,7 @@ mod error;
 mod fields;
 mod payload;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use leptos::ev::{KeyboardEvent, PointerEvent};
@@ -12,6 +13,7 @@ use web_sys::Element;
 
 pub use fields::{external_link, facts};
 
+use super::acting::Choice;
 use super::widgets::{badge, button, category_badge, checkbox, icon_button, px, status_badge};
 use super::{Ui, acting};
 use crate::domain::inventory::{Entry, Slot};
@@ -140,8 +142,9 @@ fn absent(ui: Ui) -> AnyView {
 
 fn actions(ui: Ui, slot: Option<Slot>, reextract: RwSignal<bool>) -> Vec<AnyView> {
     ui.connection.track();
+    let complete = move |choice| Choice { reextract: reextract.get_untracked(), ..choice };
     let buttons = ui.triage(|triage| {
-        Some(acting::letter_buttons(ui, ["primary", "danger"], slot?, triage.inventory.get(slot?)?, Some(reextract)))
+        Some(acting::letter_buttons(ui, ["primary", "danger"], slot?, triage.inventory.get(slot?)?, Rc::new(complete)))
     });
     buttons.unwrap_or_default().into_iter().rev().collect()
 }

@@ -211,7 +211,8 @@ impl Viewer {
             <div class=class style:padding-left=px(22.0 + depth.min(DEEPEST_INDENT) as f64 * INDENT_PX)>
                 {fold}
                 <span class="text">{spans.into_iter().map(span).collect::<Vec<_>>()}</span>
-                <span class="tools">{copying}{reveal}{can_be_opened.then(|| button("link", "Open", open))}</span>
+                {reveal}
+                <span class="tools">{copying}{can_be_opened.then(|| button("link", "Open", open))}</span>
             </div>
         }
         .into_any()

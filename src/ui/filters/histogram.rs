@@ -7,9 +7,9 @@ use leptos::html::Div;
 use leptos::prelude::*;
 
 use super::menus::set_period;
-use crate::browser::locale::{Precision, number};
+use crate::browser::locale::{Precision, number, zone_offset};
 use crate::domain::histogram::Histogram;
-use crate::domain::time::{DAY, to_iso};
+use crate::domain::time::{DAY, HOUR, MINUTE, to_iso_at};
 use crate::ui::Ui;
 
 /// In the drawing's own units, a bar is 10 wide and at most this tall.
@@ -40,8 +40,11 @@ pub fn histogram(ui: Ui) -> AnyView {
     let release = move |_| {
         let Some((from, to, histogram)) = drag.write().take() else { return };
         let end = from.max(to) + 1;
-        let until = if end < histogram.bars.len() { to_iso(histogram.start_of(end)) } else { String::new() };
-        set_period(ui, to_iso(histogram.start_of(from.min(to))), until);
+        let start_of = |bar| {
+            let moment = histogram.start_of(bar);
+            to_iso_at(moment, if ui.preferences.read_untracked().is_utc { 0 } else { zone_offset(moment) })
+        };
+        set_period(ui, start_of(from.min(to)), if end < histogram.bars.len() { start_of(end) } else { String::new() });
     };
     let brush = move || {
         drag.read()
@@ -86,7 +89,12 @@ fn outline(histogram: &Histogram, category: usize) -> String {
 
 fn ticks(ui: Ui, histogram: &Histogram) -> Vec<AnyView> {
     let span = histogram.start_of(histogram.bars.len()) - histogram.start;
-    let precision = if span > 3 * DAY { Precision::Date } else { Precision::Clock };
+    let precision = match span {
+        _ if span > 5 * DAY => Precision::Date,
+        _ if span > 18 * HOUR => Precision::DayAndHour,
+        _ if span > 10 * MINUTE => Precision::Clock,
+        _ => Precision::Seconds,
+    };
     let labels = (0..TICKS).map(|tick| ui.time(histogram.start + span * tick as i64 / TICKS as i64, precision));
     let has_bars = histogram.bars.iter().any(|bar| *bar != [0; 3]);
     labels.chain(["now".into()]).filter(|_| has_bars).map(|label| view! { <span>{label}</span> }.into_any()).collect()

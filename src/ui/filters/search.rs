@@ -134,6 +134,10 @@ impl Search {
         match (event.key().as_str(), highlighted) {
             _ if event.is_composing() => return,
             ("Enter", Some(position)) => self.take(&suggestions[position]),
+            // Taking the rest would drop a term that still lacks its value.
+            ("Enter", None) if without_unfinished_term(&typed) != typed => {
+                self.ui.say("The last term needs a value after its colon.")
+            }
             ("Enter", None) => match read_paste(&typed) {
                 Paste::Term(term) if term.field == Field::Id => {
                     self.typed.set(term.to_string());

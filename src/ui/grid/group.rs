@@ -52,10 +52,7 @@ pub fn cells(grid: Grid, key: GroupKey) -> Vec<AnyView> {
         cell("count", number(summary.count).into_any()),
         cell("category", summary.category.map_or_else(|| badge("plain", "Mixed"), category_badge)),
         cell("cause", [hour, Some(title), merged, trend].into_iter().flatten().collect::<Vec<_>>().into_any()),
-        text_cell(
-            "destination",
-            if summary.destination.is_empty() && summary.count > 1 { "several" } else { &summary.destination },
-        ),
+        text_cell("destination", summary.destination.as_deref().unwrap_or("several")),
         cell("trend", sparkline(&summary)),
         cell("last-hour", number(summary.last_hour).into_any()),
         age_cell(grid, "first-seen", summary.first_seen),

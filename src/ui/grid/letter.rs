@@ -1,5 +1,8 @@
 //! A letter's row, and the labels of its columns.
 
+use std::rc::Rc;
+
+use leptos::ev::PointerEvent;
 use leptos::prelude::*;
 
 use super::Grid;
@@ -7,12 +10,22 @@ use super::cells::{age_cell, cell, label, text_cell, tick_all_label, tick_cell};
 use crate::domain::facet::Facet;
 use crate::domain::fingerprint::headline;
 use crate::domain::inventory::{Entry, Inventory, Slot};
-use crate::domain::letter::Restriction;
+use crate::domain::letter::{Restriction, Status};
 use crate::domain::location::Choice;
 use crate::domain::rows::Row;
 use crate::domain::sort::Column;
 use crate::ui::acting;
 use crate::ui::widgets::{badge, category_badge, retries_badge};
+
+/// Whose buttons the pointer last moved over.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Aim {
+    #[default]
+    Nowhere,
+    At(Slot),
+    /// It has been pressed on another letter's since, without moving.
+    Missed,
+}
 
 pub fn labels(grid: Grid, is_header: bool) -> Vec<AnyView> {
     let ui = grid.ui;
@@ -40,10 +53,29 @@ pub fn cells(grid: Grid, slot: Slot) -> Vec<AnyView> {
         let Some(entry) = triage.inventory.get(slot) else { return Vec::new() };
         let tick = tick_cell(grid, Row::Letter(slot), format!("Select {}", entry.letter.identity.id));
         let fields = triage.columns.iter().map(|column| field(grid, *column, &triage.inventory, entry));
-        let actions = acting::letter_buttons(ui, ["link", "link danger"], slot, entry, None);
-        let actions = view! { <div role="gridcell" class="cell c-actions" on:pointermove=move |_| ui.session().note_aiming()>{actions}</div> };
-        std::iter::once(tick).chain(fields).chain([actions.into_any()]).collect()
+        std::iter::once(tick).chain(fields).chain([actions(grid, slot, entry)]).collect()
     })
+}
+
+/// A row's Replay asks nothing, unless its button came to lie under a pointer that had been put on another's.
+fn actions(grid: Grid, slot: Slot, entry: &Entry) -> AnyView {
+    const MOVED: &str = "The list moved under the pointer. Check that this is the letter you meant.";
+    let aim = move |_| {
+        grid.aim.set_value(Aim::At(slot));
+        grid.ui.session().note_aiming();
+    };
+    let press = move |event: PointerEvent| {
+        if event.pointer_type() == "mouse" && matches!(grid.aim.get_value(), Aim::At(aimed) if aimed != slot) {
+            grid.aim.set_value(Aim::Missed);
+        }
+    };
+    let complete = move |choice| {
+        let aim = std::mem::replace(&mut *grid.aim.write_value(), Aim::At(slot));
+        acting::Choice { warning: (aim == Aim::Missed).then_some(MOVED), ..choice }
+    };
+    let buttons = acting::letter_buttons(grid.ui, ["link", "link danger"], slot, entry, Rc::new(complete));
+    view! { <div role="gridcell" class="cell c-actions" on:pointermove=aim on:pointerdown=press>{buttons}</div> }
+        .into_any()
 }
 
 fn field(grid: Grid, column: Column, inventory: &Inventory, entry: &Entry) -> AnyView {
@@ -72,7 +104,11 @@ fn field(grid: Grid, column: Column, inventory: &Inventory, entry: &Entry) -> An
             text_cell(name, &mask.error(&message[..message.floor_char_boundary(1000)]))
         }
         Column::Retries => cell(name, letter.retries.map(retries_badge).into_any()),
-        Column::Status => cell(name, entry.status.label().into_any()),
+        Column::Status => {
+            let tools = grid.ui.tools.get().filter(|_| entry.status == Status::Pending);
+            let sent = tools.filter(|tools| (tools.was_sent)(grid.ui, letter)).map(|_| view! { " "<small>"but sent"</small> });
+            cell(name, view! { {entry.status.label()}{sent} }.into_any())
+        }
         Column::Age => age_cell(grid, name, entry.failed_at),
         Column::SourceId => text_cell(name, mask.field("sourceId", letter.source_id.as_deref().unwrap_or_default())),
         _ => text_cell(name, column.text(inventory, entry).map_or("", |text| text)),

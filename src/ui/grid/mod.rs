@@ -15,8 +15,10 @@ pub use bar::cells as group_bar;
 use self::cursor::Cursor;
 use super::widgets::{Viewport, px};
 use super::{Ui, details};
+use crate::domain::groups::Grouping;
 use crate::domain::rows::Row;
 use crate::domain::selection::Ticks;
+use crate::domain::triage::Triage;
 use crate::ui::effect;
 
 /// As in the stylesheet.
@@ -31,6 +33,7 @@ pub struct Grid {
     /// The rows in the page, with their indexes: those on screen, and the cursor's wherever it is.
     placed: Memo<Vec<(Row, usize)>>,
     traits: bar::TraitCache,
+    aim: StoredValue<letter::Aim>,
 }
 
 pub fn grid(ui: Ui) -> AnyView {
@@ -52,14 +55,20 @@ pub fn grid(ui: Ui) -> AnyView {
                 .collect::<Vec<_>>()
         })
     });
-    let grid = Grid { ui, viewport, cursor, placed, traits: bar::TraitCache::default() };
+    let grid = Grid { ui, viewport, cursor, placed, traits: bar::TraitCache::default(), aim: StoredValue::default() };
     let is_scrolled = Memo::new(move |_| viewport.scroll(usize::MAX >> 8).top_px > 0.0);
     effect(move || ui.is_scrolled.set(is_scrolled.get()));
     on_cleanup(move || _ = ui.is_scrolled.try_set(false));
     let count = move || ui.triage(|triage| triage.rows.count());
-    let header = move || {
-        if ui.triage(|triage| triage.rows.is_flat()) { letter::labels(grid, true) } else { group::labels(grid) }
-    };
+    // The labels that stay at the top are those of the row just under them.
+    let is_over_letters = Memo::new(move |_| {
+        ui.triage(|Triage { rows, .. }| {
+            let top = rows.at(viewport.scroll(rows.count()).first_visible());
+            rows.is_flat() || matches!(top, Some(Row::Labels(_) | Row::Letter(_)))
+        })
+    });
+    let header = move || if is_over_letters.get() { letter::labels(grid, true) } else { group::labels(grid) };
+    let is_by_cause = move || ui.location.read().arrangement.grouping == Grouping::Cause;
     let rows = move || {
         cursor.hold_focus();
         placed.get()
@@ -70,7 +79,7 @@ pub fn grid(ui: Ui) -> AnyView {
     };
     view! {
         <div
-            class="scroller grid"
+            class=move || if is_by_cause() { "scroller grid by-cause" } else { "scroller grid" }
             role="treegrid"
             aria-label="Dead letters"
             aria-multiselectable="true"

@@ -40,7 +40,7 @@ pub fn page(ui: Ui) -> AnyView {
     view! {
         <div class="audit">
             <div class="menus">
-                {text_field("text", "Filter the audit log", "Filter by id, queue, name, note or date", text)}
+                {text_field("text", "Filter the audit log", "Filter by id, queue, name, note or YYYY-MM-DD", text)}
                 {select("Action", actions, "", Box::new(choose_action))}
                 {outcomes}
                 <div class="end">{button("", "Export CSV", export(true))}{button("", "Export JSON Lines", export(false))}</div>

@@ -7,8 +7,8 @@ use crate::domain::facet::Facet;
 use crate::domain::letter::Status;
 use crate::domain::location::{Arrangement, Location};
 use crate::domain::query::{Field, Query};
-use crate::domain::run::Run;
 use crate::domain::run::audit::{self, Line, LineFilter};
+use crate::domain::run::{Outcome, Run};
 use crate::domain::time::SECOND;
 use crate::ui::effect;
 use crate::ui::widgets::{Viewport, badge, button, outcome_badge, virtual_list};
@@ -90,10 +90,8 @@ fn line_view(ui: Ui, run: &Run, index: usize, names_runs: bool) -> AnyView {
     let words = console.session_of(&run.id).and_then(|session| session.words_on(&run.id, index));
     let details = [
         (names_runs && !intent.note.is_empty()).then(|| format!("“{}”", intent.note)),
-        progress
-            .detail
-            .as_deref()
-            .map(String::from)
+        present_cause(ui, run, index)
+            .or_else(|| progress.detail.as_deref().map(String::from))
             .or_else(|| outcome.has_failed_again().then(|| outcome.meaning().into())),
         words.map(|words| format!("It said: “{words}”")),
         progress.new_id.as_ref().map(|id| format!("New id {id}")),
@@ -125,6 +123,16 @@ fn line_view(ui: Ui, run: &Run, index: usize, names_runs: bool) -> AnyView {
         cell("detail", view! { <span title=details.clone()>{details.clone()}</span> }.into_any()),
     ]);
     view! { <div class="entry">{cells}</div> }.into_any()
+}
+
+/// The log has no error text, but a letter that failed in another way is in the list with its own.
+fn present_cause(ui: Ui, run: &Run, index: usize) -> Option<String> {
+    let progress = run.progress.get(index).filter(|progress| progress.outcome == Outcome::FailedOtherwise)?;
+    let (session, identity) = (ui.console().session_of(&run.id)?, &run.targets[index].identity);
+    let inventory = &session.triage().inventory;
+    let entry = inventory.get(inventory.latest(&identity.queue, progress.new_id.as_ref().unwrap_or(&identity.id))?)?;
+    let cause = inventory.causes().get(entry.cause);
+    progress.detail.as_ref()?.contains(&*cause.id).then(|| format!("Now: {}", cause.describe()))
 }
 
 /// The list narrowed to one letter, whatever its status, with its details open.

@@ -11,6 +11,8 @@ use crate::domain::time::{Millis, SECOND};
 use crate::ui::Ui;
 use crate::ui::widgets::{action_button, badge, button, outcome_badge, tone_of};
 
+const MOST_CAUSES_SHOWN: usize = 3;
+
 pub fn title(run: &Run) -> String {
     format!("{} of {}", run.intent.action.label(), number(run.targets.len()))
 }
@@ -62,6 +64,7 @@ pub fn full(ui: Ui, run: &Run, is_live: bool) -> AnyView {
     view! {
         <div class="heading"><h2>{title(run)}</h2>{standing_badge(run, is_live)}<span class="end muted">{ui.exact_time(Some(run.started_at))}</span></div>
         <p class="muted">{about.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")}</p>
+        <ul class="causes" aria-label="Causes">{causes(ui, run)}</ul>
         <p>{run.reason.clone()}{time_left(ui, run, is_live)}</p>
         {bar(run, is_live)}
         <ul class="tally">{run.receipt(is_live).present().map(row).collect::<Vec<_>>()}</ul>
@@ -122,26 +125,39 @@ fn controls(ui: Ui, run: &Run, is_live: bool) -> Vec<AnyView> {
         if is_live { Err("The last letters are still on their way.") } else { session.allows(run.intent.action) };
     let resume = run.can_resume().then(|| {
         action_button(
-            "primary",
+            // It stopped for a reason, so going on is not the obvious choice.
+            if run.state == State::Stopped { "" } else { "primary" },
             format!("Resume {}", number(run.tally.of(Outcome::NotSent))),
             readiness,
             command(State::Running),
         )
     });
-    std::iter::once(button("", "End run", command(State::Cancelled))).chain(resume).collect()
+    std::iter::once(button("", "Cancel run", command(State::Cancelled))).chain(resume).collect()
+}
+
+fn causes(ui: Ui, run: &Run) -> Vec<AnyView> {
+    let item = |text: String| view! { <li dir="auto">{text}</li> }.into_any();
+    let (shown, rest) = run.intent.causes.split_at(run.intent.causes.len().min(MOST_CAUSES_SHOWN));
+    let more =
+        (!rest.is_empty()).then(|| format!("and {}", locale::counted(rest.len(), "other cause", "other causes")));
+    shown.iter().map(|note| describe(ui, &run.id, note)).chain(more).map(item).collect()
+}
+
+/// In full where the list still has the cause.
+fn describe(ui: Ui, run: &str, note: &CauseNote) -> String {
+    let known = ui.console().session_of(run).and_then(|session| {
+        let triage = session.triage();
+        let causes = triage.inventory.causes();
+        causes.find(&note.id).map(|cause| causes.get(cause).describe())
+    });
+    known.unwrap_or_else(|| format!("{} (cause {})", note.class.as_deref().unwrap_or("No error class"), note.id))
 }
 
 fn copy_summary(ui: Ui, id: &Text) {
-    let session = ui.console().session_of(id);
-    let describe = |note: &CauseNote| {
-        let known = session.as_ref().and_then(|session| {
-            let triage = session.triage();
-            let causes = triage.inventory.causes();
-            causes.find(&note.id).map(|cause| causes.get(cause).describe())
-        });
-        known.unwrap_or_else(|| format!("{} (cause {})", note.class.as_deref().unwrap_or("No error class"), note.id))
-    };
-    if let Some(summary) = untrack(|| super::with_run(ui, id, |run, is_live| audit::summary(run, is_live, &describe))) {
-        ui.copy(summary, None);
+    let write = |run: &Run, is_live| audit::summary(run, is_live, &|note| describe(ui, id, note));
+    let Some(mut summary) = untrack(|| super::with_run(ui, id, write)) else { return };
+    if let Some(pending) = ui.console().session_of(id).and_then(|session| session.coverage().on_server) {
+        summary.extend(["\nDead letters on the server now: ", &pending.to_string(), "\n"]);
     }
+    ui.copy(summary, None);
 }

@@ -54,12 +54,22 @@ pub fn cause_text(cause: &Cause) -> AnyView {
     let fingerprint = &cause.fingerprint;
     // A status that the backend gave apart from the text is all that tells two such causes apart.
     let code = fingerprint.status.map(|code| code.to_string()).filter(|code| !fingerprint.pattern.contains(code));
-    let heading = fingerprint.class.iter().chain(&code).map(|word| span("class".into(), format!("{word} ")));
-    let piece = |piece| match piece {
-        Piece::Text(text) => span(String::new(), text.into()),
-        Piece::Placeholder(name) => span("placeholder".into(), name.into()),
-    };
-    let mut parts: Vec<_> = heading.chain(fingerprint.pieces().map(piece)).collect();
+    // `connect ECONNREFUSED` names its class itself.
+    let own_class =
+        fingerprint.class.as_deref().filter(|class| fingerprint.pattern.split([' ', ':']).any(|word| word == *class));
+    let heading = fingerprint.class.iter().filter(|_| own_class.is_none()).chain(&code);
+    let mut parts: Vec<_> = heading.map(|word| span("class".into(), format!("{word} "))).collect();
+    for piece in fingerprint.pieces() {
+        let (text, style) = match piece {
+            Piece::Text(text) => (text, ""),
+            Piece::Placeholder(name) => (name, "placeholder"),
+        };
+        let named = own_class.and_then(|class| text.split_once(class).map(|(before, after)| (before, class, after)));
+        let (before, class, after) = named.unwrap_or((text, "", ""));
+        let spans =
+            [(style, before), ("class", class), (style, after)].into_iter().filter(|(_, text)| !text.is_empty());
+        parts.extend(spans.map(|(style, text)| span(style.into(), text.into())));
+    }
     if parts.is_empty() {
         parts.push(span("muted".into(), cause.describe()));
     }

@@ -66,7 +66,7 @@ pub fn close_overlay(ui: Ui) {
 }
 
 /// Focus starts on the element with `autofocus`. A click outside does not close it, since that may be a stray one.
-pub fn modal(ui: Ui, title: &str, content: AnyView) -> AnyView {
+pub fn modal(ui: Ui, title: Signal<String>, content: AnyView) -> AnyView {
     let dialog = NodeRef::<Dialog>::new();
     effect(move || dialog.get().map(|dialog| dialog.show_modal()));
     let on_close = move |_| {
@@ -75,8 +75,8 @@ pub fn modal(ui: Ui, title: &str, content: AnyView) -> AnyView {
         }
     };
     view! {
-        <dialog class="modal" aria-label=title.to_owned() node_ref=dialog on:close=on_close>
-            <h2>{title.to_owned()}</h2>
+        <dialog class="modal" aria-label=move || title.get() node_ref=dialog on:close=on_close>
+            <h2>{move || title.get()}</h2>
             {content}
         </dialog>
     }

@@ -1,0 +1,35 @@
+//! What the operator may have meant by a search that finds nothing.
+
+use super::needle::Needle;
+use super::syntax::{Field, Query, Term};
+use crate::domain::facet::Facet;
+use crate::domain::inventory::Inventory;
+
+/// The first likely slip, as a sentence.
+pub fn hint(query: &Query, inventory: &Inventory) -> Option<String> {
+    let wanted = || query.terms.iter().filter(|term| !term.is_negated);
+    let words = || wanted().filter(|term| term.field == Field::Text).map(|term| term.values[0].as_str());
+    let spaced = |word: &str| {
+        Field::left_empty_in(word)
+            .map(|_| format!("\"{word}\" is searched for as text. To filter, leave out the space after it."))
+    };
+    let named = |word: &str| {
+        let needle = Needle::new(word);
+        Facet::ALL.into_iter().find_map(|facet| {
+            let (_, value) = inventory.dictionary(facet).iter().find(|(_, value)| needle.equals(value))?;
+            let term = Term { is_negated: false, field: Field::Facet(facet), values: vec![value.to_string()] };
+            Some(format!("Words are looked for in errors, ids and payloads. Did you mean {term}?"))
+        })
+    };
+    let repeated = |facet: Facet| {
+        let field = Field::Facet(facet);
+        wanted().filter(|term| term.field == field).nth(1)?;
+        let values = query.wanted(&field).into_iter().map(String::from).collect();
+        Some(format!(
+            "A letter has one {}. For any of them, write {}.",
+            facet.name(),
+            Term { is_negated: false, field, values }
+        ))
+    };
+    words().find_map(spaced).or_else(|| words().find_map(named)).or_else(|| Facet::ALL.into_iter().find_map(repeated))
+}

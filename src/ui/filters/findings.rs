@@ -1,0 +1,72 @@
+//! What there is to say about a search besides its matches.
+
+use leptos::prelude::*;
+
+use crate::browser::locale::counted;
+use crate::domain::facet::Facet;
+use crate::domain::letter::Status;
+use crate::domain::query::{Field, Findings, hint};
+use crate::ui::Ui;
+use crate::ui::widgets::button;
+
+const MOST_IDS_SHOWN: usize = 30;
+const MOST_PROBLEMS_SHOWN: usize = 5;
+
+pub fn findings(ui: Ui) -> AnyView {
+    // Until all is loaded, a value that seems mistyped may only be on a later page.
+    let findings = Memo::new(move |_| {
+        ui.connection.track();
+        ui.triage(|triage| {
+            let mut findings = ui.session().coverage().is_loaded.then(|| triage.findings().clone())?;
+            if triage.counts.matching + triage.counts.handled == 0 && findings == Findings::default() {
+                findings.problems.extend(hint(&ui.query(), &triage.inventory));
+            }
+            Some(findings)
+        })
+    });
+    let notes = move || {
+        let Findings { problems, ids_not_found } = findings.get().unwrap_or_default();
+        let problem = |problem| view! { <p class="note warning">{problem}</p> }.into_any();
+        problems
+            .into_iter()
+            .take(MOST_PROBLEMS_SHOWN)
+            .map(problem)
+            .chain(not_found(ui, ids_not_found))
+            .collect::<Vec<_>>()
+    };
+    view! { {notes} {handled(ui)} }.into_any()
+}
+
+fn not_found(ui: Ui, ids: Vec<String>) -> Option<AnyView> {
+    let shown = ids.get(..ids.len().clamp(1, MOST_IDS_SHOWN))?.join(", ");
+    let more = if ids.len() > MOST_IDS_SHOWN { ", …" } else { "" };
+    let text = format!("{} not found: {shown}{more} ", counted(ids.len(), "id", "ids"));
+    let copy =
+        button("link", if ids.len() == 1 { "Copy it" } else { "Copy them" }, move || ui.copy(ids.join("\n"), None));
+    Some(view! { <p class="note warning">{text}{copy}</p> }.into_any())
+}
+
+/// Someone who looks for a message by its id or its text also wants to know that it has been dealt with.
+fn handled(ui: Ui) -> AnyView {
+    let status = Field::Facet(Facet::Status);
+    let count = Memo::new(move |_| {
+        let terms = ui.query().terms;
+        let seeks_a_message =
+            terms.iter().any(|term| matches!(term.field, Field::Id | Field::Text) && !term.is_negated);
+        let is_wanted = seeks_a_message && !terms.iter().any(|term| term.field == status);
+        // A run changes the count twice a second, and the note is read aloud.
+        ui.runs.track();
+        ui.triage(
+            |triage| if is_wanted && !ui.console().journal().is_sending_any() { triage.counts.handled } else { 0 },
+        )
+    });
+    let include = move || {
+        let statuses = Status::ALL.map(|status| status.label().to_ascii_lowercase());
+        ui.edit_query(|query| query.set(&Field::Facet(Facet::Status), statuses.into()));
+    };
+    let note = move || {
+        let text = format!("{} no longer pending. ", counted(count.get(), "other match is", "other matches are"));
+        (count.get() > 0).then(|| view! { <p class="note neutral">{text}{button("link", "Include", include)}</p> })
+    };
+    note.into_any()
+}
