@@ -49,9 +49,10 @@ test("without its second download it lists and searches, sends nothing, and reco
   expect(writes(site)).toEqual([]);
 });
 
-test("says so when a backend's adapter cannot be downloaded", async ({ page, site, ui }) => {
-  site.fault("app-adapters-", { status: 404 });
+test("says so while a backend's adapter cannot be downloaded, and then starts", async ({ page, site, ui }) => {
+  const mend = site.fault("app-adapters-", { status: 503 });
   await site.open(page);
   await expect(ui.alert).toContainText("could not be downloaded");
-  await expect(ui.alert).not.toContainText("configuration");
+  mend();
+  await expect(ui.groups.first()).toBeVisible();
 });

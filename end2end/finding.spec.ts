@@ -110,3 +110,50 @@ test("the CSV holds the selection, or else all that matches, as text", async ({ 
     "",
   ]);
 });
+
+test("a search for a replayed letter says so, also after a reload", async ({ page, site, bull, ui }) => {
+  await bull.fail([job("m1"), job("m2", { error: "no postcode" })]);
+  await bull.work("orders");
+  await site.open(page, { backends: [bull.backend] }, UNGROUPED);
+  await ui.button("Replay", ui.letter("m1")).click();
+  await ui.expectReceipt(["1 Succeeded"]);
+  await site.open(page, undefined, `${UNGROUPED}&q=id:m1`);
+  await ui.button("Include 1 no longer pending").click();
+  await expect(ui.letter("m1")).toContainText("Replayed");
+  await ui.letter("m1").click();
+  await expect(ui.details).toContainText("the audit log keeps no error text");
+  await expect(ui.details.getByRole("list", { name: "Earlier replays" })).toContainText("Succeeded");
+});
+
+test("the details step through letters, and their link opens one", async ({ page, site, bull, ui }) => {
+  await bull.fail(jobs(3));
+  await site.open(page, { backends: [bull.backend] }, UNGROUPED);
+  await ui.letter("m2").click();
+  for (const [step, id] of [
+    ["Next", "m1"],
+    ["Next", "m0"],
+    ["Previous", "m1"],
+  ]) {
+    await ui.button(`${step} letter`).click();
+    await expect(ui.details.getByRole("heading", { level: 2 })).toHaveText(id);
+  }
+  await site.open(page, undefined, new URL(await ui.copied(ui.button("Link"))).hash);
+  await expect(ui.payload).toContainText('"m1"');
+});
+
+test("queues whose names differ only in letter case are ticked apart", async ({ page, site, ui }) => {
+  site.fault("/letters", {
+    body: [
+      { id: 1, queue: "Orders" },
+      { id: 2, queue: "orders" },
+    ],
+  });
+  const backend = { type: "rest", url: "/api", list: { path: "/letters" }, fields: { id: "/id", queue: "/queue" } };
+  await site.open(page, { backends: [backend] });
+  await ui.button("Queue").click();
+  const box = (name: string) => page.getByRole("checkbox", { name: `${name} 1`, exact: true });
+  await box("Orders").check();
+  await expect(box("orders")).not.toBeChecked();
+  await box("orders").check();
+  await expect(ui.status).toHaveText("2 of 2 dead letters");
+});

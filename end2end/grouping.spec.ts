@@ -94,3 +94,18 @@ test("a 1 MB error and a 10,000-line trace open", async ({ page, site, bull, ui 
   await ui.details.getByText(/\d stack frames/).click();
   await expect(ui.details.getByText("at step0 ")).toBeVisible();
 });
+
+test("a cause is counted across queues, and split by hour", async ({ page, site, bull, ui }) => {
+  const [early, late] = [5, 3].map((hours) => Date.now() - hours * 3_600_000);
+  await bull.fail([
+    job("a", { failedAt: early }),
+    job("b", { failedAt: late }),
+    job("c", { queue: "billing", failedAt: late }),
+  ]);
+  await site.open(page, { backends: [bull.backend] });
+  await expect(ui.groups).toContainText([/2.*orders/, /1.*billing/]);
+  await page.getByLabel("Group by").selectOption("cause-across-queues");
+  await expect(ui.groups).toContainText([/3.*several/]);
+  await page.getByLabel("Split by hour").check();
+  await expect(ui.groups).toContainText([/2.*several/, /1.*orders/]);
+});

@@ -99,3 +99,22 @@ test("the shipped demo is labelled, and its causes heal or fail again", async ({
   await ui.confirm("Replay 1");
   await ui.expectReceipt(["1 Succeeded"]);
 });
+
+test("deep in an open group, the labels at the top are those of its letters", async ({ page, site, bull, ui }) => {
+  await bull.fail(jobs(100));
+  await site.open(page, { backends: [bull.backend] });
+  await ui.groups.first().click();
+  const head = ui.grid.locator(".head");
+  await expect(head).toContainText("Last seen");
+  await ui.grid.evaluate((grid) => grid.scrollTo(0, 1000));
+  await expect(head).toContainText("Retries");
+});
+
+test("past the limit it says so, and a queue filter chooses what is loaded", async ({ page, site, bull, ui }) => {
+  await bull.fail([...jobs(30), ...jobs(15, "billing")]);
+  await site.open(page, { backends: [bull.backend], maxLetters: 20 });
+  await expect(page.getByText("At most 20 letters are loaded")).toBeVisible();
+  await expect(ui.status).toHaveText("20 dead letters loaded");
+  await ui.filter("queue:billing");
+  await expect(ui.status).toHaveText("15 of 15 dead letters loaded");
+});

@@ -14,6 +14,10 @@ test("the HL7 engine: a token, offsets, text payloads, and a login that expires 
 }) => {
   const engine = kept(await hl7Engine(1203));
   await site.open(page, engine.config, UNGROUPED);
+  await expect(ui.alert).toContainText("The login needs a token");
+  await page.getByLabel("Bearer token").fill("wrong");
+  await ui.button("Use token").click();
+  await expect(ui.alert).toContainText("That token was refused");
   await page.getByLabel("Bearer token").fill("first");
   await ui.button("Use token").click();
   await expect(ui.status).toHaveText("1,203 dead letters");

@@ -81,6 +81,22 @@ test("a receipt counts what failed again, and ignores new arrivals", async ({ pa
   await expect(ui.status).toHaveText("7 of 7 dead letters");
 });
 
+test("a receipt names the cause, and the new error of a letter that failed otherwise", async ({
+  page,
+  site,
+  bull,
+  ui,
+}) => {
+  await bull.fail([job("m1")]);
+  await bull.work("orders", () => Promise.reject(new Error("the card has expired")));
+  await site.open(page, { backends: [bull.backend] }, UNGROUPED);
+  await ui.button("Replay", ui.letter("m1")).click();
+  await ui.button("1 Failed again").click();
+  await expect(page.getByRole("list", { name: "Causes" })).toContainText("the warehouse timed out");
+  await expect(page.getByRole("group", { name: "Entries" })).toContainText("Now: Error the card has expired");
+  expect(await storedLog(page)).not.toContain("expired");
+});
+
 test("a letter that always fails stays one row, and its fourth replay needs Force", async ({
   page,
   site,
@@ -115,8 +131,9 @@ test("a 202 that is never processed stays Queued, and guarded after a reload", a
   await expect.poll(() => site.requests.filter(({ path }) => path.endsWith("/m1")).length).toBeGreaterThan(3);
   await ui.expectReceipt(["1 Queued"]);
   await page.reload();
+  await expect(ui.letter("m1")).toContainText("Pending but sent");
   await ui.button("Replay", ui.letter("m1")).click();
-  await expect(ui.dialog).toContainText("1 already sent");
+  await expect(ui.dialog).toContainText(/Replay 0 of 1 dead letter\?.*1 already sent/);
   await expect(ui.button("Replay 0")).toBeDisabled();
 });
 

@@ -141,3 +141,29 @@ test("forbidden writes stay visible, say why, and send nothing", async ({ page, 
   await expect(ui.dialog).toBeHidden();
   expect(site.writes).toEqual([]);
 });
+
+test("a row's Replay asks first if the list has moved under a resting pointer", async ({ page, site, bull, ui }) => {
+  await bull.fail([job("m1")]);
+  await bull.work("orders");
+  await bull.work("billing");
+  await site.open(page, live(bull.backend), UNGROUPED);
+  await expect(ui.button("Replay", ui.letter("m1"))).toBeEnabled();
+  await ui.button("Replay", ui.letter("m1")).hover();
+  await bull.fail([job("newer", { queue: "billing", failedAt: Date.now() - 300_000 })]);
+  await expect.poll(() => ui.ids()).toEqual(["newer", "m1"]);
+  await page.mouse.down();
+  await page.mouse.up();
+  await expect(ui.dialog).toContainText(/newer.*The list moved under the pointer/);
+  expect(writes(site)).toEqual([]);
+});
+
+test("a negation typed as its chip reads reaches no letter that it names", async ({ page, site, bull, ui }) => {
+  await bull.fail([job("m1", { errorClass: "CardError" }), job("m2", { queue: "billing" })]);
+  await site.open(page, live(bull.backend));
+  await expect(ui.status).toHaveText("2 dead letters");
+  await ui.search.fill("-class: CardError");
+  await expect(page.getByText("needs its value straight after the colon")).toBeVisible();
+  await expect(ui.button("Discard all filtered")).toBeDisabled();
+  await ui.search.fill("-queue:orders, billing");
+  await expect(ui.status).toHaveText("0 of 2 dead letters");
+});

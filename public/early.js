@@ -4,10 +4,13 @@ import { compiled } from "./loader.js";
 
 /** The configuration, the queues, and the first page of four of them. */
 const MOST_EARLY = 6;
+/** An older reply would pass for a fresh one. */
+const OLDEST_EARLY_MS = 10_000;
 
 export class EarlyReads {
   /** @type {Map<string, Promise<Response> | undefined>} */
   #replies = new Map();
+  #begunAt = performance.now();
 
   /**
    * Does nothing once the console has itself asked for the address.
@@ -46,6 +49,6 @@ export class EarlyReads {
   take(address) {
     const reply = this.#replies.get(address);
     if (reply || this.#replies.size < MOST_EARLY) this.#replies.set(address, undefined);
-    return reply;
+    return performance.now() - this.#begunAt < OLDEST_EARLY_MS ? reply : undefined;
   }
 }

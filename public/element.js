@@ -10,6 +10,7 @@ import { compiled, create, instantiate, showFailure, showMessage, warmLocale } f
 /** How late a portal may hand a `dlq-navigate` back as `view`. */
 const ECHO_MS = 5000;
 const EARLY_CONFIG_MS = 5000;
+const UNUSED_MS = 500;
 
 const sheet = new CSSStyleSheet();
 sheet.replaceSync(STYLE);
@@ -23,6 +24,13 @@ function readEarly(url, signal) {
   return fetch(url, { cache: "no-cache", signal: AbortSignal.any([signal, AbortSignal.timeout(EARLY_CONFIG_MS)]) })
     .then((reply) => (reply.ok && reply.headers.get("Content-Type")?.includes("json") ? reply.text() : undefined))
     .catch(() => undefined);
+}
+
+let hasStarted = false;
+
+/** A portal may show the element hours later, by when a new version has taken these files' place. */
+function downloadRestIfUnused() {
+  setTimeout(() => hasStarted || /** @type {const} */ (["tools", "shared", "adapters"]).forEach(compiled), UNUSED_MS);
 }
 
 class DlqConsole extends HTMLElement {
@@ -164,6 +172,7 @@ class DlqConsole extends HTMLElement {
     const isWaiting = configUrl === "";
     showMessage(this.#frame, "status", isWaiting ? "Waiting for config-url or the config property." : "Loading…");
     if (isWaiting) return;
+    hasStarted = true;
 
     /** @param {Error} error */
     const fail = (error) => {
@@ -190,7 +199,7 @@ class DlqConsole extends HTMLElement {
   }
 
   /**
-   * Only where the portal has no headers to add.
+   * Only where the portal has had a round trip in which to set `getHeaders`, and has not.
    * @param {string | undefined} config
    * @param {string | undefined} configUrl
    * @param {AbortSignal} signal
@@ -200,7 +209,7 @@ class DlqConsole extends HTMLElement {
     const ask = async () =>
       early.askForLetters(JSON.parse(config ?? ""), new URL(configUrl ?? "", document.baseURI).href, signal);
     // The console reports whatever is wrong.
-    if (!this.#getHeaders && !this.#view.includes("backend=")) ask().catch(() => {});
+    if (configUrl && !this.#getHeaders && !this.#view.includes("backend=")) ask().catch(() => {});
     return early;
   }
 
@@ -263,7 +272,7 @@ class DlqConsole extends HTMLElement {
 }
 
 if (!customElements.get("dlq-console")) {
-  compiled("first");
+  compiled("first").then(downloadRestIfUnused, () => {});
   warmLocale();
   customElements.define("dlq-console", DlqConsole);
 }

@@ -8,6 +8,7 @@ const NOT_DOWNLOADED = "The console could not be downloaded. Check your connecti
 const NOT_SUPPORTED = "The console could not start. It needs a current browser, and a page that allows WebAssembly.";
 const CRASHED = "The console has crashed, and sends nothing more. Start it again; a run can then be resumed.";
 const SHOWN_CAUSE_LENGTH = 240;
+const LONGEST_DOWNLOAD_MS = 120_000;
 
 /**
  * For `catch`: puts what the operator should know before the browser's own words.
@@ -45,9 +46,15 @@ function once(work) {
   };
 }
 
+/** @type {Set<Part>} */
+const tried = new Set();
+
 export const compiled = once(async (part) => {
-  // An error page fails the integrity check.
-  const bytes = await fetch(PARTS[part].url, { integrity: PARTS[part].integrity })
+  // An error page fails the integrity check, and a second try must not take it from the cache.
+  const cache = tried.has(part) ? "reload" : "default";
+  tried.add(part);
+  const { url, integrity } = PARTS[part];
+  const bytes = await fetch(url, { integrity, cache, signal: AbortSignal.timeout(LONGEST_DOWNLOAD_MS) })
     .then((response) => response.arrayBuffer())
     .catch(explainDownload);
   return (async () => WebAssembly.compile(bytes))().catch(explain(NOT_SUPPORTED));

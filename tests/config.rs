@@ -36,6 +36,7 @@ fn an_error_names_the_key_and_the_near_miss() {
             r#""backends[0].uri" is not a known key. Did you mean "url"?"#,
         ),
         (r#"{"backends":[{"type":"bull-board","url":"javascript:x"}]}"#, r#""backends[0].url" must be"#),
+        (r#"{"backends":[{"type":"bull-board","url":"/admin/queues#/"}]}"#, "must stop before any ? or #"),
         (r#"{"pollSeconds":0.1,"backends":[{"type":"demo"}]}"#, r#""pollSeconds" must be a number from 0.5 to 86400"#),
         (r#"{"readOnly":"true","backends":[{"type":"demo"}]}"#, r#""readOnly" must be true or false"#),
         (r#"{"readOnly":true,"readOnly":false,"backends":[{"type":"demo"}]}"#, r#""readOnly" is given twice"#),

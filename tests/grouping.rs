@@ -378,7 +378,15 @@ fn frames_are_known_in_every_runtime() {
 fn doubt_is_unknown() {
     assert_eq!(category("connect ECONNREFUSED 10.0.0.7:5432"), Category::Transient);
     assert_eq!(category("KeyError: 'timeout'"), Category::Permanent);
-    for error in ["", "HTTP 500", "ValueError: timeout must be positive", "HTTP 503: invalid credentials"] {
+    assert_eq!(category("the inventory service is unavailable for item 7"), Category::Transient);
+    for error in [
+        "550 mailbox bob@x.com unavailable",
+        "Product SKU-1 is unavailable",
+        "",
+        "HTTP 500",
+        "ValueError: timeout must be positive",
+        "HTTP 503: invalid credentials",
+    ] {
         assert_eq!(category(error), Category::Unknown, "{error}");
     }
 }

@@ -38,7 +38,7 @@ fn only_the_gate_writes() {
 
 #[test]
 fn only_the_page_has_a_router() {
-    assert_eq!(files_with("", "leptos_router"), ["page.rs"]);
+    assert_eq!(files_with("", "leptos_router"), ["history.rs"]);
 }
 
 #[test]

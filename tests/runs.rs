@@ -278,3 +278,70 @@ fn the_guard_holds_when_a_letters_lineage_changes() {
         assert_eq!(world.open(CONFIG).begin(Action::Replay, |_| {}), Err("There is nothing to send.".into()));
     }
 }
+
+#[test]
+fn a_proxys_404_does_not_pass_for_a_discard_that_worked() {
+    const REST: &str = r#"{"backends":[{"type":"rest","url":"/a","list":{"path":"/l"},"get":{"path":"/l/{id}"},"discard":{"method":"DELETE","path":"/l/{id}"},"fields":{"id":"/id"}}]}"#;
+    for (has_route, outcome) in [(false, Outcome::Unknown), (true, Outcome::Succeeded)] {
+        let (world, is_sent) = (World::new(), Cell::new(false));
+        world.serve(move |request| match (request.method, request.url.as_str()) {
+            (Method::Delete, _) => (is_sent.set(true), answer(502, "")).1,
+            (_, "/a/l") if has_route || !is_sent.get() => answer(200, r#"[{"id":1}]"#),
+            _ if is_sent.get() => answer(404, "404 page not found"),
+            _ => answer(200, r#"{"id":1}"#),
+        });
+        let tab = world.open(REST);
+        let run = tab.begin(Action::Discard, |_| {}).unwrap();
+        world.pass(MINUTE);
+        assert_eq!(tab.receipt(&run), [(outcome, 1)]);
+    }
+}
+
+#[test]
+fn without_a_second_look_a_letter_that_the_list_shows_failing_again_is_skipped() {
+    let (world, tries) = (World::new(), Rc::new(Cell::new(1)));
+    let served = tries.clone();
+    world.serve(move |_| answer(200, format!(r#"[{{"id":1,"tries":{}}}]"#, served.get())));
+    let tab = world.open(r#"{"backends":[{"type":"rest","url":"/a","list":{"path":"/l"},"discard":{"method":"DELETE","path":"/l/{id}"},"fields":{"id":"/id","retries":"/tries"}}]}"#);
+    let session = tab.session.clone();
+    let plan = session.freeze(Action::Discard, &session.triage().matching(), "all".into(), false);
+    tries.set(2);
+    world.pass(MINUTE);
+    let run =
+        world.finish(async move { session.begin(&plan, session.usual_terms(&plan), String::new()).await }).unwrap();
+    world.pass(MINUTE);
+    assert_eq!((tab.receipt(&run), world.writes().len(), tab.ids().len()), (vec![(Outcome::Skipped, 1)], 0, 1));
+}
+
+#[test]
+fn a_console_that_turns_read_only_pauses_its_run_and_uses_up_no_letter() {
+    let world = World::new();
+    let store = Store::behind(&world, 60);
+    with_worker(&world, &store, |_| None);
+    let tab = world.open(BULL_BOARD);
+    let run = tab.begin(Action::Replay, |terms| terms.pace.first = 0).unwrap();
+    world.pass(SECOND + 25);
+    tab.console.set_read_only(true);
+    world.pass(MINUTE);
+    assert_eq!(state_of(&tab, &run), State::Paused);
+    tab.console.set_read_only(false);
+    tab.resume(&run).unwrap();
+    world.pass(MINUTE);
+    assert_eq!(tab.receipt(&run), [(Outcome::Succeeded, 60)]);
+}
+
+#[test]
+fn a_trial_waits_as_long_as_it_is_told_and_starts_over_after_a_pause() {
+    let world = World::new();
+    Store::behind(&world, 30);
+    let tab = world.open(BULL_BOARD);
+    let run = tab.begin(Action::Replay, |terms| terms.trial_seconds = 40).unwrap();
+    world.pass(30 * SECOND);
+    assert_eq!(state_of(&tab, &run), State::Running);
+    let (session, id) = (tab.session.clone(), run.clone());
+    world.finish(async move { session.halt(&id, State::Paused).await }).unwrap();
+    world.pass(SECOND);
+    tab.resume(&run).unwrap();
+    world.pass(MINUTE);
+    assert_eq!((state_of(&tab, &run), world.writes().len()), (State::Asking, 10));
+}

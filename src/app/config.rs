@@ -129,6 +129,9 @@ fn read_backends(
         } else {
             Rc::new(Api::new(platform.clone(), &name, Auth::Cookie(None), 0))
         };
+        if kind.is_remote && api.url().contains(['?', '#']) {
+            return Err(section.invalid("url", "must stop before any ? or #, since paths are added to it"));
+        }
         let adapter = (kind.build)(&section, Wiring { api: api.clone(), clock: platform.clone() })?;
         backends.push(BackendConfig {
             name,

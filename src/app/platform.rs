@@ -34,7 +34,7 @@ pub trait Log {
     fn append_after(&self, count: u64, records: Vec<String>) -> LocalBoxFuture<'_, Result<bool, String>>;
 }
 
-/// A sleep that can be cut short.
+/// Wakes one task. A ring that nobody is waiting for is kept for the next wait.
 #[derive(Default)]
 pub(super) struct Alarm {
     has_rung: Cell<bool>,

@@ -39,7 +39,7 @@ impl Backend for BullBoard {
     fn page<'a>(&'a self, queue: &'a Text, position: &'a Position) -> Reply<'a, Page> {
         Box::pin(async move {
             let (offset, limit) = (position.aligned_offset(), position.limit);
-            // The server decodes `activeQueue` a second time.
+            // The server decodes `activeQueue` a second time. `public/early.js` guesses the first of these addresses.
             let (name, page) = (encode(&encode(queue)), offset / limit + 1);
             let body = self
                 .api

@@ -26,7 +26,7 @@ pub enum FaultKind {
     LoginPage,
     /// A 401, or no credentials to send.
     Unauthorized,
-    /// A 404 that did not come from the API.
+    /// A 404 in HTML or plain text, as a proxy sends when it has lost the route to the API.
     WrongPath,
     /// With how long the server asked to be left alone.
     RateLimited(Option<Millis>),
@@ -70,7 +70,7 @@ impl Fault {
             200..=299 => return None,
             300..=399 => FaultKind::Redirected,
             401 => FaultKind::Unauthorized,
-            404 if is_page => FaultKind::WrongPath,
+            404 if !response.body.is_empty() && Json::parse(&response.body).is_err() => FaultKind::WrongPath,
             429 => {
                 let seconds = response.retry_after.as_ref().and_then(|text| text.trim().parse::<u16>().ok());
                 FaultKind::RateLimited(seconds.map(|seconds| Millis::from(seconds) * SECOND))

@@ -158,7 +158,7 @@ type Build = fn(&Section, Wiring) -> Result<Rc<dyn Backend>, Invalid>;
 
 pub const KINDS: &[Kind] = &[demo::KIND, bull_board::KIND, protean::KIND, bunqueue::KIND, rest::KIND];
 
-/// The smallest adapter is in the first download. The others come only when a configuration names one.
+/// The smallest adapter is in the first download. A configuration that it cannot meet waits for the others.
 pub const FIRST_KINDS: &[Kind] = &[bull_board::KIND];
 
 /// A JSON value as a letter's field. An empty text is an absent one.

@@ -70,7 +70,7 @@ impl<'a> Section<'a> {
     }
 
     pub fn number(&self, key: &str, least: f64, most: f64) -> Result<Option<f64>, Invalid> {
-        let bound = |bound: f64| serde_json::to_string(&bound).unwrap_or_default().replace(".0", "");
+        let bound = |bound: f64| serde_json::to_string(&bound).unwrap_or_default().trim_end_matches(".0").to_owned();
         let expected = format!("must be a number from {} to {}, without quotes", bound(least), bound(most));
         self.read(key, &expected, |value| value.number().filter(|number| (least..=most).contains(number)))
     }

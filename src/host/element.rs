@@ -1,7 +1,7 @@
 //! The inside of `<dlq-console>`: the view lives in memory, and is exchanged with the portal by attribute and event.
 
 use std::any::Any;
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
 use leptos::prelude::*;
@@ -50,7 +50,7 @@ pub struct Embedded {
     browser: Rc<Browser>,
     ui: Rc<Cell<Option<Ui>>>,
     owner: Owner,
-    view: RefCell<Option<Box<dyn Any>>>,
+    view: Option<Box<dyn Any>>,
 }
 
 #[wasm_bindgen]
@@ -74,7 +74,7 @@ impl Embedded {
         let (platform, host) = (browser.clone(), Rc::new(shell.clone()));
         let view =
             owner.with(|| leptos::mount::mount_to(container, || boot(source, platform, host, Box::new(on_ready))));
-        Self { shell, browser, ui: handle, owner, view: RefCell::new(Some(Box::new(view))) }
+        Self { shell, browser, ui: handle, owner, view: Some(Box::new(view)) }
     }
 
     #[wasm_bindgen(js_name = attributeChanged)]

@@ -1,6 +1,7 @@
 //! The two ways in which the console is put on a page. They differ in where the view's location lives.
 
 mod element;
+mod history;
 mod page;
 
 use std::rc::Rc;
@@ -48,16 +49,20 @@ struct Source {
 fn boot(source: Source, browser: Rc<Browser>, host: Rc<dyn Host>, on_ready: Box<dyn FnOnce(Ui)>) -> impl IntoView {
     let config = RwSignal::new_local(None);
     let reader = browser.clone();
-    browser.spawn(Box::pin(async move { config.set(Some(read_config(source, reader).await)) }));
-    let parts = StoredValue::new_local(Some((browser, host, on_ready)));
+    browser.spawn(Box::pin(async move {
+        let outcome = read_config(source, reader, &|problem| config.set(Some(Err(problem)))).await;
+        config.set(Some(outcome));
+    }));
+    let on_ready = StoredValue::new_local(Some(on_ready));
+    let parts = StoredValue::new_local((browser, host));
     move || {
         config.track();
         let Some(config) = config.write_untracked().take() else { return ui::loading() };
-        let Some((browser, host, on_ready)) = parts.write_value().take() else { return ().into_any() };
+        let (browser, host) = parts.get_value();
         untrack(|| match config {
             Ok(config) => {
                 let ui = Ui::new(config, browser, host);
-                on_ready(ui);
+                on_ready.write_value().take().into_iter().for_each(|on_ready| on_ready(ui));
                 ui::console(ui)
             }
             Err(problem) => {
@@ -68,7 +73,8 @@ fn boot(source: Source, browser: Rc<Browser>, host: Rc<dyn Host>, on_ready: Box<
     }
 }
 
-async fn read_config(source: Source, browser: Rc<Browser>) -> Result<Config, String> {
+/// `warn` is told of a problem that may yet pass.
+async fn read_config(source: Source, browser: Rc<Browser>, warn: &dyn Fn(String)) -> Result<Config, String> {
     let page = document().base_uri().ok().flatten().unwrap_or_default();
     let name = source.path.as_deref().unwrap_or("The config property");
     let base = match &source.path {
@@ -87,7 +93,17 @@ async fn read_config(source: Source, browser: Rc<Browser>) -> Result<Config, Str
     if let Ok(config) = parse(FIRST_KINDS) {
         return Ok(config);
     }
-    let kinds = download_kinds().await.map_err(|_| "Part of the console could not be downloaded. Reload the page.")?;
+    let mut kinds = download_kinds().await;
+    if kinds.is_err() {
+        warn("Part of it could not be downloaded. It keeps trying; if this lasts, reload the page.".into());
+    }
+    let kinds = loop {
+        if let Ok(kinds) = kinds {
+            break kinds;
+        }
+        platform.sleep(ui::BETWEEN_DOWNLOADS).await;
+        kinds = download_kinds().await;
+    };
     parse(kinds).map_err(|problem| format!("{name} is not valid. {problem}"))
 }
 

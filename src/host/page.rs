@@ -1,20 +1,15 @@
 //! The standalone page: the view lives in the URL's fragment, and the tab's title carries the count.
 
-use std::cell::Cell;
 use std::rc::Rc;
 
-use gloo_timers::callback::Timeout;
-use js_sys::{Date, Function};
-use leptos_router::location::{BrowserUrl, LocationChange, LocationProvider};
+use js_sys::Function;
 use wasm_bindgen::prelude::*;
 use web_sys::HtmlElement;
 
+use super::history::History;
 use super::{Source, boot};
 use crate::browser::{Browser, Hooks, document, locale, window};
 use crate::ui::{Host, Ui};
-
-/// Safari throws if the history changes more than ten times a second, as it would while a key repeats.
-const BETWEEN_REPLACEMENTS_MS: f64 = 120.0;
 
 #[wasm_bindgen(js_name = startPage)]
 pub fn start_page(container: HtmlElement, take_early: Function) {
@@ -28,7 +23,7 @@ pub fn start_page(container: HtmlElement, take_early: Function) {
             ui.hear_keys_on(&document());
             ui.arrive(&fragment());
             ui.listen(&window(), "popstate", move |_| {
-                page.delayed.take();
+                page.history.drop_pending();
                 ui.arrive(&fragment());
             });
         }
@@ -40,8 +35,7 @@ pub fn start_page(container: HtmlElement, take_early: Function) {
 
 #[derive(Default)]
 struct Page {
-    replaced_at: Cell<f64>,
-    delayed: Cell<Option<Timeout>>,
+    history: Rc<History>,
 }
 
 fn fragment() -> String {
@@ -50,17 +44,8 @@ fn fragment() -> String {
 
 impl Host for Page {
     fn navigate(&self, view: &str, replace: bool) {
-        let change = LocationChange { value: self.link_to(view), replace, scroll: false, ..LocationChange::default() };
-        // There are no routes to match, so the router's history is used without its `<Router>`.
-        let go = move || _ = BrowserUrl::new().map(|history| history.complete_navigation(&change));
-        let wait = self.replaced_at.get() + BETWEEN_REPLACEMENTS_MS - Date::now();
-        if replace && wait > 0.0 {
-            self.delayed.set(Some(Timeout::new(wait as u32, go)));
-        } else {
-            self.delayed.take();
-            self.replaced_at.set(Date::now());
-            go();
-        }
+        let address = self.link_to(view);
+        if replace { self.history.replace(address) } else { self.history.push(address) }
     }
 
     fn link_to(&self, view: &str) -> String {

@@ -34,7 +34,6 @@ pub fn menu(ui: Ui) -> AnyView {
             {button("item", "JSON Lines", move || json_lines(ui, chosen()))}
             <p class="hint">"Exact payloads, unmasked"</p>
         }
-        .into_any()
     };
     content.into_any()
 }

@@ -22,6 +22,7 @@ mod widgets;
 use leptos::prelude::*;
 
 pub use context::{Host, Ui};
+pub use tools::BETWEEN_DOWNLOADS;
 
 use crate::domain::location::{Choice, Tab};
 

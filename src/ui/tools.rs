@@ -3,6 +3,8 @@
 //! The build moves whatever only [`TOOLS`] leads to into a file of its own. Naming one of these functions anywhere else
 //! still works, but puts it back in the first download.
 
+use std::ops::Range;
+
 use leptos::prelude::*;
 use wasm_split_helpers::{SplitLoaderError, wasm_split};
 
@@ -13,14 +15,17 @@ use super::{Ui, banners, check, confirm, details, effect, export, filters, keys,
 use crate::domain::capability::Action;
 use crate::domain::facet::Facet;
 use crate::domain::groups::GroupKey;
+use crate::domain::histogram::Histogram;
 use crate::domain::letter::Letter;
 use crate::domain::location::Tab;
-use crate::domain::query::Suggestion;
+use crate::domain::query::{Paste, Suggestion, read_paste};
 use crate::domain::time::{Millis, SECOND};
 
 /// A slow server must not keep the connection check from the operator.
 const LONGEST_WAIT_FOR_ROWS: Millis = SECOND / 2;
-const BETWEEN_TRIES: Millis = 2 * SECOND;
+pub const BETWEEN_DOWNLOADS: Millis = 2 * SECOND;
+const MISSING: &str = "Part of the console could not be downloaded, so a search may be incomplete, and letters cannot be \
+                       opened, replayed or discarded. It keeps trying; if this lasts, reload the page.";
 
 type View = fn(Ui) -> AnyView;
 
@@ -29,12 +34,15 @@ pub struct Tools {
     pub act: fn(Ui, Action, Choice),
     pub was_sent: fn(Ui, &Letter) -> bool,
     pub suggest: fn(Ui, &str) -> Vec<Suggestion>,
+    pub read_paste: fn(&str) -> Paste,
+    pub filter_to_bars: fn(Ui, &Histogram, Range<usize>),
     pub overlays: View,
     pub journal_banners: View,
     pub runs_page: View,
     pub audit_page: View,
     pub details: View,
     pub findings: View,
+    pub handled: View,
     pub unread_note: View,
     pub selection_toolbar: View,
     pub run_strip: View,
@@ -46,16 +54,19 @@ pub struct Tools {
 }
 
 const TOOLS: Tools = Tools {
-    start: runs::open_journal,
+    start,
     act: acting::act,
     was_sent: acting::was_sent,
     suggest: filters::suggestions,
+    read_paste,
+    filter_to_bars: filters::filter_to_bars,
     overlays,
     journal_banners: banners::about_the_journal,
     runs_page: runs::page,
     audit_page: runs::audit_page,
     details: details::panel,
     findings: filters::findings,
+    handled: filters::handled,
     unread_note: triage::unread_note,
     selection_toolbar: selection::toolbar,
     run_strip: runs::strip,
@@ -73,6 +84,14 @@ fn download() -> Result<&'static Tools, SplitLoaderError> {
 }
 
 impl Ui {
+    /// At once if the tools are here, and otherwise when they arrive.
+    pub fn when_tools_arrive(self, work: Box<dyn FnOnce(&Tools)>) {
+        if let Some(tools) = self.tools.get_untracked() {
+            return work(tools);
+        }
+        self.spawn(async move { _ = download().await.map(work) });
+    }
+
     /// Empty until the tools are here.
     pub fn with_tools(self, view: impl Fn(&Tools) -> AnyView + Send + 'static) -> AnyView {
         fn build(ui: Ui, view: Box<dyn Fn(&Tools) -> AnyView + Send>) -> AnyView {
@@ -98,19 +117,23 @@ pub fn fetch(ui: Ui) -> AnyView {
         ui.spawn(async move {
             ui.sleep(0).await;
             let tools = loop {
-                match download().await {
-                    Ok(tools) => break tools,
-                    Err(_) => has_failed.set(true),
+                if let Ok(tools) = download().await {
+                    break tools;
                 }
-                ui.sleep(BETWEEN_TRIES).await;
+                if !has_failed.get_untracked() {
+                    has_failed.set(true);
+                    ui.host().report_error(MISSING);
+                }
+                // One that was asked for meanwhile must not spring up minutes later.
+                ui.dialog.set(None);
+                ui.sleep(BETWEEN_DOWNLOADS).await;
             };
             has_failed.set(false);
             ui.tools.set(Some(tools));
         });
     });
     effect(move || ui.tools.get().map(|tools| untrack(|| (tools.start)(ui))));
-    let problem = "Part of the console could not be downloaded, so letters cannot be opened, replayed or discarded. It keeps trying; if this lasts, reload the page.";
-    (move || has_failed.get().then(|| banners::alert(problem.into()))).into_any()
+    (move || has_failed.get().then(|| banners::alert(MISSING.into()))).into_any()
 }
 
 fn are_wanted(ui: Ui) -> bool {
@@ -121,6 +144,11 @@ fn are_wanted(ui: Ui) -> bool {
         || coverage.is_loaded
         || coverage.fault.is_some()
         || ui.triage(|triage| triage.counts.covered > 0)
+}
+
+fn start(ui: Ui) {
+    ui.console().open_journal();
+    runs::report_to_host(ui);
 }
 
 fn overlays(ui: Ui) -> AnyView {

@@ -66,6 +66,7 @@ fn summary(ui: Ui) -> AnyView {
         <div class="summary">
             <strong role="status">{move || status.get()}</strong>
             <span class="muted">{causes}</span>
+            {ui.with_tools(move |tools| (tools.handled)(ui))}
             <span class="plain-select">{grouping}</span>
             <label class="check muted">
                 <input

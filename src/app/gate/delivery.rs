@@ -59,6 +59,7 @@ impl Stint {
     async fn look_again(&self, (index, target): &Claimed) -> Result<(), Delivery> {
         let session = &self.session;
         let refuse = |reason| Delivery::settled(*index, Outcome::Refused, reason);
+        session.allows_writes().map_err(|_| Delivery::released(*index, None))?;
         session.allows_in(self.intent.action, &target.identity.queue).map_err(refuse)?;
         let found = match session.backend().adapter.look(&target.identity).await {
             Ok(found) => found,
@@ -71,7 +72,7 @@ impl Stint {
             Whereabouts::Dead(now) if now.letter.is_same_failure(&target.letter()) => {
                 return now.letter.restriction.map_or(Ok(()), |restriction| Err(refuse(restriction.reason())));
             }
-            Whereabouts::Untold if session.pending_slot(&target.identity).is_some() => return Ok(()),
+            Whereabouts::Untold if self.is_still_listed(target) => return Ok(()),
             Whereabouts::Dead(now) if now.letter.identity.queue != target.identity.queue => {
                 "Its id now leads to a letter in another queue."
             }
@@ -79,14 +80,24 @@ impl Stint {
                 "Its id now belongs to another message."
             }
             Whereabouts::Dead(_) => "It has failed again since you saw it.",
+            Whereabouts::Untold if session.pending_slot(&target.identity).is_some() => {
+                "It has failed again since you saw it."
+            }
             Whereabouts::Waiting => "It is no longer dead: it is waiting to be delivered.",
             Whereabouts::Succeeded => "It is no longer dead: it has been delivered.",
             Whereabouts::Gone | Whereabouts::Untold => "It is no longer in the dead-letter queue.",
         };
-        if !matches!(found, Whereabouts::Dead(_)) {
+        if !matches!(found, Whereabouts::Dead(_) | Whereabouts::Untold) {
             session.forget(&target.identity);
         }
         Err(Delivery::settled(*index, Outcome::Skipped, reason))
+    }
+
+    /// The last list stands in for a second look, where the API has none.
+    fn is_still_listed(&self, target: &Target) -> bool {
+        let (slot, triage) = (self.session.pending_slot(&target.identity), self.session.triage());
+        slot.and_then(|slot| triage.inventory.get(slot))
+            .is_some_and(|entry| entry.letter.is_same_failure(&target.letter()))
     }
 
     /// Whether the fault is this letter's own, which must not hold up the rest for ever: it keeps coming, though the

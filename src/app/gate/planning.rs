@@ -148,7 +148,7 @@ impl Session {
         outcome.map_err(|problem| unrecordable(&problem))
     }
 
-    fn allows_writes(&self) -> Capability {
+    pub(super) fn allows_writes(&self) -> Capability {
         if self.shared.is_read_only.get() { Err("This console is read-only.") } else { Ok(()) }
     }
 }

@@ -110,6 +110,7 @@ impl Stint {
             if let Some(reason) = self.read(reason_to_stop)? {
                 return Err(End::Halt(State::Stopped, reason));
             }
+            self.session.allows_writes().map_err(|reason| End::Halt(State::Paused, reason.into()))?;
             let allowance = self.pacer.borrow_mut().allowance(self.session.elapsed(), LETTERS_IN_A_BATCH);
             let deliveries = match allowance {
                 Ok(allowed) => self.deliver(&self.claim(allowed.min(most).min(width)).await?).await,

@@ -213,7 +213,7 @@ pub fn hint(json: Json, pointer: &str) -> String {
 }
 
 fn position(name: &str) -> usize {
-    NAMES.iter().position(|known| *known == name).unwrap_or(0)
+    NAMES.iter().position(|known| *known == name).expect("the adapter asks only for the names of fields")
 }
 
 fn meaning_of(word: Json, lists: &[Vec<String>]) -> Option<usize> {

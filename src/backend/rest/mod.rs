@@ -132,7 +132,14 @@ impl Backend for Rest {
             let Some((request, pointer)) = &self.mapping.get else { return Ok(Whereabouts::Untold) };
             self.refuse_unsafe(identity)?;
             let path = request.path(&[("id", &identity.id, false), ("queue", &identity.queue, false)]);
-            let Some(body) = self.api.find(&path).await? else { return Ok(Whereabouts::Gone) };
+            let body = match self.api.find(&path).await {
+                // Some APIs say "Not Found" in plain text too. It is their word only if they still list the queue.
+                Err(fault) if fault.kind == FaultKind::WrongPath && !fault.said.is_empty() => {
+                    self.page(&identity.queue, &Position { limit: 1, ..Position::default() }).await.map(|_| None)?
+                }
+                found => found?,
+            };
+            let Some(body) = body else { return Ok(Whereabouts::Gone) };
             let reply = body.json()?;
             let json = reply.pointer(pointer).unwrap_or(Json::NULL);
             let item = self.mapping.fields.find_in(json);
@@ -165,7 +172,12 @@ impl Backend for Rest {
         let (action, identity) = (order.action, &order.identity);
         Box::pin(async move {
             let Mapping { replay, discard, purge, .. } = &self.mapping;
-            let Some(Write { request, ok, new_id }) = [replay, discard, purge][action as usize] else {
+            let write = match action {
+                Action::Replay => replay,
+                Action::Discard => discard,
+                Action::Purge => purge,
+            };
+            let Some(Write { request, ok, new_id }) = write else {
                 return Err(Fault::new(FaultKind::Refused(405), ""));
             };
             if action != Action::Purge {
@@ -247,8 +259,11 @@ impl Rest {
                 .or(get.is_none().then_some(Json::NULL))
                 .map(|payload| payload.raw().into()),
             letter: Letter { is_error_unread, restriction, ..letter },
-            status: [Status::Pending, Status::Replayed, Status::Replayed, Status::Discarded, Status::Pending]
-                [standing as usize],
+            status: match standing {
+                Standing::Pending | Standing::Other => Status::Pending,
+                Standing::Replayed | Standing::Succeeded => Status::Replayed,
+                Standing::Discarded => Status::Discarded,
+            },
         }
     }
 

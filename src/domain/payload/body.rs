@@ -1,6 +1,10 @@
 //! What a payload really is. Every API wraps it in JSON, so text and bytes arrive as strings.
 
-use crate::domain::json::Json;
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use super::mask::{HIDDEN, Mask};
+use crate::domain::json::{self, Json};
 use crate::domain::letter::Text;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,6 +55,33 @@ impl Body {
         };
         Format { label, extension }
     }
+
+    /// The body as text with its secrets hidden. It is borrowed if there were none.
+    pub fn masked(&self, mask: &Mask) -> Cow<'_, str> {
+        match self {
+            Self::Json(text) => mask.json(text),
+            Self::Text(text) => mask.text(text),
+            Self::Bytes(_) => "".into(),
+        }
+    }
+
+    /// The body for the clipboard: as written, and as it may be pasted where that differs.
+    pub fn for_copying(&self, mask: &Mask, is_secret: bool) -> (String, Option<String>) {
+        let exact = match self {
+            Self::Json(text) | Self::Text(text) => text.to_string(),
+            Self::Bytes(bytes) => hex(bytes),
+        };
+        let masked = if is_secret { json::quote(HIDDEN).into() } else { self.masked(mask) };
+        (exact, matches!(masked, Cow::Owned(_)).then(|| masked.into_owned()))
+    }
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    let mut digits = String::new();
+    for byte in bytes {
+        _ = write!(digits, "{byte:02x} ");
+    }
+    digits.trim_end().into()
 }
 
 /// Whether a string's content is a JSON object or list.
@@ -66,9 +97,10 @@ fn node_buffer(json: Json) -> Option<Vec<u8>> {
     data.items().map(|byte| byte.raw().parse().ok()).collect::<Option<_>>().filter(|_| members.next().is_none())
 }
 
-/// Bytes written one to a character, told from text by control codes that no text format uses.
+/// Bytes written one to a character, told from text by control codes that no text format uses. FIX uses 1.
 fn binary_string(text: &str) -> Option<Vec<u8>> {
-    let is_binary = text.bytes().any(|byte| matches!(byte, 0..=8 | 0x0e..=0x1a)) || text.starts_with("\u{1f}\u{8b}");
+    let is_binary =
+        text.bytes().any(|byte| matches!(byte, 0 | 2..=8 | 0x0e..=0x1a)) || text.starts_with("\u{1f}\u{8b}");
     is_binary.then(|| text.chars().map(|c| u8::try_from(c).ok()).collect())?
 }
 
@@ -84,6 +116,7 @@ mod tests {
             ("null", "JSON", b"null"),
             (r#""MSH|^~\\&|A\rPID|1""#, "HL7", b"MSH|^~\\&|A\rPID|1"),
             (r#""<a>\n</a>""#, "XML", b"<a>\n</a>"),
+            (r#""8=FIX.4.4\u000135=A""#, "Text", b"8=FIX.4.4\x0135=A"),
             (r#""just text""#, "Text", b"just text"),
             (r#"{"type":"Buffer","data":[31,139,8]}"#, "gzip", &[31, 139, 8]),
             (r#"{"type":"Buffer","data":[91,49,93]}"#, "JSON", b"[1]"),

@@ -1,13 +1,12 @@
 //! A payload as numbered lines that can be folded, revealed, searched and copied. Only the lines on screen are built.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 use std::ops::Range;
 
-use super::body::{Body, holds_json};
+use super::body::{Body, hex, holds_json};
 use super::mask::{HIDDEN, Mask};
 use super::tree::{self, Kind, Node};
-use crate::domain::json::{self, Json};
+use crate::domain::json::Json;
 use crate::domain::letter::Text;
 use crate::domain::query::Needle;
 
@@ -229,27 +228,6 @@ impl Document {
     }
 }
 
-impl Body {
-    /// The body as text with its secrets hidden. It is borrowed if there were none.
-    pub fn masked(&self, mask: &Mask) -> Cow<'_, str> {
-        match self {
-            Self::Json(text) => mask.json(text),
-            Self::Text(text) => mask.text(text),
-            Self::Bytes(_) => "".into(),
-        }
-    }
-
-    /// The body for the clipboard: as written, and as it may be pasted where that differs.
-    pub fn for_copying(&self, mask: &Mask, is_secret: bool) -> (String, Option<String>) {
-        let exact = match self {
-            Self::Json(text) | Self::Text(text) => text.to_string(),
-            Self::Bytes(bytes) => hex(bytes),
-        };
-        let masked = if is_secret { json::quote(HIDDEN).into() } else { self.masked(mask) };
-        (exact, matches!(masked, Cow::Owned(_)).then(|| masked.into_owned()))
-    }
-}
-
 /// The ids of the nodes in order, passing over the inside of those that are closed.
 fn walk<'a>(nodes: &'a [Node], is_closed: &'a dyn Fn(usize) -> bool) -> impl Iterator<Item = usize> {
     let next = |id: &usize| {
@@ -282,14 +260,6 @@ fn split_lines(text: &str) -> Vec<Range<usize>> {
     lines
 }
 
-fn hex(bytes: &[u8]) -> String {
-    let mut digits = String::new();
-    for byte in bytes {
-        _ = write!(digits, "{byte:02x} ");
-    }
-    digits.trim_end().into()
-}
-
 fn hex_spans(offset: usize, bytes: &[u8]) -> Vec<(Style, String)> {
     let printable = bytes.iter().map(|byte| if byte.is_ascii_graphic() { char::from(*byte) } else { '·' }).collect();
     let digits = format!("{:<width$}", hex(bytes), width = BYTES_IN_A_LINE * 3 + 1);
@@ -301,6 +271,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::domain::json;
 
     fn open(payload: &str) -> Document {
         Document::new(&Body::of(&payload.into()), &Mask::default(), false, false)

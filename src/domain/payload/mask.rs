@@ -14,6 +14,8 @@ const SECRET_PARTS: &str = "password passwd passphrase secret apikey accesskey p
 /// A key that ends in one of these words: `apiToken`, but not `tokenCount` or `shipping`.
 const SECRET_ENDINGS: &str = "token tokens pwd pass pin cvv cvc otp jwt auth bearer signature";
 const SCHEMES: [&str; 2] = ["Bearer ", "Basic "];
+/// After "Bearer", more than this without a space is a token, under any key or none.
+const LONGEST_WORD: usize = 15;
 /// JSON inside a string inside JSON, and so on.
 const DEEPEST_EMBEDDING: usize = 4;
 
@@ -94,10 +96,10 @@ impl Mask {
 
     fn json_within<'a>(&self, text: &'a str, depth: usize) -> Cow<'a, str> {
         let mut replacements = Vec::new();
-        let mut keys = KeyMemo::new(self);
+        let mut keys = KeyMemo::new(self, text);
         let mut tokens = Json::from_raw(text).tokens();
         while let Some((token, range)) = tokens.next() {
-            if token == Token::Key && keys.hides(&text[range.clone()]) {
+            if token == Token::Key && keys.hides(range.clone()) {
                 let value = tokens.next_value().filter(|value| &text[value.clone()] != "null");
                 replacements.extend(value.map(|value| (value, json::quote(HIDDEN))));
             } else if token == Token::String {
@@ -108,6 +110,9 @@ impl Mask {
     }
 
     fn string_within(&self, token: &str, depth: usize) -> Option<String> {
+        if token.strip_prefix("\"Bearer ").is_some_and(|rest| rest.len() > LONGEST_WORD && !rest.contains(' ')) {
+            return Some(json::quote(&format!("Bearer {HIDDEN}")));
+        }
         memchr::memchr3(b'=', b':', b'>', token.as_bytes())?;
         let content = Json::from_raw(token).string()?;
         let masked =
@@ -119,16 +124,28 @@ impl Mask {
 /// Answers for the keys of one payload, which repeat thousands of times in a large one.
 pub(super) struct KeyMemo<'a> {
     mask: &'a Mask,
+    text: &'a str,
     answers: rustc_hash::FxHashMap<&'a str, bool>,
+    previous: Range<usize>,
 }
 
 impl<'a> KeyMemo<'a> {
-    pub fn new(mask: &'a Mask) -> Self {
-        Self { mask, answers: rustc_hash::FxHashMap::default() }
+    pub fn new(mask: &'a Mask, text: &'a str) -> Self {
+        Self { mask, text, answers: rustc_hash::FxHashMap::default(), previous: 0..0 }
     }
 
-    pub fn hides(&mut self, token: &'a str) -> bool {
-        *self.answers.entry(token).or_insert_with(|| self.mask.hides(&Json::from_raw(token).text()))
+    /// To be asked of each key in turn: in `{"key": "Authorization", "value": …}`, the one before decides.
+    pub fn hides(&mut self, key: Range<usize>) -> bool {
+        let (text, previous) = (self.text, std::mem::replace(&mut self.previous, key.clone()));
+        let is = |key: &Range<usize>, name: &str| text[key.clone()].eq_ignore_ascii_case(name);
+        let is_pair = is(&key, "\"value\"") && (is(&previous, "\"key\"") || is(&previous, "\"name\""));
+        let name = is_pair.then(|| text[previous.end..key.start].trim_matches([' ', '\t', '\r', '\n', ':', ',']));
+        name.is_some_and(|name| self.hides_token(name)) || self.hides_token(&text[key])
+    }
+
+    fn hides_token(&mut self, token: &'a str) -> bool {
+        let is_secret = || Json::from_raw(token).string().is_some_and(|key| self.mask.hides(&key));
+        *self.answers.entry(token).or_insert_with(is_secret)
     }
 }
 
@@ -173,7 +190,7 @@ fn value_after(text: &str, key: &str, separator: usize) -> Option<Range<usize>> 
         _ if text[separator..].starts_with(':') => (rest, until(rest, &['\n', '\r', ',', '}'])),
         _ => {
             let scheme = SCHEMES.iter().find(|scheme| rest.starts_with(**scheme)).map_or(0, |scheme| scheme.len());
-            (rest, scheme + until(&rest[scheme..], &['\n', '\r', ',', ' ', '&', ';', '|', ')', '"', '<']))
+            (rest, scheme + until(&rest[scheme..], &['\n', '\r', '\u{1}', ',', ' ', '&', ';', '|', ')', '"', '<']))
         }
     };
     let (start, value) = (text.len() - rest.len(), rest.get(..length)?.trim_end());
@@ -230,6 +247,14 @@ mod tests {
         let masked = r#"{"n": 10.10, "ssn": "•", "body": "{\"token\":\"•\"}", "url": "/a?api_key=•&b=2", "pin": null}"#;
         assert_eq!(mask().json(payload).replace(HIDDEN, "•"), masked);
         assert!(matches!(mask().json(r#"{"at":"12:30"}"#), Cow::Borrowed(_)));
+    }
+
+    #[test]
+    fn headers_in_a_list_lose_their_secrets() {
+        let headers =
+            r#"[{"key": "X-Api-Key", "value": "k"}, {"name": "Host", "value": "a"}, ["h", "Bearer 0123456789abcdef"]]"#;
+        let masked = r#"[{"key": "X-Api-Key", "value": "•"}, {"name": "Host", "value": "a"}, ["h", "Bearer •"]]"#;
+        assert_eq!(mask().json(headers).replace(HIDDEN, "•"), masked);
     }
 
     #[test]

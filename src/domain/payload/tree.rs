@@ -42,13 +42,13 @@ impl Node {
 /// In one pass and without recursion, so neither size nor depth is a limit.
 pub fn lay_out(text: &str, mask: &Mask) -> Vec<Node> {
     let mut nodes: Vec<Node> = Vec::new();
-    let mut keys = KeyMemo::new(mask);
+    let mut keys = KeyMemo::new(mask, text);
     let mut parent: Option<u32> = None;
     let (mut key, mut is_secret) = (0..0, false);
     for (token, range) in Json::from_raw(text).tokens() {
         let (index, span) = (nodes.len() as u32, range.start as u32..range.end as u32);
         if token == Token::Key {
-            (key, is_secret) = (span, keys.hides(&text[range]));
+            (key, is_secret) = (span, keys.hides(range));
         } else if token == Token::Close {
             let Some(opened) = parent else { break };
             let open = &mut nodes[opened as usize];

@@ -9,14 +9,13 @@ use rustc_hash::FxHashMap;
 
 use super::needle::{Needle, fold};
 use super::path::any_at;
-use super::sieve::searched_texts;
 use super::slips;
 use super::syntax::{Field, Query, Term};
 use crate::domain::dictionary::Symbol;
 use crate::domain::facet::Facet;
 use crate::domain::inventory::{Entry, Inventory, Slot};
 use crate::domain::json::Json;
-use crate::domain::letter::{Status, Text};
+use crate::domain::letter::{Letter, Status, Text};
 use crate::domain::spelling;
 use crate::domain::time::{self, Millis};
 
@@ -179,6 +178,13 @@ fn search(field: &Field, needles: &[Needle], entry: &Entry, payload: Option<&Tex
     let letter = &entry.letter;
     let is_found = searched_texts(letter, payload).any(|text| needles.iter().any(|needle| needle.is_in(text)));
     (is_found || (payload.is_some() && !letter.is_error_unread)).then_some(is_found)
+}
+
+/// What free text is looked for in. Not the stack: `Timeout._onTimeout` in a frame would make any error match "timeout".
+pub fn searched_texts<'a>(letter: &'a Letter, payload: Option<&'a Text>) -> impl Iterator<Item = &'a Text> + Clone {
+    let [error, source_id, correlation_id] =
+        [&letter.error, &letter.source_id, &letter.correlation_id].map(Option::as_ref);
+    [Some(&letter.identity.id), error, payload, source_id, correlation_id].into_iter().flatten()
 }
 
 struct Builder<'a> {

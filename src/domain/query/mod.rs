@@ -9,6 +9,7 @@ mod sieve;
 mod slips;
 mod suggest;
 mod syntax;
+mod table;
 
 pub use filter::{Filter, Findings, Moment, Verdicts};
 pub use hints::hint;

@@ -3,12 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::syntax::{Field, Query, Term};
+use super::table::{self, MOST_HEADING_ROWS, names_ids, unpadded};
 
 /// The list goes into the URL, which browsers cap at about 2 MB.
 pub const MOST_IDS: usize = 20_000;
 const LONGEST_PASTE: usize = 2_000_000;
-/// A spreadsheet's title and header.
-const MOST_HEADING_ROWS: usize = 3;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Paste {
@@ -22,14 +21,18 @@ pub fn read_paste(text: &str) -> Paste {
     if text.len() > LONGEST_PASTE {
         return Paste::Refused("The pasted text is over 2 MB. Paste only the column of ids.".into());
     }
-    let text = text.trim_start_matches('\u{feff}').trim();
+    let whole = text.trim_start_matches('\u{feff}');
+    let text = whole.trim();
     if Query::parse(text.lines().next().unwrap_or_default()).terms.first().is_none_or(|term| term.field != Field::Text)
     {
         return Paste::Typing;
     }
-    let rows: Vec<_> = text.split(['\n', '\r']).map(cells).filter(|cells| !cells.is_empty()).collect();
+    let ids = match table::id_column(whole).map_or_else(|| listed_ids(text), |column| column.map(Some)) {
+        Ok(ids) => ids.filter(|ids| is_list(ids)).map(distinct),
+        Err(reason) => return Paste::Refused(reason),
+    };
     let term = |field, values| Paste::Term(Term { is_negated: false, field, values });
-    match ids_in(&rows) {
+    match ids {
         Some(ids) if ids.len() > MOST_IDS => {
             Paste::Refused(format!("The pasted list has {} ids. Paste at most {MOST_IDS} at a time.", ids.len()))
         }
@@ -48,43 +51,36 @@ pub fn read_paste(text: &str) -> Paste {
 }
 
 fn cells(row: &str) -> Vec<&str> {
-    let is_padding = |c: char| c.is_whitespace() || c.is_control() || "\"'`“”‘’[]=\u{200b}".contains(c);
     let row = ["- ", "* ", "• "].iter().find_map(|bullet| row.trim_start().strip_prefix(bullet)).unwrap_or(row);
-    row.split([',', ';', '\t']).map(|cell| cell.trim_matches(is_padding)).filter(|cell| !cell.is_empty()).collect()
+    row.split([',', ';', '\t']).map(unpadded).filter(|cell| !cell.is_empty()).collect()
 }
 
-fn ids_in(rows: &[Vec<&str>]) -> Option<Vec<String>> {
-    let heading_rows = &rows[..MOST_HEADING_ROWS.min(rows.len().saturating_sub(1))];
-    let header = heading_rows.iter().rposition(|row| row.iter().any(|cell| names_ids(cell)));
-    let title_rows = || heading_rows.iter().take_while(|row| row.len() == 1 && row[0].contains(' ')).count();
-    let body = &rows[header.map_or_else(title_rows, |header| header + 1)..];
-    let cells: Vec<&str> = match header.map(|header| &rows[header]).filter(|header| header.len() > 1) {
-        Some(header) => {
-            let plain_id = header.iter().position(|cell| cell.eq_ignore_ascii_case("id"));
-            let column = plain_id.or_else(|| header.iter().position(|cell| names_ids(cell)))?;
-            body.iter().filter_map(|row| row.get(column).copied()).collect()
-        }
-        None => body.concat(),
-    };
-    // One odd row does not unmake a list: it is reported as not found.
-    let with_spaces = cells.iter().filter(|cell| cell.contains(char::is_whitespace)).count();
-    let is_list =
-        (cells.len() > 1 || header.is_some()) && with_spaces * 2 < cells.len() && (with_spaces == 0 || rows.len() > 2);
-    // `{"a":1,"b":2}` is a piece of a payload.
-    let is_json = cells.iter().any(|cell| cell.contains("\":"));
+/// Every cell below the title and the header, if there are several or a header says that they are ids.
+fn listed_ids(text: &str) -> Result<Option<Vec<&str>>, String> {
+    let lines: Vec<_> = text.split(['\n', '\r']).filter(|line| !cells(line).is_empty()).collect();
+    let heading = &lines[..MOST_HEADING_ROWS.min(lines.len().saturating_sub(1))];
+    let header = heading.iter().rposition(|line| cells(line).into_iter().any(names_ids));
+    let titles = || heading.iter().take_while(|line| matches!(cells(line)[..], [only] if only.contains(' '))).count();
+    let body = &lines[header.map_or_else(titles, |header| header + 1)..];
+    if body.len() > 1 && body.iter().all(|line| line.trim().contains('\t')) {
+        return Err("The pasted table has no column that is headed \"id\". Paste only the column of ids.".into());
+    }
+    let ids: Vec<_> = body.iter().flat_map(|line| cells(line)).collect();
+    let has_prose = lines.len() <= 2 && ids.iter().any(|cell| cell.contains(char::is_whitespace));
     // `Smith,John` on its own is more likely a value to find.
-    let is_words = rows.len() == 1 && !cells.iter().all(|cell| cell.contains(|c: char| c.is_ascii_digit()));
-    let mut seen = FxHashSet::default();
-    (is_list && !is_json && !is_words)
-        .then(|| cells.into_iter().filter(|cell| seen.insert(*cell)).map(String::from).collect())
+    let is_words = lines.len() == 1 && !ids.iter().all(|cell| cell.contains(|c: char| c.is_ascii_digit()));
+    Ok(((ids.len() > 1 || header.is_some()) && !has_prose && !is_words).then_some(ids))
 }
 
-/// `id`, `Job ID`, `order_id`, `messageId`, `IDs:`; but not `paid` or `id-17`.
-fn names_ids(cell: &str) -> bool {
-    let name = cell.trim_end_matches([':', 's', 'S']);
-    let last_word = name.rsplit([' ', '_', '-', '.']).next().unwrap_or_default();
-    let is_name = !cell.contains(|c: char| c.is_ascii_digit());
-    is_name && (last_word.eq_ignore_ascii_case("id") || name.ends_with("Id") || name.ends_with("ID"))
+/// One odd row does not unmake a list: it is reported as not found. But `{"a":1,"b":2}` is a piece of a payload.
+fn is_list(cells: &[&str]) -> bool {
+    let with_spaces = cells.iter().filter(|cell| cell.contains(char::is_whitespace)).count();
+    with_spaces * 2 < cells.len() && !cells.iter().any(|cell| cell.contains("\":"))
+}
+
+fn distinct(ids: Vec<&str>) -> Vec<String> {
+    let mut seen = FxHashSet::default();
+    ids.into_iter().filter(|id| seen.insert(*id)).map(String::from).collect()
 }
 
 fn is_rounded_number(cell: &str) -> bool {
@@ -120,8 +116,23 @@ mod tests {
             "Failed orders 2 January\n\norder_id\na-1\nb-2\nc-3",
             "Please replay these:\na-1\nb-2\nc-3",
             "Customer\tmessageId\tNote\nAda Lin\ta-1\tlate\nBo\tb-2\tvery late\nCy\tc-3\t",
+            "note\tid\tretries\nLin, Ada\ta-1\t1\n\tb-2\t3\n\"two\nlines\"\tc-3\t4",
+            "\tcustomer_id\tJob ID\n0\t7\ta-1\n1\t8\tb-2\n2\t9\tc-3",
+            "id,state,note\na-1,INVALID,\"late, again\"\nb-2,PAID,\nc-3,INVALID,",
+            "name;id\nLin, Ada;a-1\nBo;b-2\nCy;c-3",
         ] {
             assert_eq!(pasted(text), "id:a-1,b-2,c-3", "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_table_that_leaves_its_ids_in_doubt_is_refused() {
+        for (text, reason) in [
+            ("16\t1\n17\t3", "no column that is headed"),
+            ("order_id\tcustomer_id\n16\t1", "several columns of ids (order_id, customer_id)"),
+            ("name,id\nLin, Ada,16\nBo,17", "more cells than the header"),
+        ] {
+            assert!(pasted(text).contains(reason), "{text:?}: {}", pasted(text));
         }
     }
 
@@ -136,6 +147,7 @@ mod tests {
             assert_eq!(pasted(text), "typing", "{text}");
         }
         assert_eq!(pasted("TypeError: x is null\n    at run (a.js:1:2)"), r#""TypeError: x is null""#);
+        assert_eq!(pasted("KeyError: no order id, sorry\n  at a, b, c\n  at run (a.js:1:2)").chars().next(), Some('"'));
     }
 
     #[test]

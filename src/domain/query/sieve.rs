@@ -1,5 +1,6 @@
 //! A few bytes for each letter, which tell a search that it need not read most of them.
 
+use super::filter::searched_texts;
 use crate::domain::letter::{Letter, Text};
 
 const BITS: usize = 512;
@@ -45,13 +46,6 @@ impl Sieve {
     }
 }
 
-/// What free text is looked for in. Not the stack: `Timeout._onTimeout` in a frame would make any error match "timeout".
-pub fn searched_texts<'a>(letter: &'a Letter, payload: Option<&'a Text>) -> impl Iterator<Item = &'a Text> + Clone {
-    let [error, source_id, correlation_id] =
-        [&letter.error, &letter.source_id, &letter.correlation_id].map(Option::as_ref);
-    [Some(&letter.identity.id), error, payload, source_id, correlation_id].into_iter().flatten()
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -68,13 +62,14 @@ mod tests {
         let wanted = Needle::new("Gift wrap").sieve();
         assert!(!sieve_of(r#"{"note":"Call before delivery"}"#).may_hold(&wanted));
         assert!(Sieve::of_letter(&Letter::default(), None).may_hold(&wanted));
+        assert!(sieve_of(r#""\u0047ift wrap""#).may_hold(&wanted));
     }
 
     proptest! {
         #[test]
-        fn never_rules_out_a_match(needle in r"[abAÉé@\[ ]{1,5}", text in r"([abABÉé@`\[{ ]|\\n|\\u0041){0,30}") {
-            let needle = Needle::new(&needle);
-            prop_assert!(!needle.is_in(&text) || sieve_of(&text).may_hold(&needle.sieve()));
+        fn never_rules_out_a_part_of_the_text(before in "[ -Z]{0,9}", part in r"[a-zA-Z0-9é@\[{ ]{1,9}", after in "[ -Zé]{0,9}") {
+            let sieve = sieve_of(&[before.as_str(), &part, &after].concat());
+            prop_assert!(sieve != Sieve::OPEN && sieve.may_hold(&Needle::new(&part.to_uppercase()).sieve()));
         }
     }
 }

@@ -79,7 +79,7 @@ impl Query {
     /// Adds `value` to the field's any-of term, or takes it out.
     pub fn toggle(&mut self, field: &Field, value: &str) {
         let mut values: Vec<String> = self.wanted(field).into_iter().map(String::from).collect();
-        match values.iter().position(|wanted| wanted.eq_ignore_ascii_case(value)) {
+        match values.iter().position(|wanted| wanted == value) {
             Some(position) => drop(values.remove(position)),
             None => values.push(value.into()),
         }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use crate::browser::locale::counted;
+use crate::browser::locale::{counted, number};
 use crate::domain::facet::Facet;
 use crate::domain::letter::Status;
 use crate::domain::query::{Field, Findings, hint};
@@ -34,7 +34,7 @@ pub fn findings(ui: Ui) -> AnyView {
             .chain(not_found(ui, ids_not_found))
             .collect::<Vec<_>>()
     };
-    view! { {notes} {handled(ui)} }.into_any()
+    notes.into_any()
 }
 
 fn not_found(ui: Ui, ids: Vec<String>) -> Option<AnyView> {
@@ -47,26 +47,22 @@ fn not_found(ui: Ui, ids: Vec<String>) -> Option<AnyView> {
 }
 
 /// Someone who looks for a message by its id or its text also wants to know that it has been dealt with.
-fn handled(ui: Ui) -> AnyView {
+/// It stands in the count's line, since a line of its own would push the list down after each replay.
+pub fn handled(ui: Ui) -> AnyView {
     let status = Field::Facet(Facet::Status);
     let count = Memo::new(move |_| {
         let terms = ui.query().terms;
         let seeks_a_message =
             terms.iter().any(|term| matches!(term.field, Field::Id | Field::Text) && !term.is_negated);
         let is_wanted = seeks_a_message && !terms.iter().any(|term| term.field == status);
-        // A run changes the count twice a second, and the note is read aloud.
-        ui.runs.track();
-        ui.triage(
-            |triage| if is_wanted && !ui.console().journal().is_sending_any() { triage.counts.handled } else { 0 },
-        )
+        ui.triage(|triage| if is_wanted { triage.counts.handled } else { 0 })
     });
     let include = move || {
         let statuses = Status::ALL.map(|status| status.label().to_ascii_lowercase());
         ui.edit_query(|query| query.set(&Field::Facet(Facet::Status), statuses.into()));
     };
     let note = move || {
-        let text = format!("{} no longer pending. ", counted(count.get(), "other match is", "other matches are"));
-        (count.get() > 0).then(|| view! { <p class="note neutral">{text}{button("link", "Include", include)}</p> })
+        (count.get() > 0).then(|| button("link", format!("Include {} no longer pending", number(count.get())), include))
     };
     note.into_any()
 }

@@ -1,6 +1,7 @@
 //! Failures over time, stacked by category. Dragging across it filters; the Time menu does the same by keyboard.
 
 use std::fmt::Write as _;
+use std::ops::Range;
 
 use leptos::ev::PointerEvent;
 use leptos::html::Div;
@@ -39,12 +40,8 @@ pub fn histogram(ui: Ui) -> AnyView {
     };
     let release = move |_| {
         let Some((from, to, histogram)) = drag.write().take() else { return };
-        let end = from.max(to) + 1;
-        let start_of = |bar| {
-            let moment = histogram.start_of(bar);
-            to_iso_at(moment, if ui.preferences.read_untracked().is_utc { 0 } else { zone_offset(moment) })
-        };
-        set_period(ui, start_of(from.min(to)), if end < histogram.bars.len() { start_of(end) } else { String::new() });
+        let bars = from.min(to)..from.max(to) + 1;
+        ui.when_tools_arrive(Box::new(move |tools| (tools.filter_to_bars)(ui, &histogram, bars)));
     };
     let brush = move || {
         drag.read()
@@ -73,6 +70,15 @@ pub fn histogram(ui: Ui) -> AnyView {
         </div>
     }
     .into_any()
+}
+
+pub fn filter_to_bars(ui: Ui, histogram: &Histogram, bars: Range<usize>) {
+    let start_of = |bar| {
+        let moment = histogram.start_of(bar);
+        to_iso_at(moment, if ui.preferences.read_untracked().is_utc { 0 } else { zone_offset(moment) })
+    };
+    let until = if bars.end < histogram.bars.len() { start_of(bars.end) } else { String::new() };
+    set_period(ui, start_of(bars.start), until);
 }
 
 /// One category's parts of all the bars, as a single path.

@@ -50,8 +50,16 @@ fn values_of(ui: Ui, facet: Facet) -> Vec<(Text, usize)> {
     ui.session().consult(|triage| triage.values_of(facet))
 }
 
-fn is_wanted(ui: Ui, facet: Facet, value: &str) -> bool {
-    ui.query().wanted(&Field::Facet(facet)).iter().any(|wanted| wanted.eq_ignore_ascii_case(value))
+/// How the query spells the value, if it asks for it. Letter case is forgiven, unless it tells two values apart.
+fn wanted_as(ui: Ui, facet: Facet, value: &str) -> Option<String> {
+    let names_another = |wanted: &str| ui.triage(|triage| triage.inventory.dictionary(facet).find(wanted).is_some());
+    let means_it = |wanted: &&str| *wanted == value || (wanted.eq_ignore_ascii_case(value) && !names_another(wanted));
+    ui.query().wanted(&Field::Facet(facet)).into_iter().find(means_it).map(String::from)
+}
+
+fn toggle(ui: Ui, facet: Facet, value: &str) {
+    let spelling = untrack(|| wanted_as(ui, facet, value));
+    ui.edit_query(|query| query.toggle(&Field::Facet(facet), spelling.as_deref().unwrap_or(value)));
 }
 
 pub fn values_menu(ui: Ui, facet: Facet) -> AnyView {
@@ -72,10 +80,10 @@ pub fn values_menu(ui: Ui, facet: Facet) -> AnyView {
 }
 
 fn item(ui: Ui, facet: Facet, value: Text, count: usize) -> AnyView {
-    let (label, is_checked) = (value.to_string(), is_wanted(ui, facet, &value));
+    let (label, is_checked) = (value.to_string(), wanted_as(ui, facet, &value).is_some());
     view! {
         <label class="item">
-            <input type="checkbox" prop:checked=is_checked on:change=move |_| ui.edit_query(|query| query.toggle(&Field::Facet(facet), &value)) />
+            <input type="checkbox" prop:checked=is_checked on:change=move |_| toggle(ui, facet, &value) />
             <span class=if facet == Facet::Status { "capital" } else { "" } dir="auto">{label}</span>
             " "
             <span class="muted">{number(count)}</span>
@@ -104,8 +112,8 @@ pub fn category_chips(ui: Ui) -> Vec<AnyView> {
     let chip = |(category, tone): (Category, &str)| {
         let name = category.label().to_ascii_lowercase();
         let count = counts.iter().find(|(value, _)| **value == name).map_or(0, |(_, count)| *count);
-        let is_pressed = is_wanted(ui, Facet::Category, &name).to_string();
-        let toggle = move |_| ui.edit_query(|query| query.toggle(&Field::Facet(Facet::Category), &name));
+        let is_pressed = wanted_as(ui, Facet::Category, &name).is_some().to_string();
+        let toggle = move |_| toggle(ui, Facet::Category, &name);
         view! { <button type="button" class=format!("pill {tone}") aria-pressed=is_pressed on:click=toggle>{format!("{} {}", category.label(), number(count))}</button> }.into_any()
     };
     Category::ALL.into_iter().zip(["transient", "danger", "neutral"]).map(chip).collect()

@@ -8,7 +8,8 @@ mod views;
 
 use leptos::prelude::*;
 
-pub use findings::findings;
+pub use findings::{findings, handled};
+pub use histogram::filter_to_bars;
 pub use menus::{time_menu, values_menu};
 pub use search::suggestions;
 pub use views::views_menu;

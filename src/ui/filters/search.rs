@@ -4,8 +4,9 @@ use leptos::ev::{ClipboardEvent, KeyboardEvent, MouseEvent};
 use leptos::prelude::*;
 
 use crate::browser::locale::number;
-use crate::domain::query::{Field, Paste, Query, Suggestion, Term, read_paste, suggest, without_unfinished_term};
+use crate::domain::query::{Field, Paste, Query, Suggestion, Term, suggest, without_unfinished_term};
 use crate::ui::effect;
+use crate::ui::tools::Tools;
 use crate::ui::widgets::{button, icon_button};
 use crate::ui::{Ui, keys};
 
@@ -79,6 +80,10 @@ pub fn suggestions(ui: Ui, typed: &str) -> Vec<Suggestion> {
     suggest(typed, &mut |facet| ui.session().consult(|triage| triage.values_of(facet)))
 }
 
+fn may_be_list(text: &str) -> bool {
+    text.contains(['\n', '\r', '\t', ',', ';'])
+}
+
 impl Search {
     fn text(self) -> String {
         format!("{} {}", *self.chips.read(), without_unfinished_term(&self.typed.read())).trim().into()
@@ -138,13 +143,10 @@ impl Search {
             ("Enter", None) if without_unfinished_term(&typed) != typed => {
                 self.ui.say("The last term needs a value after its colon.")
             }
-            ("Enter", None) => match read_paste(&typed) {
-                Paste::Term(term) if term.field == Field::Id => {
-                    self.typed.set(term.to_string());
-                    self.commit_with(&|_| {});
-                }
-                _ => self.commit_with(&|_| {}),
-            },
+            ("Enter", None) if may_be_list(&typed) => {
+                self.ui.when_tools_arrive(Box::new(move |tools| self.enter(tools)))
+            }
+            ("Enter", None) => self.commit_with(&|_| {}),
             ("ArrowDown", _) if count > 0 => {
                 self.highlighted.set(Some(highlighted.map_or(0, |position| (position + 1) % count)))
             }
@@ -158,18 +160,37 @@ impl Search {
         event.prevent_default();
     }
 
+    fn enter(self, tools: &Tools) {
+        if let Paste::Term(term) = (tools.read_paste)(&self.typed.get_untracked())
+            && term.field == Field::Id
+        {
+            self.typed.set(term.to_string());
+        }
+        self.commit_with(&|_| {});
+    }
+
     /// The box itself would run a pasted column together into one line.
     fn on_paste(self, event: &ClipboardEvent) {
         let pasted = event.clipboard_data().and_then(|data| data.get_data("text/plain").ok()).unwrap_or_default();
-        match read_paste(&pasted) {
-            Paste::Typing => return,
+        let is_typing = match self.ui.tools.get_untracked() {
+            Some(tools) => matches!((tools.read_paste)(&pasted), Paste::Typing),
+            None => !may_be_list(&pasted),
+        };
+        if !is_typing {
+            event.prevent_default();
+            self.ui.when_tools_arrive(Box::new(move |tools| self.paste(tools, &pasted)));
+        }
+    }
+
+    fn paste(self, tools: &Tools, pasted: &str) {
+        match (tools.read_paste)(pasted) {
+            Paste::Typing => self.type_in(&(self.typed.get_untracked() + pasted)),
             Paste::Refused(reason) => self.ui.complain(reason),
             Paste::Term(term) => {
                 self.typed.update(|typed| *typed = typed.trim_end_matches("id:").into());
                 self.commit_with(&|terms| terms.push(term.clone()));
             }
         }
-        event.prevent_default();
     }
 
     fn chip(self, position: usize, term: &Term) -> AnyView {

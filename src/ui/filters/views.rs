@@ -15,10 +15,10 @@ pub fn views_menu(ui: Ui) -> AnyView {
         name.set(String::new());
     };
     view! {
-            {move || ui.preferences.get().views.into_iter().map(|(name, view)| item(ui, name, view)).collect::<Vec<_>>()}
-            <form class="item" on:submit=submit>{text_field("text", "Name of the view", "Name this view", name)}<button>"Save"</button></form>
-        }
-        .into_any()
+        {move || ui.preferences.get().views.into_iter().map(|(name, view)| item(ui, name, view)).collect::<Vec<_>>()}
+        <form class="item" on:submit=submit>{text_field("text", "Name of the view", "Name this view", name)}<button>"Save"</button></form>
+    }
+    .into_any()
 }
 
 fn save(ui: Ui, name: &str) {

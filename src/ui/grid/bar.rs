@@ -34,9 +34,9 @@ pub fn cells(grid: Grid, key: GroupKey) -> AnyView {
             .read()
             .get(&key)
             .map(|(_, traits)| traits.iter().map(|found| trait_view(ui, found)).collect::<Vec<_>>());
-        let in_common = traits.filter(|traits| !traits.is_empty()).map(|traits| {
-            view! { <span class="muted">"In common:"</span> <span class="traits">{traits}</span> }.into_any()
-        });
+        let in_common = traits
+            .filter(|traits| !traits.is_empty())
+            .map(|traits| view! { <span class="muted">"In common:"</span> {traits} }.into_any());
         let choose: Rc<dyn Fn() -> Choice> = Rc::new(move || {
             let slots = ui.session().triage().rows.group(key).map(|group| group.letters.clone()).unwrap_or_default();
             Choice { slots, how: "one group".into(), ..Choice::default() }
@@ -86,11 +86,10 @@ fn trait_view(ui: Ui, found: &Trait) -> AnyView {
     let (field, value) = (Field::Payload(found.path.clone()), found.value.clone());
     let filter = move || ui.edit_query(|query| query.set(&field, vec![value.clone()]));
     let [here, elsewhere] = [found.here, found.elsewhere].map(|share| (share * 100.0).round() as u32);
+    let shares = format!("{here}% here, {elsewhere}% elsewhere");
     view! {
-        <span class="trait">
-            {button("pill accent", format!("{}: {}", found.path, found.value), filter)}
-            <span class="muted">{format!("{here}% here, {elsewhere}% elsewhere")}</span>
-        </span>
+        {button("pill accent", format!("{}: {}", found.path, found.value), filter)}
+        <span class="muted shares" title=shares.clone()>{shares.clone()}</span>
     }
     .into_any()
 }

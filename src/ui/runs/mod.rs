@@ -3,40 +3,22 @@
 mod audit;
 mod lines;
 mod receipt;
+mod reporting;
 
 use leptos::prelude::*;
-use rustc_hash::FxHashMap;
 
 pub use audit::page as audit_page;
+pub use reporting::report_to_host;
 
+use super::Ui;
 use super::widgets::{button, icon_button};
-use super::{Ui, effect};
 use crate::browser::locale;
 use crate::domain::letter::Text;
 use crate::domain::location::Tab;
-use crate::domain::run::audit::{LineFilter, entries_since, standing};
+use crate::domain::run::audit::{LineFilter, standing};
 use crate::domain::run::{Outcome, Run};
 
 const RUNS_AT_A_TIME: usize = 50;
-
-/// Reads the log, and keeps the host informed of this tab's runs.
-pub fn open_journal(ui: Ui) {
-    ui.console().open_journal();
-    // Each is reported when it starts, and then whenever it changes while at rest.
-    let mut reported_to = FxHashMap::<Text, u64>::default();
-    effect(move || {
-        ui.runs.track();
-        let console = ui.console();
-        for id in console.journal().own_runs() {
-            let (since, is_sending) = (reported_to.entry(id.clone()).or_default(), console.journal().is_sending(&id));
-            let ledger = console.journal().ledger();
-            if let Some(run) = ledger.run(&id).filter(|run| run.changed_in > *since && (*since == 0 || !is_sending)) {
-                ui.host().report_audit(&|| entries_since(run, *since, is_sending));
-                *since = run.changed_in;
-            }
-        }
-    });
-}
 
 /// Reads a run and whether it is live, and runs again when either changes.
 fn with_run<T>(ui: Ui, id: &str, read: impl FnOnce(&Run, bool) -> T) -> Option<T> {

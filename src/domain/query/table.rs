@@ -1,0 +1,76 @@
+//! The column of ids in a pasted table. A cell taken from the wrong column would name another letter, so in doubt it asks.
+
+/// A spreadsheet's title and header.
+pub const MOST_HEADING_ROWS: usize = 3;
+
+/// `None` if the text is no table with a header.
+pub fn id_column(text: &str) -> Option<Result<Vec<&str>, String>> {
+    let (header, body) = ['\t', ';', ','].into_iter().find_map(|delimiter| {
+        let mut rows = rows(text, delimiter);
+        let heading_rows = &rows[..MOST_HEADING_ROWS.min(rows.len().saturating_sub(1))];
+        let header = heading_rows.iter().position(|row| is_header(row))?;
+        let body = rows.split_off(header + 1);
+        Some((rows.pop()?, body))
+    })?;
+    let has_surplus = |row: &Vec<&str>| row.iter().skip(header.len()).any(|cell| !cell.is_empty());
+    if body.iter().any(has_surplus) {
+        return Some(Err("A pasted row has more cells than the header. Paste only the column of ids.".into()));
+    }
+    let cells_in =
+        |column| body.iter().filter_map(move |row| row.get(column).copied()).filter(|cell: &&str| !cell.is_empty());
+    Some(choose_column(&header).map(|column| cells_in(column).collect()))
+}
+
+/// An error's first line may also have a comma, and end a clause in "id".
+fn is_header(row: &[&str]) -> bool {
+    row.len() > 1 && row.iter().any(|cell| names_ids(cell) && !cell.contains(": ") && cell.split(' ').count() <= 3)
+}
+
+fn choose_column(header: &[&str]) -> Result<usize, String> {
+    let columns: Vec<_> = header.iter().copied().enumerate().filter(|(_, name)| names_ids(name)).collect();
+    let names_letters = |name: &str| {
+        let name = name.to_ascii_lowercase().replace([' ', '_', '-', '.'], "");
+        matches!(name.as_str(), "id" | "jobid" | "messageid" | "letterid")
+    };
+    match (columns.iter().find(|(_, name)| names_letters(name)), columns.as_slice()) {
+        (Some((column, _)), _) | (None, [(column, _)]) => Ok(*column),
+        _ => {
+            let names: Vec<_> = columns.iter().map(|(_, name)| *name).collect();
+            Err(format!(
+                "The pasted table has several columns of ids ({}). Paste only the one you mean.",
+                names.join(", ")
+            ))
+        }
+    }
+}
+
+/// Empty cells keep their places, and a quoted cell may hold the delimiter or a line break.
+fn rows(text: &str, delimiter: char) -> Vec<Vec<&str>> {
+    let (mut rows, mut row) = (Vec::new(), Vec::new());
+    let (mut start, mut is_quoted) = (0, false);
+    for (at, c) in text.char_indices().chain([(text.len(), '\n')]) {
+        is_quoted ^= c == '"' && text[start..].starts_with('"');
+        let ends_row = matches!(c, '\n' | '\r');
+        if (ends_row || c == delimiter) && (!is_quoted || at == text.len()) {
+            row.push(unpadded(&text[start..at]));
+            start = at + 1;
+            if ends_row {
+                rows.push(std::mem::take(&mut row));
+            }
+        }
+    }
+    rows.retain(|row| row.iter().any(|cell| !cell.is_empty()));
+    rows
+}
+
+pub fn unpadded(cell: &str) -> &str {
+    cell.trim_matches(|c: char| c.is_whitespace() || c.is_control() || "\"'`“”‘’[]=\u{200b}".contains(c))
+}
+
+/// `id`, `Job ID`, `order_id`, `messageId`, `IDs:`; but not `paid`, `INVALID` or `id-17`.
+pub fn names_ids(cell: &str) -> bool {
+    let name = cell.trim_end_matches([':', 's', 'S']);
+    let last_word = name.rsplit([' ', '_', '-', '.']).next().unwrap_or_default();
+    let has_hump = matches!(name.as_bytes(), [.., b'a'..=b'z', b'I', b'd' | b'D']);
+    !cell.contains(|c: char| c.is_ascii_digit()) && (last_word.eq_ignore_ascii_case("id") || has_hump)
+}
