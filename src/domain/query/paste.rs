@@ -65,7 +65,10 @@ fn listed_ids(text: &str) -> Result<Option<Vec<&str>>, String> {
     if body.len() > 1 && body.iter().all(|line| line.trim().contains('\t')) {
         return Err("The pasted table has no column that is headed \"id\". Paste only the column of ids.".into());
     }
-    let ids: Vec<_> = body.iter().flat_map(|line| cells(line)).collect();
+    // In a column, a row with commas is one odd row and not several ids.
+    let is_column = body.iter().filter(|line| cells(line).len() == 1).count() * 2 > body.len();
+    let cells_of = |line| if is_column && cells(line).len() > 1 { vec![unpadded(line)] } else { cells(line) };
+    let ids: Vec<_> = body.iter().copied().flat_map(cells_of).collect();
     let has_prose = lines.len() <= 2 && ids.iter().any(|cell| cell.contains(char::is_whitespace));
     // `Smith,John` on its own is more likely a value to find.
     let is_words = lines.len() == 1 && !ids.iter().all(|cell| cell.contains(|c: char| c.is_ascii_digit()));
@@ -139,6 +142,7 @@ mod tests {
     #[test]
     fn an_odd_row_stays_in_its_list() {
         assert_eq!(pasted("id\na-1\0\nsee ticket\nc-3"), r#"id:a-1,"see ticket",c-3"#);
+        assert_eq!(pasted("id\n1\nsee 2, or 3, or 4\n5"), r#"id:1,"see 2, or 3, or 4",5"#);
     }
 
     #[test]
