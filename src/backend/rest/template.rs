@@ -60,12 +60,13 @@ impl Template {
         fill(&self.path, values, encode)
     }
 
-    /// A string that is only a placeholder takes the value's own type: `"{force}"` becomes `true`.
+    /// A string that is only a placeholder takes the value's own type: `"{force}"` becomes `true`. A key stays a string.
     pub fn body(&self, values: &[Value]) -> Option<String> {
         let template = self.body.as_ref()?;
         let (mut body, mut copied_to) = (String::new(), 0);
         for (range, text) in strings_in(Json::from_raw(template)) {
-            let bare = values.iter().find(|(name, _, is_bare)| *is_bare && text == format!("{{{name}}}"));
+            let is_key = template[range.end..].trim_start().starts_with(':');
+            let bare = values.iter().find(|(name, _, is_bare)| *is_bare && !is_key && text == format!("{{{name}}}"));
             body += &template[copied_to..range.start];
             body += &bare.map_or_else(|| quote(&fill(&text, values, str::to_owned)), |(_, value, _)| (*value).into());
             copied_to = range.end;
@@ -118,6 +119,12 @@ mod tests {
             write.unwrap().body(&[("id", "9007199254740993", true), ("force", "false", true)]).unwrap(),
             r#"{"ids":[9007199254740993],"force":false,"why":"id 9007199254740993","n":1.50}"#
         );
+    }
+
+    #[test]
+    fn a_numeric_id_as_a_key_keeps_its_quotes() {
+        let write = template(r#"{"method":"POST","path":"/r","body":{"{id}" :"{id}"}}"#);
+        assert_eq!(write.unwrap().body(&[("id", "7", true)]).unwrap(), r#"{"7" :7}"#);
     }
 
     proptest! {
