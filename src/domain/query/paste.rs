@@ -43,9 +43,10 @@ pub fn read_paste(text: &str) -> Paste {
             None => term(Field::Id, ids),
         },
         // The box holds one line, and the first line of an error finds it.
-        None if text.contains('\n') => {
-            term(Field::Text, vec![crate::domain::fingerprint::headline(text).trim().into()])
-        }
+        None if text.contains('\n') => match crate::domain::fingerprint::headline(text).trim() {
+            "" => Paste::Typing,
+            headline => term(Field::Text, vec![headline.into()]),
+        },
         None => Paste::Typing,
     }
 }
@@ -152,6 +153,11 @@ mod tests {
         }
         assert_eq!(pasted("TypeError: x is null\n    at run (a.js:1:2)"), r#""TypeError: x is null""#);
         assert_eq!(pasted("KeyError: no order id, sorry\n  at a, b, c\n  at run (a.js:1:2)").chars().next(), Some('"'));
+    }
+
+    #[test]
+    fn an_error_with_a_blank_headline_makes_no_empty_term() {
+        assert_eq!(pasted("}\n#1 {main}\n\u{b}\u{b}\u{b}\u{b}\n\u{11}"), "typing");
     }
 
     #[test]
