@@ -44,6 +44,8 @@ fn an_error_names_the_key_and_the_near_miss() {
             r#"{"links":[{"label":"a","url":"https://{id}/"}],"backends":[{"type":"demo"}]}"#,
             r#""links[0].url" must begin"#,
         ),
+        (r#"{"links":[{"label":"a","url":"https:///{id}"}],"backends":[{"type":"demo"}]}"#, "must begin"),
+        (r#"{"links":[{"label":"a","url":"/\\{id}"}],"backends":[{"type":"demo"}]}"#, "must begin"),
         (r#"{"rules":[{"match":{}}],"backends":[{"type":"demo"}]}"#, r#""rules[0].match" needs at least one"#),
     ] {
         let problem = problem(config).unwrap_or_default();

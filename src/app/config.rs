@@ -190,10 +190,14 @@ fn read_link(link: Section) -> Result<Link, Invalid> {
     let template = link.required("url", Section::text)?;
     // A letter's text must not get to choose the scheme or the host.
     let fixed = template.split('{').next().unwrap_or_default();
-    let path = ["https://", "http://"].iter().find_map(|scheme| fixed.strip_prefix(scheme));
-    if !path.map_or(fixed.starts_with('/') && !fixed.starts_with("//") && fixed.len() > 1, |rest| {
-        rest.contains(['/', '?', '#'])
-    }) {
+    // Browsers pass over further slashes, of either kind, on their way to the host.
+    let is_slash = |c: char| matches!(c, '/' | '\\') || c.is_whitespace();
+    let is_named = |rest: &str| rest.starts_with(|c| !is_slash(c));
+    let is_anchored = match ["https://", "http://"].iter().find_map(|scheme| fixed.strip_prefix(scheme)) {
+        Some(rest) => is_named(rest) && rest.contains(['/', '?', '#']),
+        None => fixed.strip_prefix('/').is_some_and(is_named),
+    };
+    if !is_anchored {
         return Err(link.invalid("url", "must begin with a path, or with an http(s) address and its path"));
     }
     let is_field = |part: &str| part.split_once('}').is_some_and(|(name, _)| LINK_FIELDS.contains(&name));
