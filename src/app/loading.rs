@@ -13,7 +13,7 @@ use crate::backend::{Fault, FaultKind, Page, Position};
 use crate::domain::capability::Queue;
 use crate::domain::facet::Facet;
 use crate::domain::inventory::{Arrival, Reading};
-use crate::domain::letter::Status;
+use crate::domain::letter::{Identity, Status, Text};
 use crate::domain::query::{Field, Query};
 use crate::domain::time::Millis;
 
@@ -161,10 +161,17 @@ impl Session {
     }
 
     async fn poll(&self) -> Result<(), Fault> {
-        self.adopt(self.backend().adapter.queues().await?);
+        let adapter = &self.backend().adapter;
+        let (queues, newest) = match self.queue_to_peek() {
+            Some(queue) => adapter.peek(&queue).await?,
+            None => (adapter.queues().await?, None),
+        };
+        self.adopt(queues);
         self.loader.polls.set(self.loader.polls.get() + 1);
+        let arrival = newest.filter(|newest| self.triage().inventory.find(newest).is_none());
         let queue_count = self.queues().len();
-        let mut passes: VecDeque<Pass> = (0..queue_count).filter_map(|index| self.due_pass(index)).collect();
+        let mut passes: VecDeque<Pass> =
+            (0..queue_count).filter_map(|index| self.due_pass(index, arrival.as_ref())).collect();
         let mut outcome = Ok(());
         while !passes.is_empty() {
             let round: Vec<Pass> = passes.drain(..QUEUES_AT_ONCE.min(passes.len())).collect();
@@ -214,7 +221,7 @@ impl Session {
         scope.is_empty() || scope.iter().any(|name| name.eq_ignore_ascii_case(&queue.name))
     }
 
-    fn due_pass(&self, index: usize) -> Option<Pass> {
+    fn due_pass(&self, index: usize, arrival: Option<&Identity>) -> Option<Pass> {
         let (queue, track) = (self.queues()[index].clone(), self.loader.tracks.borrow()[index].clone());
         let (traits, polls) = (self.traits(), self.loader.polls.get());
         let pending = self.triage().inventory.pending_in(&queue);
@@ -226,18 +233,15 @@ impl Session {
         let is_revised = queue.revision != track.revision && !traits.lists_newest_first;
         let is_whole =
             !track.is_loaded || ((is_revised || polls >= track.next_whole_poll) && self.may_read_whole(&track));
-        let seems_changed = queue.count.is_none_or(|count| count as isize != pending as isize + track.surplus);
+        let seems_changed = queue.count.is_none_or(|count| count as isize != pending as isize + track.surplus)
+            || arrival.is_some_and(|arrival| queue.holds(&arrival.queue));
         let is_worth_reading = seems_changed
             && (traits.lists_newest_first || queue.count.is_none() || self.elapsed() >= track.rests_until);
-        let is_peek = traits.lists_newest_first
-            && polls % POLLS_BETWEEN_PEEKS == 0
-            && self.is_turn_to_peek(index, polls / POLLS_BETWEEN_PEEKS);
-        let limit = if is_whole || is_worth_reading { traits.first_page } else { 1 };
-        (is_whole || is_worth_reading || is_peek).then(|| Pass {
+        (is_whole || is_worth_reading).then(|| Pass {
             index,
             queue,
             reading: self.triage.borrow_mut().inventory.begin_reading(),
-            position: Position { limit, ..Position::default() },
+            position: Position { limit: traits.first_page, ..Position::default() },
             is_whole,
             began_at: self.elapsed(),
             pages: 0,
@@ -246,10 +250,11 @@ impl Session {
         })
     }
 
-    fn is_turn_to_peek(&self, index: usize, turn: usize) -> bool {
-        let queues = self.queues();
-        let filled: Vec<_> = (0..queues.len()).filter(|index| queues[*index].count != Some(0)).collect();
-        filled.get(turn % filled.len().max(1)) == Some(&index)
+    fn queue_to_peek(&self) -> Option<Text> {
+        let (queues, poll) = (self.queues(), self.loader.polls.get() + 1);
+        let filled: Vec<_> = queues.iter().filter(|queue| queue.count != Some(0) && self.is_in_scope(queue)).collect();
+        let queue = filled.get(poll / POLLS_BETWEEN_PEEKS % filled.len().max(1))?;
+        (self.traits().lists_newest_first && poll % POLLS_BETWEEN_PEEKS == 0).then(|| queue.name.clone())
     }
 
     /// Not during a run: its writes would shift the pages.
@@ -261,6 +266,10 @@ impl Session {
     async fn advance(&self, mut pass: Pass) -> Result<Option<Pass>, Fault> {
         let page = self.patiently(&|| self.backend().adapter.page(&pass.queue.name, &pass.position)).await?;
         let Page { letters, next, total, bytes, .. } = page;
+        if bytes > PAGE_BYTES / 2 {
+            // Reading such a page and taking it in are each as much as one task should do.
+            self.sleep(0).await;
+        }
         pass.has_shifted |= pass.pages > 0 && total.is_some_and(|total| Some(total) != pass.queue.count);
         (pass.pages, pass.queue.count) = (pass.pages + 1, total.or(pass.queue.count));
         self.note_count(&pass);

@@ -31,26 +31,25 @@ impl Backend for BullBoard {
     }
 
     fn queues(&self) -> Reply<'_, Vec<Queue>> {
+        Box::pin(async move { read_queues(self.api.get("/api/queues").await?.json()?) })
+    }
+
+    /// A page has the counts of all queues, so one request does.
+    fn peek<'a>(&'a self, queue: &'a Text) -> Reply<'a, (Vec<Queue>, Option<Identity>)> {
         Box::pin(async move {
-            queues_in(self.api.get("/api/queues").await?.json()?)?.filter_map(Entrance::value).map(read_queue).collect()
+            let body = self.api.get(&page_path(queue, 1, 1)).await?;
+            let reply = body.json()?;
+            let first = find_queue(reply, queue)?.and_then(|listed| listed.member("jobs")?.items()?.next());
+            Ok((read_queues(reply)?, first.map(|job| read_job(queue, 0, job).letter.identity)))
         })
     }
 
     fn page<'a>(&'a self, queue: &'a Text, position: &'a Position) -> Reply<'a, Page> {
         Box::pin(async move {
             let (offset, limit) = (position.aligned_offset(), position.limit);
-            // The server decodes `activeQueue` a second time. `public/early.js` guesses the first of these addresses.
-            let (name, page) = (encode(&encode(queue)), offset / limit + 1);
-            let body = self
-                .api
-                .get(&format!("/api/queues?activeQueue={name}&status=failed&page={page}&jobsPerPage={limit}"))
-                .await?;
-            let is_wanted = |listed: &Entrance| {
-                listed.member("name").and_then(Entrance::value).is_some_and(|name| name.text() == **queue)
-            };
-            let listed = queues_in(body.json()?)?
-                .find(is_wanted)
-                .ok_or_else(|| Fault::unexpected("The queue is no longer listed."))?;
+            let body = self.api.get(&page_path(queue, offset / limit + 1, limit)).await?;
+            let listed =
+                find_queue(body.json()?, queue)?.ok_or_else(|| Fault::unexpected("The queue is no longer listed."))?;
             let jobs = listed
                 .member("jobs")
                 .and_then(Entrance::items)
@@ -105,6 +104,16 @@ fn queues_in(reply: Json<'_>) -> Result<impl Iterator<Item = Entrance<'_>>, Faul
         .member("queues")
         .and_then(Entrance::entrances)
         .ok_or_else(|| Fault::lacking("a \"queues\" list", reply))
+}
+
+fn find_queue<'a>(reply: Json<'a>, queue: &str) -> Result<Option<Entrance<'a>>, Fault> {
+    let is_wanted =
+        |listed: &Entrance| listed.member("name").and_then(Entrance::value).is_some_and(|name| name.text() == queue);
+    Ok(queues_in(reply)?.find(is_wanted))
+}
+
+fn read_queues(reply: Json) -> Result<Vec<Queue>, Fault> {
+    queues_in(reply)?.filter_map(Entrance::value).map(read_queue).collect()
 }
 
 fn failed_count(counts: Option<Json>) -> Result<usize, Fault> {
@@ -169,6 +178,11 @@ fn restriction(queue: &str, id: &str) -> Option<Restriction> {
     let collision =
         Restriction::Unsafe("This id is also the name of one of bull-board's routes, so a request for it is not safe.");
     is_route.then_some(collision).or_else(|| unaddressable(&[queue, id]))
+}
+
+/// The server decodes `activeQueue` a second time. `public/early.js` guesses the first of these addresses.
+fn page_path(queue: &str, page: usize, limit: usize) -> String {
+    format!("/api/queues?activeQueue={}&status=failed&page={page}&jobsPerPage={limit}", encode(&encode(queue)))
 }
 
 fn job_path(Identity { queue, id, .. }: &Identity) -> Result<String, Fault> {

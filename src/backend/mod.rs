@@ -43,6 +43,16 @@ pub trait Backend {
     /// A page may begin before `position`, and repeat letters; it must not begin after it.
     fn page<'a>(&'a self, queue: &'a Text, position: &'a Position) -> Reply<'a, Page>;
 
+    /// Every queue, and the first letter in the list of one of them.
+    fn peek<'a>(&'a self, queue: &'a Text) -> Reply<'a, (Vec<Queue>, Option<Identity>)> {
+        Box::pin(async move {
+            let queues = self.queues().await?;
+            // The queue may have just gone.
+            let page = self.page(queue, &Position { limit: 1, ..Position::default() }).await.unwrap_or_default();
+            Ok((queues, page.letters.into_iter().next().map(|first| first.letter.identity)))
+        })
+    }
+
     /// Reads one letter afresh, with its payload.
     fn look<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Whereabouts>;
 
