@@ -170,24 +170,9 @@ impl Session {
         self.loader.polls.set(self.loader.polls.get() + 1);
         let arrival = newest.filter(|newest| self.triage().inventory.find(newest).is_none());
         let queue_count = self.queues().len();
-        let mut passes: VecDeque<Pass> =
-            (0..queue_count).filter_map(|index| self.due_pass(index, arrival.as_ref())).collect();
-        let mut outcome = Ok(());
-        while !passes.is_empty() {
-            let round: Vec<Pass> = passes.drain(..QUEUES_AT_ONCE.min(passes.len())).collect();
-            let mut has_answered = false;
-            for result in together(round.into_iter().map(|pass| self.advance(pass))).await {
-                has_answered |= result.is_ok();
-                match result {
-                    Ok(unfinished) => passes.extend(unfinished),
-                    Err(fault) => outcome = Err(fault),
-                }
-            }
-            // One broken queue does not hide the others, but a broken server is not asked for each in turn.
-            if !has_answered && outcome.as_ref().is_err_and(|fault| fault.kind == FaultKind::TimedOut) {
-                break;
-            }
-        }
+        let passes = (0..queue_count).filter_map(|index| self.due_pass(index, arrival.as_ref())).collect();
+        let passes = RefCell::new(passes);
+        let outcome = together((0..QUEUES_AT_ONCE).map(|_| self.take_turns(&passes))).await.into_iter().collect();
         if !self.is_engaged() && self.triage().counts.held > 0 {
             self.show_new_letters();
         }
@@ -195,6 +180,21 @@ impl Session {
         self.history.polled.ring();
         self.read_missing_errors();
         outcome
+    }
+
+    /// Reads a page of whichever queue has waited longest, until none needs another. Several of these run side by side,
+    /// so that one's page is on its way while another's is taken in.
+    async fn take_turns(&self, passes: &RefCell<VecDeque<Pass>>) -> Result<(), Fault> {
+        let mut outcome = Ok(());
+        loop {
+            let Some(pass) = passes.borrow_mut().pop_front() else { return outcome };
+            match self.advance(pass).await {
+                Ok(unfinished) => passes.borrow_mut().extend(unfinished),
+                // One broken queue does not hide the others, but a server that hangs is not asked for each in turn.
+                Err(fault) if fault.kind == FaultKind::TimedOut => return Err(fault),
+                Err(fault) => outcome = Err(fault),
+            }
+        }
     }
 
     fn adopt(&self, queues: Vec<Queue>) {
