@@ -65,7 +65,7 @@ test("secrets are hidden everywhere until they are asked for", async ({ page, si
 test("huge, long and deep payloads open, and can be searched", async ({ page, site, bull, ui }) => {
   const many = { items: Array.from({ length: 60_000 }, (_, n) => ({ sku: `sku-${n}`, quantity: 1 })) };
   const deep = JSON.parse(`${'{"a":'.repeat(500)}"bottom"${"}".repeat(500)}`);
-  const long = `${"x".repeat(5_000_000)}the end`;
+  const long = `${"x".repeat(10_000_000)}the end`;
   await bull.fail([job("many", { data: many }), job("long", { data: long }), job("deep", { data: deep })]);
   await site.open(page, { backends: [bull.backend] }, UNGROUPED);
   for (const [id, wanted] of [

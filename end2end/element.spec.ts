@@ -318,3 +318,15 @@ test("a crash says so, ends that element's run, and spares the other", async ({ 
   await expect(crashing.status).toHaveText(`${200 - sent} dead letters`);
   expect(site.problems.splice(0).join()).toContain("panicked");
 });
+
+test("a portal that shows the element much later already has all of its code", async ({ page, portal }) => {
+  await portal.openBare("<main></main>");
+  await portal.define();
+  await expect.poll(() => portal.cdnRequests).toHaveLength(5);
+  portal.wasm = { status: 404, body: "" };
+  await page.evaluate((config) => {
+    document.querySelector("main")!.append(Object.assign(document.createElement("dlq-console"), { config }));
+  }, DEMO);
+  const ui = portal.screen();
+  await expect(ui.button("Replay all")).toBeEnabled();
+});

@@ -118,3 +118,29 @@ test("past the limit it says so, and a queue filter chooses what is loaded", asy
   await ui.filter("queue:billing");
   await expect(ui.status).toHaveText("15 of 15 dead letters loaded");
 });
+
+test("a hidden tab asks nothing, and catches up when it is shown", async ({ page, site, bull, ui }) => {
+  const setHidden = (value: boolean) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, "hidden", { value, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    }, value);
+  await page.clock.install();
+  await bull.fail([job("m1")]);
+  await site.open(page, { backends: [bull.backend], pollSeconds: 60 });
+  await expect(ui.status).toHaveText("1 dead letter");
+  await setHidden(true);
+  const asked = site.requests.length;
+  await page.clock.runFor(300_000);
+  await bull.fail([job("m2")]);
+  expect(site.requests).toHaveLength(asked);
+  await setHidden(false);
+  await expect(ui.status).toHaveText("2 dead letters");
+});
+
+test("each first read is made once, though it is asked for early", async ({ page, site, bull, ui }) => {
+  await bull.fail([job("m1"), job("m2", { queue: "billing" })]);
+  await site.open(page, { backends: [bull.backend], pollSeconds: 3600 });
+  await expect(ui.status).toHaveText("2 dead letters");
+  expect(site.requests).toHaveLength(3);
+});

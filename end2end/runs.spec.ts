@@ -307,3 +307,14 @@ function storedLog(page: Page): Promise<string> {
     return (await result(database.transaction("log").objectStore("log").getAll())).join("\n");
   });
 }
+
+test("a click while the last is still being prepared does nothing, and says so", async ({ page, site, bull, ui }) => {
+  await bull.fail(jobs(2));
+  await bull.work("orders");
+  await site.open(page, { backends: [bull.backend] }, UNGROUPED);
+  await expect(ui.button("Replay", ui.letter("m0"))).toBeEnabled();
+  await ui.button("Replay", ui.letters).evaluateAll((buttons: HTMLElement[]) => buttons.forEach((one) => one.click()));
+  await expect(page.getByText("Nothing was done")).toBeVisible();
+  await ui.expectReceipt(["1 Succeeded"]);
+  expect(writes(site)).toEqual(["orders/m1/retry"]);
+});

@@ -90,3 +90,17 @@ fn past_the_limit_the_newest_are_loaded_and_a_queue_filter_chooses_which() {
     world.pass(SECOND);
     assert_eq!(tab.ids().len(), 80);
 }
+
+#[test]
+fn a_scan_goes_on_past_an_id_that_cannot_be_asked_for() {
+    let world = World::new();
+    world.serve(|request| match request.url.as_str() {
+        "/a/l" => support::answer(200, r#"[{"id":".."},{"id":"b"}]"#),
+        _ => support::answer(200, r#"{"id":"b","body":"needle"}"#),
+    });
+    let tab = world.open(r#"{"backends":[{"type":"rest","url":"/a","list":{"path":"/l"},"get":{"path":"/l/{id}"},"fields":{"id":"/id","payload":"/body"}}]}"#);
+    assert_eq!(tab.search("needle"), [""; 0]);
+    let session = tab.session.clone();
+    world.finish(async move { session.scan().await }).unwrap();
+    assert_eq!(tab.ids(), ["b"]);
+}

@@ -104,6 +104,14 @@ fn what_is_unread_or_unknown_matches_neither_a_term_nor_its_negation() {
 }
 
 #[test]
+fn a_letter_whose_details_are_unread_may_have_any_type() {
+    let (mut read, mut unread) = (letter("r", "orders", "boom", 1, Some("1")), letter("u", "orders", "", 2, None));
+    (read.letter.kind, unread.letter.is_error_unread) = (Some("payment".into()), true);
+    let mut triage = triage_of([read, unread]);
+    assert_eq!((found(&mut triage, "-type:payment").as_str(), triage.undecided.len()), ("", 1));
+}
+
+#[test]
 fn a_mistyped_value_matches_nothing_and_says_why() {
     let mut triage = sample();
     for query in [
