@@ -49,6 +49,20 @@ test("without its second download it lists and searches, sends nothing, and reco
   expect(writes(site)).toEqual([]);
 });
 
+test("a list that is pasted before the second download waits for it", async ({ page, site, bull, ui }) => {
+  await bull.fail(jobs(3));
+  for (const leaves of [false, true]) {
+    let release!: () => void;
+    site.fault("app-tools-", { delay: new Promise<void>((resolve) => (release = resolve)) });
+    await site.open(page, { backends: [bull.backend] });
+    await expect(ui.status).toHaveText("3 dead letters");
+    await ui.paste("m0\nm2");
+    if (leaves) await ui.tab("Runs").click();
+    release();
+    await expect(page.getByText(leaves ? "No runs yet" : "2 of 3 dead letters")).toBeVisible();
+  }
+});
+
 test("says so while a backend's adapter cannot be downloaded, and then starts", async ({ page, site, ui }) => {
   const mend = site.fault("app-adapters-", { status: 503 });
   await site.open(page);

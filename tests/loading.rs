@@ -104,3 +104,19 @@ fn a_scan_goes_on_past_an_id_that_cannot_be_asked_for() {
     world.finish(async move { session.scan().await }).unwrap();
     assert_eq!(tab.ids(), ["b"]);
 }
+
+#[test]
+fn a_queue_that_breaks_later_does_not_stop_the_polling_of_the_others() {
+    let world = World::new();
+    let store = Store::behind(&world, 3);
+    let tab = world.open(BULL_BOARD);
+    let served = store.clone();
+    world.serve(move |request| {
+        let is_broken = request.url.contains("activeQueue=orders");
+        if is_broken { support::answer(500, "") } else { (support::shapes::bull_board::SHAPE.serve)(&served, request) }
+    });
+    world.pass(2 * MINUTE);
+    store.fail("billing", "late", "boom");
+    world.pass(MINUTE);
+    assert!(tab.ids().contains(&"late".to_owned()));
+}

@@ -150,6 +150,18 @@ fn a_payload_value_that_no_letter_has_is_mistyped_once_all_are_read() {
 }
 
 #[test]
+fn a_negation_is_checked_also_where_payloads_were_read_and_not_kept() {
+    for query in ["-payload.teir:pro", "-payload.tier:pro,fre"] {
+        let letters = [("kept", Some(r#"{"tier":"free"}"#)), ("scanned", None), ("unread", None)];
+        let mut triage = triage_of(letters.map(|(id, payload)| letter(id, "orders", "boom", 1, payload)));
+        found(&mut triage, query);
+        let scanned = triage.inventory.latest("orders", &"scanned".into()).unwrap();
+        triage.learn(scanned, &r#"{"tier":"pro"}"#.into());
+        assert_eq!((found(&mut triage, query).as_str(), triage.findings().problems.len()), ("", 1), "{query}");
+    }
+}
+
+#[test]
 fn a_search_that_finds_nothing_gets_a_hint_at_what_was_meant() {
     let triage = sample();
     for (query, part) in [

@@ -161,13 +161,13 @@ impl Session {
     }
 
     async fn poll(&self) -> Result<(), Fault> {
+        self.loader.polls.set(self.loader.polls.get() + 1);
         let adapter = &self.backend().adapter;
         let (queues, newest) = match self.queue_to_peek() {
             Some(queue) => adapter.peek(&queue).await?,
             None => (adapter.queues().await?, None),
         };
         self.adopt(queues);
-        self.loader.polls.set(self.loader.polls.get() + 1);
         let arrival = newest.filter(|newest| self.triage().inventory.find(newest).is_none());
         let queue_count = self.queues().len();
         let passes = (0..queue_count).filter_map(|index| self.due_pass(index, arrival.as_ref())).collect();
@@ -251,7 +251,7 @@ impl Session {
     }
 
     fn queue_to_peek(&self) -> Option<Text> {
-        let (queues, poll) = (self.queues(), self.loader.polls.get() + 1);
+        let (queues, poll) = (self.queues(), self.loader.polls.get());
         let filled: Vec<_> = queues.iter().filter(|queue| queue.count != Some(0) && self.is_in_scope(queue)).collect();
         let queue = filled.get(poll / POLLS_BETWEEN_PEEKS % filled.len().max(1))?;
         (self.traits().lists_newest_first && poll % POLLS_BETWEEN_PEEKS == 0).then(|| queue.name.clone())

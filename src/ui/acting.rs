@@ -70,7 +70,9 @@ pub fn was_sent(ui: Ui, letter: &Letter) -> bool {
 
 pub fn act(ui: Ui, action: Action, Choice { slots, how, is_hand_picked, reextract, warning }: Choice) {
     let session = ui.session();
-    let filter = untrack(|| ui.query()).redacted();
+    // A value that no letter has could be any text, and the log keeps none.
+    let is_sound = session.triage().findings().problems.is_empty();
+    let filter = if is_sound { untrack(|| ui.query()).redacted() } else { "a filter with a mistyped value".into() };
     let scope = if filter.is_empty() || is_hand_picked { how } else { format!("{how} · {filter}") };
     let mut plan = session.freeze(action, &slots, scope, is_hand_picked);
     plan.warnings.extend(warning.map(String::from));

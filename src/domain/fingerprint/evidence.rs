@@ -13,7 +13,7 @@ use super::slot::{QUOTES, Slot, slots, word_len};
 use super::text::last_word;
 use super::vocabulary::Words;
 use crate::domain::json::{Json, Token};
-use crate::domain::payload::{HIDDEN, Mask};
+use crate::domain::payload::{HIDDEN, KeyMemo, Mask};
 
 const MOST_VALUES: usize = 200_000;
 const MOST_PAYLOAD_TOKENS: usize = 2000;
@@ -115,11 +115,12 @@ impl Evidence {
     pub fn note_payload(&mut self, pattern: &str, payload: &str, mask: &Mask) {
         let Ok(json) = Json::parse(payload) else { return };
         let (mut key, mut hidden_until) = (String::new(), 0);
+        let mut keys = KeyMemo::new(mask, json.raw());
         for (token, range) in json.tokens().take(MOST_PAYLOAD_TOKENS) {
             let Some(text) = Json::from_raw(&json.raw()[range.clone()]).string() else { continue };
             if token == Token::Key {
                 key = text.to_string();
-                if range.start >= hidden_until && mask.hides(&key) {
+                if keys.hides(range.clone()) && range.start >= hidden_until {
                     let value = Json::from_raw(&json.raw()[range.end..]).tokens().next_value();
                     hidden_until = range.end + value.map_or(0, |value| value.end);
                 }

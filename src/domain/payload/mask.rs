@@ -122,7 +122,7 @@ impl Mask {
 }
 
 /// Answers for the keys of one payload, which repeat thousands of times in a large one.
-pub(super) struct KeyMemo<'a> {
+pub struct KeyMemo<'a> {
     mask: &'a Mask,
     text: &'a str,
     answers: rustc_hash::FxHashMap<&'a str, bool>,

@@ -9,4 +9,4 @@ mod tree;
 pub use body::{Body, Format};
 pub use common::{Trait, in_common};
 pub use document::{Document, Line, Style};
-pub use mask::{HIDDEN, Mask};
+pub use mask::{HIDDEN, KeyMemo, Mask};

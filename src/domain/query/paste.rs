@@ -63,17 +63,24 @@ fn listed_ids(text: &str) -> Result<Option<Vec<&str>>, String> {
     let header = heading.iter().rposition(|line| cells(line).into_iter().any(names_ids));
     let titles = || heading.iter().take_while(|line| matches!(cells(line)[..], [only] if only.contains(' '))).count();
     let body = &lines[header.map_or_else(titles, |header| header + 1)..];
-    if body.len() > 1 && body.iter().all(|line| line.trim().contains('\t')) {
-        return Err("The pasted table has no column that is headed \"id\". Paste only the column of ids.".into());
-    }
     // In a column, a row with commas is one odd row and not several ids.
     let is_column = body.iter().filter(|line| cells(line).len() == 1).count() * 2 > body.len();
     let cells_of = |line| if is_column && cells(line).len() > 1 { vec![unpadded(line)] } else { cells(line) };
     let ids: Vec<_> = body.iter().copied().flat_map(cells_of).collect();
+    if body.len() > 1 && is_list(&ids) && has_columns(body) {
+        return Err("The pasted table has no column that is headed \"id\". Paste only the column of ids.".into());
+    }
     let has_prose = lines.len() <= 2 && ids.iter().any(|cell| cell.contains(char::is_whitespace));
     // `Smith,John` on its own is more likely a value to find.
     let is_words = lines.len() == 1 && !ids.iter().all(|cell| cell.contains(|c: char| c.is_ascii_digit()));
     Ok(((ids.len() > 1 || header.is_some()) && !has_prose && !is_words).then_some(ids))
+}
+
+/// A list may be wrapped at its commas, but has neither tabs between its cells nor a first row of names.
+fn has_columns(lines: &[&str]) -> bool {
+    let has_digit = |line: &str| line.contains(|c: char| c.is_ascii_digit());
+    let (with_tabs, width) = (lines.iter().filter(|line| line.trim().contains('\t')).count(), cells(lines[0]).len());
+    with_tabs * 2 >= lines.len() || (width > 1 && !has_digit(lines[0]) && has_digit(lines[1]))
 }
 
 /// One odd row does not unmake a list: it is reported as not found. But `{"a":1,"b":2}` is a piece of a payload.
@@ -123,6 +130,8 @@ mod tests {
             "note\tid\tretries\nLin, Ada\ta-1\t1\n\tb-2\t3\n\"two\nlines\"\tc-3\t4",
             "\tcustomer_id\tJob ID\n0\t7\ta-1\n1\t8\tb-2\n2\t9\tc-3",
             "id,state,note\na-1,INVALID,\"late, again\"\nb-2,PAID,\nc-3,INVALID,",
+            "Failed job IDs\t\nretries\tid\n3\ta-1\n5\tb-2\n1\tc-3",
+            "JOBID,ATTEMPTS\na-1,3\nb-2,5\nc-3,1",
             "name;id\nLin, Ada;a-1\nBo;b-2\nCy;c-3",
         ] {
             assert_eq!(pasted(text), "id:a-1,b-2,c-3", "{text:?}");
@@ -133,6 +142,9 @@ mod tests {
     fn a_table_that_leaves_its_ids_in_doubt_is_refused() {
         for (text, reason) in [
             ("16\t1\n17\t3", "no column that is headed"),
+            ("16\t1\n17\t", "no column that is headed"),
+            ("job,tries\n16,3\n17,5", "no column that is headed"),
+            ("message_id\tid\n7\t16", "several columns of ids"),
             ("order_id\tcustomer_id\n16\t1", "several columns of ids (order_id, customer_id)"),
             ("name,id\nLin, Ada,16\nBo,17", "more cells than the header"),
         ] {

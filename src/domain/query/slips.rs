@@ -1,9 +1,11 @@
 //! Finding the mistyped among terms on text and payloads, which have no list of values to be held against.
 
+use std::cell::RefCell;
+
 use super::needle::Needle;
 use super::path::any_at;
 use super::syntax::{Field, Term};
-use crate::domain::inventory::Inventory;
+use crate::domain::inventory::{Entry, Inventory, Slot};
 use crate::domain::json::Json;
 use crate::domain::letter::Status;
 use crate::domain::spelling;
@@ -21,32 +23,31 @@ pub fn in_text(term: &Term) -> Option<String> {
 
 /// `verdicts` has the term's answers by slot, also for payloads that were read and not kept.
 pub fn in_payloads(term: &Term, path: &str, inventory: &Inventory, verdicts: &[Option<bool>]) -> Option<String> {
-    let (mut has_unread, mut has_unkept) = (false, false);
-    for (slot, _) in inventory.entries().filter(|(_, entry)| entry.payload.is_none() && entry.status == Status::Pending)
-    {
-        match verdicts.get(slot.index()).copied().flatten() {
-            Some(true) => return None,
-            Some(false) => has_unkept = true,
-            None => has_unread = true,
-        }
-    }
-    // What has not been read may hold anything. But a negation must not go ahead on the rest if it looks mistyped.
-    if has_unread && !term.is_negated {
+    let verdict = |slot: Slot| verdicts.get(slot.index()).copied().flatten();
+    let is_absent = |entry: &Entry| entry.payload.is_none() && entry.status == Status::Pending;
+    let absent = || inventory.entries().filter(|(_, entry)| is_absent(entry)).map(|(slot, _)| verdict(slot));
+    let has_unkept_match = absent().any(|verdict| verdict == Some(true));
+    // What has not been seen may hold anything. But a negation must not go ahead on the rest if it looks mistyped.
+    let has_unseen = absent().any(|verdict| verdict != Some(false));
+    if (has_unseen && !term.is_negated) || (has_unkept_match && term.values.len() == 1) {
         return None;
     }
-    let payloads = || inventory.entries().filter_map(|(_, entry)| entry.payload.as_deref());
-    let any =
-        |is_wanted: &dyn Fn(Json) -> bool| payloads().any(|payload| any_at(Json::from_raw(payload), path, is_wanted));
-    if !has_unkept && !any(&|_| true) {
-        return payloads().next().map(|_| format!("No payload that has been read has \"{path}\"."));
+    let payloads =
+        || inventory.entries().filter_map(|(slot, entry)| Some((slot, Json::from_raw(entry.payload.as_ref()?))));
+    let any = |is_wanted: &dyn Fn(Json) -> bool| payloads().any(|(_, payload)| any_at(payload, path, is_wanted));
+    if !has_unkept_match && !any(&|_| true) {
+        let has_read_one = payloads().next().is_some() || absent().any(|verdict| verdict.is_some());
+        return has_read_one.then(|| format!("No payload that is loaded has \"{path}\"."));
     }
-    term.values.iter().find_map(|value| {
-        let needle = Needle::new(value);
-        if any(&|found| needle.equals(&found.text())) {
-            return None;
-        }
-        // The near value is not named, since it may be a secret.
-        let has_near = || any(&|found| spelling::nearest(value, &mut std::iter::once(&*found.text())).is_some());
-        (!has_unread || has_near()).then(|| format!("No payload that has been read has {path} \"{value}\"."))
-    })
+    let missing = RefCell::new(term.values.iter().map(|value| (value, Needle::new(value))).collect::<Vec<_>>());
+    let finds_the_last = |found: Json| {
+        missing.borrow_mut().retain(|(_, needle)| !needle.equals(&found.text()));
+        missing.borrow().is_empty()
+    };
+    // A payload that is known not to match has none of the values, so a listing reads only the new and the matching.
+    payloads().any(|(slot, payload)| verdict(slot) != Some(false) && any_at(payload, path, &finds_the_last));
+    // The near value is not named, since it may be a secret.
+    let is_near = |value: &str| any(&|found| spelling::nearest(value, &mut std::iter::once(&*found.text())).is_some());
+    let (mistyped, _) = missing.take().into_iter().find(|(value, _)| !has_unseen || is_near(value))?;
+    Some(format!("No payload that has been read has {path} \"{mistyped}\"."))
 }

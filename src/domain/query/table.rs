@@ -8,7 +8,7 @@ pub fn id_column(text: &str) -> Option<Result<Vec<&str>, String>> {
     let (header, body) = ['\t', ';', ','].into_iter().find_map(|delimiter| {
         let mut rows = rows(text, delimiter);
         let heading_rows = &rows[..MOST_HEADING_ROWS.min(rows.len().saturating_sub(1))];
-        let header = heading_rows.iter().position(|row| is_header(row))?;
+        let header = heading_rows.iter().rposition(|row| is_header(row))?;
         let body = rows.split_off(header + 1);
         Some((rows.pop()?, body))
     })?;
@@ -21,19 +21,17 @@ pub fn id_column(text: &str) -> Option<Result<Vec<&str>, String>> {
     Some(choose_column(&header).map(|column| cells_in(column).collect()))
 }
 
-/// An error's first line may also have a comma, and end a clause in "id".
+/// A title is padded with empty cells, and an error's first line may have a comma and end a clause in "id".
 fn is_header(row: &[&str]) -> bool {
-    row.len() > 1 && row.iter().any(|cell| names_ids(cell) && !cell.contains(": ") && cell.split(' ').count() <= 3)
+    row.iter().filter(|cell| !cell.is_empty()).count() > 1
+        && row.iter().any(|cell| names_ids(cell) && !cell.contains(": ") && cell.split(' ').count() <= 3)
 }
 
 fn choose_column(header: &[&str]) -> Result<usize, String> {
     let columns: Vec<_> = header.iter().copied().enumerate().filter(|(_, name)| names_ids(name)).collect();
-    let names_letters = |name: &str| {
-        let name = name.to_ascii_lowercase().replace([' ', '_', '-', '.'], "");
-        matches!(name.as_str(), "id" | "jobid" | "messageid" | "letterid")
-    };
-    match (columns.iter().find(|(_, name)| names_letters(name)), columns.as_slice()) {
-        (Some((column, _)), _) | (None, [(column, _)]) => Ok(*column),
+    let likeliest: Vec<_> = columns.iter().filter(|(_, name)| names_letters(name)).collect();
+    match (likeliest.as_slice(), columns.as_slice()) {
+        ([(column, _)], _) | ([], [(column, _)]) => Ok(*column),
         _ => {
             let names: Vec<_> = columns.iter().map(|(_, name)| *name).collect();
             Err(format!(
@@ -42,6 +40,11 @@ fn choose_column(header: &[&str]) -> Result<usize, String> {
             ))
         }
     }
+}
+
+fn names_letters(name: &str) -> bool {
+    let name = name.to_ascii_lowercase().replace([' ', '_', '-', '.'], "");
+    matches!(name.as_str(), "id" | "jobid" | "messageid" | "msgid" | "letterid")
 }
 
 /// Empty cells keep their places, and a quoted cell may hold the delimiter or a line break.
@@ -71,6 +74,7 @@ pub fn unpadded(cell: &str) -> &str {
 pub fn names_ids(cell: &str) -> bool {
     let name = cell.trim_end_matches([':', 's', 'S']);
     let last_word = name.rsplit([' ', '_', '-', '.']).next().unwrap_or_default();
+    let is_id = ["id", "uuid", "guid"].iter().any(|word| last_word.eq_ignore_ascii_case(word));
     let has_hump = matches!(name.as_bytes(), [.., b'a'..=b'z', b'I', b'd' | b'D']);
-    !cell.contains(|c: char| c.is_ascii_digit()) && (last_word.eq_ignore_ascii_case("id") || has_hump)
+    !cell.contains(|c: char| c.is_ascii_digit()) && (is_id || has_hump || names_letters(name))
 }

@@ -41,7 +41,7 @@ pub fn about(ui: Ui, slot: Slot, letter: &Arc<Letter>) -> AnyView {
     let is_guarded = move || ui.triage(is_pending) && acting::was_sent(ui, &listed);
     view! {
         {letter.restriction.map(|restriction| view! { <p class="note warning">{restriction.reason()}</p> })}
-        {move || is_guarded().then(|| view! { <p class="note warning">"This message has already been sent, though the server still lists it. Sending it again needs Force."</p> })}
+        {move || is_guarded().then(|| view! { <p class="note warning">"A replay or discard of this message has been sent, though the server still lists it. Another needs Force."</p> })}
         {error::section(ui, letter, is_recalled)}
         {advice.map(|advice| view! { <p class="muted">{advice}</p> })}
         {facts(ui, letter, more)}

@@ -143,9 +143,7 @@ impl Search {
             ("Enter", None) if without_unfinished_term(&typed) != typed => {
                 self.ui.say("The last term needs a value after its colon.")
             }
-            ("Enter", None) if may_be_list(&typed) => {
-                self.ui.when_tools_arrive(Box::new(move |tools| self.enter(tools)))
-            }
+            ("Enter", None) if may_be_list(&typed) => self.later(Box::new(move |tools| self.enter(tools))),
             ("Enter", None) => self.commit_with(&|_| {}),
             ("ArrowDown", _) if count > 0 => {
                 self.highlighted.set(Some(highlighted.map_or(0, |position| (position + 1) % count)))
@@ -158,6 +156,11 @@ impl Search {
             _ => return,
         }
         event.prevent_default();
+    }
+
+    /// The box may be gone by the time that the tools arrive.
+    fn later(self, work: Box<dyn FnOnce(&Tools)>) {
+        self.ui.when_tools_arrive(Box::new(move |tools| _ = (!self.typed.is_disposed()).then(|| work(tools))));
     }
 
     fn enter(self, tools: &Tools) {
@@ -178,7 +181,7 @@ impl Search {
         };
         if !is_typing {
             event.prevent_default();
-            self.ui.when_tools_arrive(Box::new(move |tools| self.paste(tools, &pasted)));
+            self.later(Box::new(move |tools| self.paste(tools, &pasted)));
         }
     }
 
