@@ -2,7 +2,7 @@
 import { test, type Page } from "@playwright/test";
 import { host, instantList } from "./host";
 import { letter } from "./letters";
-import { fresh, load, loadBesideFetch, median, report, ROUNDS, wasmBytes } from "./measure";
+import { fresh, load, loadBesideFetch, median, medians, report, ROUNDS, wasmBytes } from "./measure";
 
 const SEARCHES = ["gift wrap", "r0a1b", "enterprise", "weiß", "p-4242", "no-such-thing"];
 const QUIET = { config: { pollSeconds: 3600, payloadMegabytes: 256 } };
@@ -102,9 +102,14 @@ test("searching, reading and exporting 100,000", async ({ browser }) => {
     });
     const [ours, plain] = [[] as number[], [] as number[]];
     for (const text of SEARCHES) {
-      ours.push(await time(page, [`probe.type("[type=search]", '"${text}"')`, `probe.status().includes(" of ")`]));
-      await time(page, STEPS["clear the filter"]);
-      plain.push(await time(page, [`search("${text}")`, "true"]));
+      const search = async () => {
+        const taken = await time(page, [`probe.type("[type=search]", '"${text}"')`, `probe.status().includes(" of ")`]);
+        await time(page, STEPS["clear the filter"]);
+        return taken;
+      };
+      const [own, theirs] = await medians([search, () => time(page, [`search("${text}")`, "true"])]);
+      ours.push(own);
+      plain.push(theirs);
     }
     console.log(
       SEARCHES.map((text, index) => `${text} ${ours[index].toFixed(0)}/${plain[index].toFixed(0)}`).join(", "),
@@ -144,7 +149,7 @@ test("memory over 1,000 refreshes", async ({ browser }) => {
     const refresh = async (times: number) => {
       for (let n = 0; n < times; n++) {
         await Promise.all([
-          page.waitForResponse(/api\/queues$/),
+          page.waitForResponse(/api\/queues/),
           page.evaluate(() => document.dispatchEvent(new Event("visibilitychange"))),
         ]);
       }
