@@ -264,6 +264,28 @@ fn two_lists_at_one_address_do_not_share_a_guard() {
 }
 
 #[test]
+fn a_run_stored_without_its_lists_path_is_still_guarded_resumable_and_delivered() {
+    const CONFIG: &str = r#"{"audit":{"url":"/audit"},"backends":[{"name":"Old","type":"rest","url":"/a","list":{"path":"/l"},
+        "replay":{"method":"POST","path":"/r/{id}"},"fields":{"id":"/id"}}]}"#;
+    for name in ["Old", "Renamed"] {
+        let world = World::new();
+        world.serve(|request| answer(if request.url == "/audit" { 503 } else { 200 }, r#"[{"id":1}]"#));
+        let tab = world.open(CONFIG);
+        let run = tab.begin(Action::Replay, |_| {}).unwrap();
+        world.pass(SECOND);
+        drop(tab);
+        let stored = world.log.take();
+        assert!(stored[0].contains(r#""rest /a/l""#));
+        world.log.replace(stored.iter().map(|record| record.replace("rest /a/l", "rest /a")).collect());
+
+        let tab = world.open(&CONFIG.replace("Old", name));
+        assert_eq!(tab.begin(Action::Replay, |_| {}), Err("There is nothing to send.".into()));
+        assert!(tab.console.session_of(&run).is_some());
+        assert_eq!(tab.console.undelivered().0, 1);
+    }
+}
+
+#[test]
 fn the_guard_holds_when_a_letters_lineage_changes() {
     const CONFIG: &str = r#"{"backends":[{"type":"rest","url":"/a","list":{"path":"/l"},
         "replay":{"method":"POST","path":"/r/{id}"},"fields":{"id":"/id","lineage":"/root"}}]}"#;

@@ -9,6 +9,7 @@ use crate::domain::causes::Rule;
 use crate::domain::json::Json;
 use crate::domain::letter::{Letter, Text};
 use crate::domain::payload::Mask;
+use crate::domain::run::Intent;
 use crate::domain::settings::{Invalid, Section};
 use crate::domain::time::{Millis, SECOND};
 
@@ -52,7 +53,9 @@ pub struct Config {
 #[derive(Clone)]
 pub struct BackendConfig {
     pub name: String,
-    /// Its type and address, by which the duplicate guard knows it.
+    /// Its type and address.
+    place: Text,
+    /// Its place and the adapter's qualifier, by which the duplicate guard knows it.
     pub key: Text,
     pub api: Rc<Api>,
     pub adapter: Rc<dyn Backend>,
@@ -103,6 +106,14 @@ impl Config {
     }
 }
 
+/// Which of the backends a stored run was on. Release 0.1.0 stored a backend's place, and not its key.
+pub(super) fn backend_of<'a>(backends: &'a [BackendConfig], intent: &Intent) -> Option<&'a BackendConfig> {
+    let fitting = || backends.iter().filter(|backend| backend.key == intent.backend || backend.place == intent.backend);
+    fitting()
+        .find(|backend| backend.name == intent.backend_name)
+        .or_else(|| fitting().next().filter(|_| fitting().count() == 1))
+}
+
 fn read_backends(
     root: &Section,
     kinds: &[Kind],
@@ -133,12 +144,9 @@ fn read_backends(
             return Err(section.invalid("url", "must stop before any ? or #, since paths are added to it"));
         }
         let adapter = (kind.build)(&section, Wiring { api: api.clone(), clock: platform.clone() })?;
-        backends.push(BackendConfig {
-            name,
-            key: format!("{} {}{}", kind.name, api.url().trim_end_matches('/'), adapter.qualifier()).into(),
-            api,
-            adapter,
-        });
+        let place = format!("{} {}", kind.name, api.url().trim_end_matches('/'));
+        let key = format!("{place}{}", adapter.qualifier()).into();
+        backends.push(BackendConfig { name, place: place.into(), key, api, adapter });
     }
     if backends.is_empty() { Err(root.invalid("backends", "must list at least one backend")) } else { Ok(backends) }
 }

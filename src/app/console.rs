@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::config::Config;
+use super::config::{Config, backend_of};
 use super::journal::Journal;
 use super::outbox::Outbox;
 use super::platform::{Platform, throttled};
@@ -44,6 +44,7 @@ impl Console {
         let shared = Rc::new(Shared {
             journal: Journal::new(
                 platform.clone(),
+                config.backends.clone(),
                 throttled(platform.clone(), BETWEEN_NEWS_OF_RUNS, move || notify_runs(Topic::Runs)),
             ),
             outbox: Outbox::default(),
@@ -79,13 +80,8 @@ impl Console {
 
     /// The session that can resume or follow a run, if its backend is still configured.
     pub fn session_of(&self, run: &str) -> Option<Rc<Session>> {
-        let ledger = self.journal().ledger();
-        let intent = &ledger.run(run)?.intent;
-        let with_key = || self.sessions.iter().filter(|session| session.backend().key == intent.backend);
-        with_key()
-            .find(|session| session.backend().name == intent.backend_name)
-            .or_else(|| with_key().next().filter(|_| with_key().count() == 1))
-            .cloned()
+        let backend = backend_of(&self.shared.config.backends, &self.journal().ledger().run(run)?.intent)?;
+        self.sessions.iter().find(|session| session.backend().name == backend.name).cloned()
     }
 
     /// Loads and polls this backend. The others rest, unless they have a run going.

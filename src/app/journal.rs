@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use futures_util::lock::Mutex;
 
+use super::config::{BackendConfig, backend_of};
 use super::platform::Platform;
 use crate::domain::letter::Text;
 use crate::domain::run::{Event, Ledger, Record, Run, State};
@@ -18,6 +19,7 @@ const SILENCE_OF_A_CLOSED_TAB: Millis = 3 * SECOND;
 
 pub struct Journal {
     platform: Rc<dyn Platform>,
+    backends: Vec<BackendConfig>,
     ledger: RefCell<Ledger>,
     turn: Mutex<()>,
     /// The runs that this tab has begun or resumed, and whether it is sending each now.
@@ -28,9 +30,18 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub(super) fn new(platform: Rc<dyn Platform>, on_change: Box<dyn Fn()>) -> Self {
+    pub(super) fn new(platform: Rc<dyn Platform>, backends: Vec<BackendConfig>, on_change: Box<dyn Fn()>) -> Self {
         let (ledger, sending, problem) = Default::default();
-        Self { opened_at: platform.now(), platform, ledger, turn: Mutex::new(()), sending, problem, on_change }
+        Self {
+            opened_at: platform.now(),
+            platform,
+            backends,
+            ledger,
+            turn: Mutex::new(()),
+            sending,
+            problem,
+            on_change,
+        }
     }
 
     pub fn ledger(&self) -> Ref<'_, Ledger> {
@@ -107,10 +118,19 @@ impl Journal {
                 return Ok(());
             }
             for text in &missed {
-                self.ledger.borrow_mut().apply(Record::decode(text)?);
+                self.ledger.borrow_mut().apply(self.with_present_key(Record::decode(text)?));
             }
             (self.on_change)();
         }
+    }
+
+    fn with_present_key(&self, mut record: Record) -> Record {
+        if let Event::Planned(intent) = &mut record.event
+            && let Some(backend) = backend_of(&self.backends, intent)
+        {
+            intent.backend = backend.key.clone();
+        }
+        record
     }
 
     fn report(&self, problem: Option<&String>) {

@@ -54,7 +54,7 @@ pub enum State {
 #[serde(rename_all = "camelCase")]
 pub struct Intent {
     pub action: Action,
-    /// Its type and address, which outlast a change of name.
+    /// Its key, which outlasts a change of name.
     pub backend: Text,
     pub backend_name: String,
     pub operator: String,
