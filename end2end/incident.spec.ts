@@ -1,6 +1,15 @@
-import { expect, test } from "./support";
+import type { Page } from "@playwright/test";
+import { expect, test, type Bull, type Screen, type Site } from "./support";
 
-test("an operator works an incident of 10,000 failed jobs on bull-board", async ({ page, site, bull, ui }) => {
+for (const version of ["latest", "6.12.7", "5.23.0"] as const) {
+  test.describe(`bull-board ${version}`, () => {
+    test.use({ board: { version } });
+    test("an operator works an incident of 10,000 failed jobs", ({ page, site, bull, ui }) =>
+      workIncident(page, site, bull, ui));
+  });
+}
+
+async function workIncident(page: Page, site: Site, bull: Bull, ui: Screen) {
   test.setTimeout(180_000);
   const incident = await bull.seedIncident();
   const { timeouts, validation, needle } = incident;
@@ -50,4 +59,4 @@ test("an operator works an incident of 10,000 failed jobs on bull-board", async 
   const handled = timeouts.lastHour.length + validation.count;
   await expect(ui.status).toHaveText(`${shown(incident.total - handled)} dead letters`);
   expect(site.writes).toHaveLength(handled);
-});
+}

@@ -120,3 +120,45 @@ fn a_queue_that_breaks_later_does_not_stop_the_polling_of_the_others() {
     world.pass(MINUTE);
     assert!(tab.ids().contains(&"late".to_owned()));
 }
+
+fn with_queues(world: &World, queues: usize, letters: usize) -> std::rc::Rc<Store> {
+    let store = Store::behind(world, 0);
+    for (queue, n) in (0..queues).flat_map(|queue| (0..letters).map(move |n| (queue, n))) {
+        store.fail(&format!("q{queue}"), &format!("m{n}"), "boom");
+    }
+    store
+}
+
+#[test]
+fn an_arrival_in_any_of_twenty_full_queues_shows_within_thirty_seconds() {
+    let world = World::new();
+    let store = with_queues(&world, 20, 100);
+    let tab = world.open(BULL_BOARD);
+    for queue in 0..20 {
+        store.fail(&format!("q{queue}"), &format!("new{queue}"), "outage");
+        store.remove(&format!("q{queue}"), "m0");
+        world.pass(29 * SECOND);
+        assert_eq!(tab.search("outage").len(), queue + 1);
+        assert_eq!((tab.session.triage().counts.pending, tab.session.coverage().queues_behind), (2000, 0));
+    }
+}
+
+#[test]
+fn with_more_full_queues_than_it_can_check_it_is_not_live() {
+    let world = World::new();
+    with_queues(&world, 70, 100);
+    let tab = world.open(BULL_BOARD);
+    world.pass(MINUTE);
+    assert!(tab.session.coverage().queues_behind > 0);
+}
+
+#[test]
+fn many_small_queues_cost_one_request_a_poll() {
+    let world = World::new();
+    with_queues(&world, 300, 3);
+    let tab = world.open(BULL_BOARD);
+    world.requests.take();
+    world.pass(10 * MINUTE);
+    assert!(world.requests.take().len() <= 120, "bull-board's own page asks every 5 s");
+    assert_eq!(tab.session.coverage().queues_behind, 0);
+}

@@ -79,6 +79,7 @@ impl Broker {
         let is_plainly_refused = fault == 0 || fault == 1;
         match id {
             Some(id) if request.method != Method::Get => self.referee(world, &id, is_plainly_refused),
+            Some(_) if request.url.contains("/flow") => {}
             Some(id) if self.sabotage == Some(Sabotage::NoSecondLook) => {
                 let stale =
                     Store { messages: RefCell::new(vec![self.first_seen.borrow()[&id].clone()]), ..Store::default() };
@@ -214,7 +215,9 @@ fn begin(broker: &Broker, tab: &Tab) {
     let action = if broker.dice.one_in(3) { Action::Discard } else { Action::Replay };
     let (force, first) = (broker.dice.one_in(12), broker.dice.below(3) as usize);
     let (lifts_guard, note) = (force || broker.sabotage == Some(Sabotage::NoGuard), if force { FORCED } else { "" });
-    _ = tab.begin(action, move |terms| (terms.force, terms.note, terms.pace.first) = (lifts_guard, note.into(), first));
+    _ = tab.begin(action, move |terms| {
+        (terms.inclusion.force, terms.note, terms.pace.first) = (lifts_guard, note.into(), first)
+    });
 }
 
 fn steer(world: &World, dice: &Dice, tab: &Tab) {

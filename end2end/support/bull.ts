@@ -1,15 +1,12 @@
-import { createBullBoard } from "@bull-board/api";
-import { BullMQAdapter } from "@bull-board/api/bullMQAdapter";
-import { ExpressAdapter } from "@bull-board/express";
-import { Queue, Worker, type Job } from "bullmq";
-import express from "express";
+import LegacyQueue from "bull";
+import type { FlowJob, Job, JobsOptions, Queue, Worker } from "bullmq";
 import { Redis } from "ioredis";
+import { BASE, packagesOf, serveBoard, type Version } from "./boards";
 import { seedIncident, type Incident } from "./incident";
 import { HOST, listen, startRedis, type Running } from "./servers";
 
 export const ODD_QUEUE = "eu/rückgabe & más #1? 100%" as const;
 
-const BASE = "/admin/queues";
 const BATCH = 500;
 const QUEUES = {
   orders: {},
@@ -20,7 +17,15 @@ const QUEUES = {
   [ODD_QUEUE]: {},
 };
 
-export type QueueName = keyof typeof QUEUES;
+export type QueueName = keyof typeof QUEUES | `extra-${number}`;
+
+export interface BoardOptions {
+  version?: Version;
+  /** Adds this many queues, named extra-0, extra-1… */
+  extraQueues?: number;
+  /** Adds the queue "legacy", on Bull. */
+  hasLegacyQueue?: boolean;
+}
 
 export interface Failure {
   queue: QueueName;
@@ -33,6 +38,7 @@ export interface Failure {
   /** Replaces the stack trace, which is otherwise made up from the class, the error, the queue and the name. */
   stack?: string;
   failedAt?: number | Date;
+  options?: JobsOptions;
 }
 
 export interface LiveWorker {
@@ -50,23 +56,32 @@ export class Bull {
   private readonly connection: { host: string; port: number };
   private board!: Awaited<ReturnType<typeof listen>>;
   readonly redis: Redis;
+  legacy?: LegacyQueue.Queue;
 
-  private constructor(private readonly server: Running) {
+  private constructor(
+    private readonly server: Running,
+    private readonly bullmq: typeof import("bullmq"),
+  ) {
     this.connection = { host: HOST, port: server.port };
     this.redis = new Redis(this.connection);
   }
 
-  static async start(): Promise<Bull> {
-    const bull = new Bull(await startRedis());
-    const serverAdapter = new ExpressAdapter().setBasePath(BASE);
-    const queues = Object.entries(QUEUES).map(([name, options]) => {
-      const queue = new Queue(name, { connection: bull.connection });
+  static async start({ version = "latest", extraQueues = 0, hasLegacyQueue }: BoardOptions = {}): Promise<Bull> {
+    const load = packagesOf(version);
+    const bull = new Bull(await startRedis(), load("bullmq"));
+    const { BullMQAdapter } = load("@bull-board/api/bullMQAdapter");
+    const extras = Array.from({ length: extraQueues }, (_, n) => [`extra-${n}`, {}] as const);
+    const queues = [...Object.entries(QUEUES), ...extras].map(([name, options]) => {
+      const queue = new bull.bullmq.Queue(name, { connection: bull.connection });
       bull.queues.set(name, queue);
       return new BullMQAdapter(queue, options);
     });
-    createBullBoard({ serverAdapter, queues });
+    if (hasLegacyQueue) {
+      bull.legacy = new LegacyQueue("legacy", { redis: bull.connection });
+      queues.push(new (load("@bull-board/api/bullAdapter").BullAdapter)(bull.legacy));
+    }
     await Promise.all([...bull.queues.values()].map((queue) => queue.waitUntilReady()));
-    bull.board = await listen(express().use(BASE, serverAdapter.getRouter()));
+    bull.board = await listen(await serveBoard(version, queues));
     return bull;
   }
 
@@ -90,7 +105,7 @@ export class Bull {
       const own = failures.filter(({ queue }) => queue === name);
       const live = [...this.workers].filter((worker) => worker.name === name);
       await Promise.all(live.map((worker) => worker.pause()));
-      const worker = new Worker(name, null, { connection: this.connection });
+      const worker = new this.bullmq.Worker(name, null, { connection: this.connection });
       try {
         for (let start = 0; start < own.length; start += BATCH) {
           const batch = own.slice(start, start + BATCH);
@@ -103,6 +118,12 @@ export class Bull {
       }
     }
     return failures.map((failure) => ids.get(failure)!);
+  }
+
+  async addFlow(flow: FlowJob): Promise<void> {
+    const producer = new this.bullmq.FlowProducer({ connection: this.connection });
+    await producer.add(flow);
+    await producer.close();
   }
 
   /** 10,000 failed jobs with 12 causes. */
@@ -138,7 +159,7 @@ export class Bull {
       deliveries.push(job.id!);
       return handler(job);
     };
-    const worker = new Worker(queue, deliver, { connection: this.connection, concurrency: 20 });
+    const worker = new this.bullmq.Worker(queue, deliver, { connection: this.connection, concurrency: 20 });
     this.workers.add(worker);
     await worker.waitUntilReady();
     return {
@@ -155,6 +176,7 @@ export class Bull {
     await this.board.stop();
     await Promise.all([...this.workers].map((worker) => worker.close(true)));
     await Promise.all([...this.queues.values()].map((queue) => queue.close()));
+    await this.legacy?.close(true);
     this.redis.disconnect();
     await this.server.stop();
   }
@@ -163,7 +185,11 @@ export class Bull {
     // Go ahead of any job that is already waiting, such as a replayed one.
     const order = (await queue.getWaitingCount()) > 0 ? { lifo: true } : {};
     const jobs = await queue.addBulk(
-      failures.map(({ id, name = "process", data }) => ({ name, data, opts: { jobId: id, ...order } })),
+      failures.map(({ id, name = "process", data, options }) => ({
+        name,
+        data,
+        opts: { jobId: id, ...order, ...options },
+      })),
     );
     const byId = new Map(jobs.map((job, index) => [job.id!, failures[index]]));
 

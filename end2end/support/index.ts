@@ -1,5 +1,5 @@
 import { test as base, expect } from "@playwright/test";
-import { Bull } from "./bull";
+import { Bull, type BoardOptions } from "./bull";
 import { Screen } from "./screen";
 import { Site } from "./site";
 
@@ -10,7 +10,8 @@ export * from "./jobs";
 export { Screen };
 export { LOGIN_PAGE, type Site } from "./site";
 
-export const test = base.extend<{ site: Site; bull: Bull; ui: Screen }>({
+export const test = base.extend<{ site: Site; bull: Bull; ui: Screen; board: BoardOptions }>({
+  board: [{}, { option: true }],
   ui: ({ page }, use) => use(new Screen(page)),
   site: async ({ context }, use) => {
     const site = await Site.start();
@@ -19,8 +20,8 @@ export const test = base.extend<{ site: Site; bull: Bull; ui: Screen }>({
     await site.stop();
     expect(site.problems, "page errors, panics and CSP violations").toEqual([]);
   },
-  bull: async ({}, use) => {
-    const bull = await Bull.start();
+  bull: async ({ board }, use) => {
+    const bull = await Bull.start(board);
     await use(bull);
     await bull.stop();
   },

@@ -7,10 +7,10 @@ use rustc_hash::FxHashSet;
 use super::console::Topic;
 use super::platform::together;
 use super::session::Session;
-use crate::backend::{Fault, FaultKind, Reply, Whereabouts};
+use crate::backend::{Background, Fault, FaultKind, Reply, Whereabouts};
 use crate::domain::export::Exported;
 use crate::domain::inventory::Slot;
-use crate::domain::letter::{Status, Text};
+use crate::domain::letter::{Identity, Status, Text};
 use crate::domain::time::{Millis, SECOND};
 
 const READS_AT_ONCE: usize = 4;
@@ -77,6 +77,10 @@ impl Session {
         }
         self.list_soon();
         Ok(payload)
+    }
+
+    pub async fn background(&self, identity: &Identity) -> Result<Background, Fault> {
+        self.patiently(&|| self.backend().adapter.background(identity)).await
     }
 
     /// Reads the payloads that the search could not yet decide on.

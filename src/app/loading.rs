@@ -14,8 +14,9 @@ use crate::domain::capability::Queue;
 use crate::domain::facet::Facet;
 use crate::domain::inventory::{Arrival, Reading};
 use crate::domain::letter::{Identity, Status, Text};
+use crate::domain::order::sorted;
 use crate::domain::query::{Field, Query};
-use crate::domain::time::Millis;
+use crate::domain::time::{MINUTE, Millis, SECOND};
 
 const QUEUES_AT_ONCE: usize = 4;
 /// Small enough to take in without a pause that can be felt.
@@ -30,6 +31,15 @@ const LETTERS_A_POLL: usize = 100;
 const LETTERS_A_POLL_NEWEST_FIRST: usize = 2;
 /// One queue's newest letter is checked every so many polls, for one that arrived as another left.
 const POLLS_BETWEEN_PEEKS: usize = 6;
+/// A queue whose count cannot show an arrival has its newest letter checked about this often.
+const BETWEEN_PEEKS_WHEN_FULL: Millis = 20 * SECOND;
+/// A peek may bring the counts of all queues, so a poll's peeks are limited to this many counts between them.
+const MOST_COUNTS_A_POLL: usize = 200;
+const MOST_PEEKS_A_POLL: usize = 10;
+/// A queue that may have changed unseen for longer than this, and three polls, is behind.
+const LONGEST_DOUBT: Millis = 30 * SECOND;
+/// After an arrival that its count did not show, a queue is taken to be full for this long.
+const SUSPICION: Millis = 10 * MINUTE;
 /// A server rests this many times as long as a whole pass took, however busy its queue.
 const REST_RATIO: Millis = 4;
 
@@ -48,6 +58,8 @@ pub struct Coverage {
     /// When the server last answered a whole poll.
     pub answered_at: Option<Millis>,
     pub is_paused: bool,
+    /// How many queues may have had changes for a while that are not listed.
+    pub queues_behind: usize,
 }
 
 #[derive(Default)]
@@ -61,6 +73,8 @@ pub(super) struct Loader {
     is_shown: Cell<bool>,
     is_started: Cell<bool>,
     polls: Cell<usize>,
+    /// Passes that are only a safety net take turns, or many small queues would all be read again and again.
+    next_safety_poll: Cell<usize>,
     alarm: Alarm,
 }
 
@@ -68,6 +82,8 @@ pub(super) struct Loader {
 #[derive(Clone, Default)]
 struct Track {
     is_loaded: bool,
+    /// The last whole pass accounted for every letter.
+    is_settled: bool,
     revision: Option<String>,
     /// The server's count less ours, where a pass showed that the difference is real.
     surplus: isize,
@@ -75,6 +91,15 @@ struct Track {
     unlisted: usize,
     next_whole_poll: usize,
     rests_until: Millis,
+    /// The count to which the server trims the queue, and when its first letter expires.
+    limits: (Option<usize>, Option<Millis>),
+    is_suspect_until: Millis,
+    activity: Option<String>,
+    /// It has been at work since its newest letter was checked.
+    is_active: bool,
+    peeked_at: Millis,
+    /// When its count last agreed with ours.
+    agreed_at: Millis,
 }
 
 struct Pass {
@@ -163,14 +188,21 @@ impl Session {
     async fn poll(&self) -> Result<(), Fault> {
         self.loader.polls.set(self.loader.polls.get() + 1);
         let adapter = &self.backend().adapter;
-        let (queues, newest) = match self.queue_to_peek() {
-            Some(queue) => adapter.peek(&queue).await?,
-            None => (adapter.queues().await?, None),
-        };
-        self.adopt(queues);
-        let arrival = newest.filter(|newest| self.triage().inventory.find(newest).is_none());
+        let peeked = self.queues_to_peek();
+        let peeks = together(peeked.iter().map(|queue| adapter.peek(queue))).await;
+        let (mut queues, mut arrivals) = (None, Vec::new());
+        for (name, (counted, newest)) in peeked.iter().zip(peeks).filter_map(|(name, peek)| Some((name, peek.ok()?))) {
+            let arrival = newest.filter(|newest| self.triage().inventory.find(newest).is_none());
+            self.note_peek(name, &counted, arrival.is_some());
+            arrivals.extend(arrival);
+            queues = Some(counted);
+        }
+        self.adopt(match queues {
+            Some(queues) => queues,
+            None => adapter.queues().await?,
+        });
         let queue_count = self.queues().len();
-        let passes = (0..queue_count).filter_map(|index| self.due_pass(index, arrival.as_ref())).collect();
+        let passes = (0..queue_count).filter_map(|index| self.due_pass(index, &arrivals)).collect();
         let passes = RefCell::new(passes);
         let outcome = together((0..QUEUES_AT_ONCE).map(|_| self.take_turns(&passes))).await.into_iter().collect();
         if !self.is_engaged() && self.triage().counts.held > 0 {
@@ -207,7 +239,9 @@ impl Session {
         for queue in &queues {
             inventory.name_queue(&queue.name);
             let track = earlier.iter().find(|(old, _)| old.name == queue.name).map(|(_, track)| track.clone());
-            self.loader.tracks.borrow_mut().push(track.unwrap_or_default());
+            let mut track: Track = track.unwrap_or_default();
+            track.is_active |= std::mem::replace(&mut track.activity, queue.activity.clone()) != queue.activity;
+            self.loader.tracks.borrow_mut().push(track);
             if !self.is_in_scope(queue) {
                 inventory.sweep(queue, reading, true);
             }
@@ -221,20 +255,33 @@ impl Session {
         scope.is_empty() || scope.iter().any(|name| name.eq_ignore_ascii_case(&queue.name))
     }
 
-    fn due_pass(&self, index: usize, arrival: Option<&Identity>) -> Option<Pass> {
+    fn due_pass(&self, index: usize, arrivals: &[Identity]) -> Option<Pass> {
         let (queue, track) = (self.queues()[index].clone(), self.loader.tracks.borrow()[index].clone());
         let (traits, polls) = (self.traits(), self.loader.polls.get());
         let pending = self.triage().inventory.pending_in(&queue);
         if !self.is_in_scope(&queue) || (queue.count == Some(0) && pending == 0) {
-            self.loader.tracks.borrow_mut()[index] =
-                Track { is_loaded: true, next_whole_poll: polls + POLLS_BETWEEN_WHOLE_PASSES, ..Track::default() };
+            self.loader.tracks.borrow_mut()[index] = Track {
+                is_loaded: true,
+                next_whole_poll: polls + POLLS_BETWEEN_WHOLE_PASSES,
+                agreed_at: self.elapsed(),
+                peeked_at: self.elapsed(),
+                ..Track::default()
+            };
             return None;
         }
         let is_revised = queue.revision != track.revision && !traits.lists_newest_first;
-        let is_whole =
-            !track.is_loaded || ((is_revised || polls >= track.next_whole_poll) && self.may_read_whole(&track));
-        let seems_changed = queue.count.is_none_or(|count| count as isize != pending as isize + track.surplus)
-            || arrival.is_some_and(|arrival| queue.holds(&arrival.queue));
+        let is_due =
+            polls >= track.next_whole_poll && (!track.is_settled || polls >= self.loader.next_safety_poll.get());
+        let is_whole = !track.is_loaded || ((is_revised || is_due) && self.may_read_whole(&track));
+        if is_whole && track.is_settled && traits.lists_newest_first {
+            self.loader.next_safety_poll.set(polls + POLLS_BETWEEN_WHOLE_PASSES.max(self.queues().len()));
+        }
+        let counts_differ = queue.count.is_some_and(|count| count as isize != pending as isize + track.surplus);
+        if !counts_differ || self.shared.journal.is_sending_any() {
+            self.loader.tracks.borrow_mut()[index].agreed_at = self.elapsed();
+        }
+        let seems_changed =
+            counts_differ || queue.count.is_none() || arrivals.iter().any(|arrival| queue.holds(&arrival.queue));
         let is_worth_reading = seems_changed
             && (traits.lists_newest_first || queue.count.is_none() || self.elapsed() >= track.rests_until);
         (is_whole || is_worth_reading).then(|| Pass {
@@ -250,11 +297,51 @@ impl Session {
         })
     }
 
-    fn queue_to_peek(&self) -> Option<Text> {
-        let (queues, poll) = (self.queues(), self.loader.polls.get());
-        let filled: Vec<_> = queues.iter().filter(|queue| queue.count != Some(0) && self.is_in_scope(queue)).collect();
-        let queue = filled.get(poll / POLLS_BETWEEN_PEEKS % filled.len().max(1))?;
-        (self.traits().lists_newest_first && poll % POLLS_BETWEEN_PEEKS == 0).then(|| queue.name.clone())
+    /// The full queues that are due, then one that has been at work, or now and then any one.
+    fn queues_to_peek(&self) -> Vec<Text> {
+        let (queues, tracks) = (self.queues(), self.loader.tracks.borrow());
+        let filled = queues.iter().zip(tracks.iter()).filter(|(queue, track)| {
+            self.traits().lists_newest_first && track.is_loaded && queue.count != Some(0) && self.is_in_scope(queue)
+        });
+        let longest_first = sorted(filled.collect(), |a, b| a.1.peeked_at.cmp(&b.1.peeked_at));
+        let due_by = self.elapsed() + self.config().poll - BETWEEN_PEEKS_WHEN_FULL;
+        let (full, others): (Vec<_>, Vec<_>) = longest_first
+            .into_iter()
+            .partition(|(queue, track)| track.peeked_at <= due_by && self.hides_arrivals(queue, track));
+        let is_any_due = self.loader.polls.get().is_multiple_of(POLLS_BETWEEN_PEEKS);
+        let due = full.into_iter().chain(others.into_iter().find(|(_, track)| is_any_due || track.is_active));
+        let most = (MOST_COUNTS_A_POLL / queues.len().max(1)).clamp(1, MOST_PEEKS_A_POLL);
+        due.take(most).map(|(queue, _)| queue.name.clone()).collect()
+    }
+
+    /// Whether the server may drop an old letter for each new one. A worker's own limit shows only as a round count.
+    fn hides_arrivals(&self, queue: &Queue, track: &Track) -> bool {
+        let ((limit, expires_at), count) = (track.limits, queue.count.unwrap_or(0));
+        count > 0
+            && (limit.is_some_and(|limit| count >= limit)
+                || expires_at.is_some_and(|at| at <= self.shared.platform.now())
+                || count.is_multiple_of(100)
+                || self.elapsed() < track.is_suspect_until)
+    }
+
+    fn note_peek(&self, name: &Text, counted: &[Queue], has_arrival: bool) {
+        let queues = self.queues();
+        let Some(index) = queues.iter().position(|queue| queue.name == *name) else { return };
+        let (track, now) = (&mut self.loader.tracks.borrow_mut()[index], counted.iter().find(|now| now.name == *name));
+        (track.peeked_at, track.is_active) = (self.elapsed(), false);
+        track.activity = now.and_then(|now| now.activity.clone());
+        if has_arrival && now.is_some_and(|now| now.count == queues[index].count) {
+            track.is_suspect_until = self.elapsed() + SUSPICION;
+        }
+    }
+
+    fn queues_behind(&self) -> usize {
+        let since = self.elapsed() - LONGEST_DOUBT.max(3 * self.config().poll);
+        let is_behind = |(queue, track): &(&Queue, &Track)| {
+            let is_unpeeked = self.traits().lists_newest_first && track.peeked_at < since;
+            track.is_loaded && (track.agreed_at < since || (is_unpeeked && self.hides_arrivals(queue, track)))
+        };
+        self.queues().iter().zip(self.loader.tracks.borrow().iter()).filter(is_behind).count()
     }
 
     /// Not during a run: its writes would shift the pages.
@@ -296,6 +383,11 @@ impl Session {
             return Ok(None);
         };
         if has_met_known && !pass.is_whole && self.may_stop_early(&pass) {
+            let track = &mut self.loader.tracks.borrow_mut()[pass.index];
+            (track.peeked_at, track.is_active) = (pass.began_at, false);
+            if pass.queue.count == Some(self.triage().inventory.pending_in(&pass.queue)) {
+                track.agreed_at = self.elapsed();
+            }
             return Ok(None);
         }
         let fitting = PAGE_BYTES / (bytes / listed.max(1)).max(1);
@@ -330,8 +422,16 @@ impl Session {
             if self.traits().lists_newest_first { LETTERS_A_POLL_NEWEST_FIRST } else { LETTERS_A_POLL };
         let polls_to_wait = if is_settled { POLLS_BETWEEN_WHOLE_PASSES.max(pending / letters_a_poll) } else { 1 };
         let surplus = pass.queue.count.filter(|_| is_settled && !self.shared.journal.is_sending_any());
-        self.loader.tracks.borrow_mut()[pass.index] = Track {
+        let track = &mut self.loader.tracks.borrow_mut()[pass.index];
+        *track = Track {
             is_loaded: true,
+            is_settled,
+            limits: inventory.retention_limits(&pass.queue),
+            is_suspect_until: track.is_suspect_until,
+            activity: track.activity.take(),
+            is_active: false,
+            peeked_at: pass.began_at,
+            agreed_at: self.elapsed(),
             revision: pass.queue.revision.clone(),
             surplus: surplus.map_or(0, |count| count as isize - pending as isize),
             unlisted: pass.queue.count.filter(|_| is_settled).map_or(0, |count| count.saturating_sub(pass.seen)),
@@ -349,7 +449,9 @@ impl Session {
             (tracks.iter().all(|track| track.is_loaded), tracks.iter().map(|track| track.unlisted).sum::<usize>())
         };
         let is_capped = (is_full && unlisted > 0) || !self.loader.scope.borrow().is_empty();
+        let queues_behind = self.queues_behind();
         self.cover(|coverage| {
+            coverage.queues_behind = queues_behind;
             coverage.is_loaded |= is_loaded;
             (coverage.is_capped, coverage.hidden) = (is_capped, if is_capped { 0 } else { unlisted });
         });

@@ -176,6 +176,7 @@ impl From<Broken> for Fault {
 
 /// The telling part of an error body, wherever the common frameworks put it.
 fn explanation(body: Json<'_>) -> Option<Cow<'_, str>> {
-    let places = ["/message", "/error/message", "/error/key", "/error", "/detail/0/msg", "/detail", "/title"];
+    let places =
+        ["/message", "/data/message", "/error/message", "/error/key", "/error", "/detail/0/msg", "/detail", "/title"];
     places.iter().find_map(|place| body.pointer(place)?.string())
 }

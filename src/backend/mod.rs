@@ -13,6 +13,7 @@ mod rest;
 mod transport;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
 
@@ -22,9 +23,10 @@ pub use transport::{Broken, Clock, Method, Request, Response, Transport};
 
 use crate::domain::capability::{Action, Queue, Traits};
 use crate::domain::json::Json;
-use crate::domain::letter::{Delivered, Identity, Text};
+use crate::domain::letter::{Delivered, Identity, Letter, Text};
 use crate::domain::run::Target;
 use crate::domain::settings::{Invalid, Section};
+use crate::domain::side_effect::{Affected, SideEffect};
 use crate::domain::time::Millis;
 
 pub type Reply<'a, T> = LocalBoxFuture<'a, Result<T, Fault>>;
@@ -56,7 +58,24 @@ pub trait Backend {
     /// Reads one letter afresh, with its payload.
     fn look<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Whereabouts>;
 
-    /// The same, with whatever else takes further requests to learn.
+    /// The same just before a write: the letter comes with every side effect that the action would have now.
+    fn recheck<'a>(&'a self, _action: Action, identity: &'a Identity) -> Reply<'a, Whereabouts> {
+        self.look(identity)
+    }
+
+    /// Each letter's side effects for a dialog, with as many requests as an operator can wait for.
+    fn side_effects<'a>(&'a self, action: Action, letters: &'a [Arc<Letter>]) -> Reply<'a, Vec<Vec<SideEffect>>> {
+        Box::pin(
+            async move { Ok(letters.iter().map(|letter| letter.side_effects_of(action).cloned().collect()).collect()) },
+        )
+    }
+
+    /// What only the details show.
+    fn background<'a>(&'a self, _identity: &'a Identity) -> Reply<'a, Background> {
+        Box::pin(async { Ok(Background::default()) })
+    }
+
+    /// Reads one letter with whatever else takes further requests to learn.
     fn inspect<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Whereabouts> {
         self.look(identity)
     }
@@ -123,6 +142,39 @@ pub enum Whereabouts {
     Gone,
     /// The API has no way to ask.
     Untold,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Background {
+    /// The jobs of the letter's flow, each parent before its children. Empty if it is in none.
+    pub flow: Vec<FlowJob>,
+    /// What its handler logged.
+    pub logs: Vec<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FlowJob {
+    pub depth: usize,
+    pub queue: Text,
+    pub id: Text,
+    pub name: Option<Text>,
+    /// In the server's word.
+    pub state: Text,
+}
+
+impl FlowJob {
+    /// A server may list a queue under its name with a prefix.
+    pub fn is(&self, identity: &Identity) -> bool {
+        self.id == identity.id && identity.queue.ends_with(&*self.queue)
+    }
+
+    pub fn is_dead_letter(&self) -> bool {
+        &*self.state == "failed"
+    }
+
+    fn affected(&self) -> Affected {
+        Affected { queue: self.queue.clone(), name: self.id.clone(), is_dead_letter: self.is_dead_letter() }
+    }
 }
 
 #[derive(Clone, Debug)]

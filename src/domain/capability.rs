@@ -44,8 +44,8 @@ pub struct Queue {
     pub purge: Option<Capability>,
     /// What to know before a replay: no worker, a paused queue.
     pub replay_warnings: Vec<String>,
-    /// Every handler that a replay reaches, where that is not just the one that failed.
-    pub handlers: Vec<Text>,
+    /// Changes when the queue's workers or producers do something, which is when a letter may have failed.
+    pub activity: Option<String>,
     /// What to know at all times, such as that the server is about to evict letters.
     pub notice: Option<String>,
 }
@@ -61,7 +61,7 @@ impl Queue {
             discard: Err("This backend cannot discard."),
             purge: None,
             replay_warnings: Vec::new(),
-            handlers: Vec::new(),
+            activity: None,
             notice: None,
         }
     }

@@ -14,6 +14,7 @@ use super::location::Choice;
 use super::order::sort_indexes;
 use super::query::Sieve;
 use super::run::CauseNote;
+use super::side_effect::Retention;
 use super::sort::Column;
 use super::time::Millis;
 
@@ -137,7 +138,7 @@ impl Inventory {
     }
 
     /// Newest first as of the last [`Inventory::order`], and letters without a time last.
-    pub fn entries(&self) -> impl Iterator<Item = (Slot, &Entry)> {
+    pub fn entries(&self) -> impl DoubleEndedIterator<Item = (Slot, &Entry)> {
         self.newest_first.iter().filter_map(|index| Some((Slot(*index), self.get(Slot(*index))?)))
     }
 
@@ -147,12 +148,30 @@ impl Inventory {
         symbol.and_then(|symbol| self.pending.get(symbol.index()).copied()).unwrap_or(in_all)
     }
 
-    fn slots_in(&self, queue: &Queue) -> impl Iterator<Item = Slot> {
+    fn slots_in(&self, queue: &Queue) -> impl DoubleEndedIterator<Item = Slot> {
         let symbol = (!queue.name.is_empty()).then(|| self.dictionary(Facet::Queue).find(&queue.name));
         let is_in_queue = move |entry: &Entry| symbol.is_none_or(|symbol| symbol == Some(entry.symbol(Facet::Queue)));
         self.entries()
             .filter(move |(_, entry)| entry.status == Status::Pending && is_in_queue(entry))
             .map(|(slot, _)| slot)
+    }
+
+    /// The pending letters that the server deletes if a job with this retention fails at `moment`, oldest first.
+    pub fn past_retention(&self, queue: &Queue, retention: Retention, moment: Millis) -> Vec<Slot> {
+        let surplus = retention.count.map_or(0, |count| self.pending_in(queue).saturating_sub(count));
+        let is_expired = |slot: Slot| {
+            let failed_at = self.get(slot).and_then(|entry| entry.failed_at);
+            failed_at.zip(retention.age).is_some_and(|(failed_at, age)| failed_at + age <= moment)
+        };
+        let oldest_first = self.slots_in(queue).rev().enumerate();
+        oldest_first.take_while(|(rank, slot)| *rank < surplus || is_expired(*slot)).map(|(_, slot)| slot).collect()
+    }
+
+    /// The smallest count that the queue's letters are kept to, and when the first of them expires.
+    pub fn retention_limits(&self, queue: &Queue) -> (Option<usize>, Option<Millis>) {
+        let letters = || self.slots_in(queue).filter_map(|slot| Some(&self.get(slot)?.letter));
+        let counts = letters().filter_map(|letter| letter.retention?.count);
+        (counts.min(), letters().filter_map(|letter| letter.retention.and(letter.expires_at)).min())
     }
 
     pub fn dictionary(&self, facet: Facet) -> &Dictionary {

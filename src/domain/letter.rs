@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::capability::Action;
 use super::category::Category;
 use super::json::Json;
+use super::side_effect::{Retention, SideEffect};
 use super::time::Millis;
 
 /// Text that is shared rather than copied.
@@ -54,6 +56,9 @@ pub struct Letter {
     pub expires_at: Option<Millis>,
     /// A JSON value.
     pub headers: Option<Text>,
+    pub retention: Option<Retention>,
+    /// Of any action, as far as this reading shows them.
+    pub side_effects: Box<[SideEffect]>,
     pub restriction: Option<Restriction>,
 }
 
@@ -82,17 +87,9 @@ impl Restriction {
 
 impl Letter {
     /// Sets the error from a message and a stack trace that may repeat it.
-    ///
-    /// JavaScript's trace begins with the class and the message, and only it names the class. But a trace can be left
-    /// over from an earlier failure, so it is believed only where it quotes the message.
     pub fn set_error(&mut self, message: Option<&str>, trace: Option<&str>) {
         let (message, trace) = (message.unwrap_or_default(), trace.unwrap_or_default());
-        let heading = trace.split_once(": ").filter(|(class, rest)| !class.contains('\n') && rest.starts_with(message));
-        let end = heading.map(|(class, _)| class.len() + 2 + message.len()).filter(|_| !message.is_empty());
-        let (error, frames) = match end.map(|end| trace.split_at(end)) {
-            Some((error, frames)) if frames.is_empty() || frames.starts_with('\n') => (error, frames),
-            _ => (message, trace),
-        };
+        let (error, frames) = split_trace(message, trace).unwrap_or((message, trace));
         let present = |text: &str| (!text.trim().is_empty()).then(|| text.trim_start_matches('\n').into());
         (self.error, self.stack) = (present(error), present(frames));
     }
@@ -124,6 +121,10 @@ impl Letter {
         }
     }
 
+    pub fn side_effects_of(&self, action: Action) -> impl Iterator<Item = &SideEffect> {
+        self.side_effects.iter().filter(move |effect| effect.kind.action() == action)
+    }
+
     /// "Shop → Warehouse", with whichever ends are known.
     pub fn route(&self) -> Option<String> {
         let [source, target] = [&self.source, &self.target].map(|end| end.as_deref().unwrap_or_default());
@@ -140,6 +141,23 @@ impl Letter {
         let has_more_retries = self.retries.zip(other.retries).is_some_and(|(ours, theirs)| ours != theirs);
         self.identity == other.identity && (self.identity.failed_at.is_some() || !has_more_retries)
     }
+}
+
+/// A trace's heading and its frames, if the heading quotes the message.
+///
+/// JavaScript's trace begins with the class and the message, and only it names the class. But a trace can be left over
+/// from an earlier failure, so one that has another message is not believed.
+pub fn split_trace<'a>(message: &str, trace: &'a str) -> Option<(&'a str, &'a str)> {
+    let first_line = trace.lines().next()?;
+    if message.trim().is_empty() {
+        let class = first_line.trim_end().trim_end_matches(':');
+        // A plain `Error` says nothing, and is also what a stack begins with when only its frames were kept.
+        let is_class = class.starts_with(char::is_alphabetic) && !class.contains(": ") && class != "Error";
+        return is_class.then(|| (class, &trace[first_line.len()..]));
+    }
+    let (class, _) = first_line.split_once(": ")?;
+    let frames = trace[class.len() + 2..].strip_prefix(message)?;
+    (frames.is_empty() || frames.starts_with('\n')).then(|| trace.split_at(trace.len() - frames.len()))
 }
 
 /// A message, through all of its failures and replays.
@@ -222,6 +240,14 @@ mod tests {
     fn the_class_comes_from_a_trace_that_quotes_the_message() {
         let expected = (Some("TypeError: a: b".into()), Some("    at f".into()));
         assert_eq!(error_of("a: b", "TypeError: a: b\n    at f"), expected);
+    }
+
+    #[test]
+    fn an_error_without_a_message_is_its_class() {
+        let error = |trace| error_of("", trace).0;
+        assert_eq!(error("AggregateError [ECONNREFUSED]: \n    at f").unwrap(), "AggregateError [ECONNREFUSED]");
+        assert_eq!(error("CardDeclinedError\n    at f").unwrap(), "CardDeclinedError");
+        assert_eq!(error("    at f (a.js:1:2)"), None);
     }
 
     #[test]

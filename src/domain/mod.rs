@@ -22,6 +22,7 @@ pub mod run;
 pub mod scroll;
 pub mod selection;
 pub mod settings;
+pub mod side_effect;
 pub mod sort;
 pub mod spelling;
 pub mod time;

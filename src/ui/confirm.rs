@@ -9,7 +9,8 @@ use super::{Ui, acting, export};
 use crate::app::Terms;
 use crate::browser::locale::{self, counted, number};
 use crate::domain::capability::Action;
-use crate::domain::run::{Guard, Pace, Plan};
+use crate::domain::run::{Guard, Inclusion, Pace, Plan};
+use crate::domain::side_effect::{Consent, SideEffectKind, SideEffectNote};
 use crate::domain::time::{Millis, SECOND};
 
 /// Above this many, a discard's count must be typed.
@@ -20,7 +21,7 @@ const MOST_CAUSES_SHOWN: usize = 6;
 struct Form {
     plan: StoredValue<Rc<Plan>, LocalStorage>,
     count: Memo<usize>,
-    force: RwSignal<bool>,
+    inclusion: Memo<Inclusion>,
     reextract: RwSignal<bool>,
     /// The pace's numbers, and the seconds that the trial waits, as typed.
     pace: [RwSignal<String>; 4],
@@ -33,10 +34,17 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
     let (action, session) = (plan.action, ui.session());
     let Terms { pace: Pace { first, rate, stop_percent }, trial_seconds, .. } = session.usual_terms(plan);
     let (stored, force) = (StoredValue::new_local(plan.clone()), RwSignal::new(false));
+    let ticks: Vec<_> =
+        plan.side_effects(Consent::Tick).into_iter().map(|effect| (effect, RwSignal::new(false))).collect();
+    let boxes: Vec<_> = ticks.iter().map(|(effect, is_ticked)| side_effect_box(ui, plan, effect, *is_ticked)).collect();
+    let inclusion = Memo::new(move |_| Inclusion {
+        force: force.get(),
+        side_effects: ticks.iter().filter(|(_, is_ticked)| is_ticked.get()).map(|((kind, ..), _)| *kind).collect(),
+    });
     let form = Form {
         plan: stored,
-        count: Memo::new(move |_| stored.read_value().write_count(force.get())),
-        force,
+        count: Memo::new(move |_| stored.read_value().write_count(&inclusion.read())),
+        inclusion,
         reextract: RwSignal::new(reextract),
         pace: [first.to_string(), rate.to_string(), stop_percent.to_string(), trial_seconds.to_string()]
             .map(RwSignal::new),
@@ -67,9 +75,10 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
         .map(|warning| view! { <p class="note warning">{warning}</p> }.into_any());
     let content = view! {
         <p class="muted">{format!("{} · {}. {consequence}", session.backend().name, plan.scope)}</p>
-        {move || causes(&form.plan.read_value(), force.get())}
+        {move || causes(&form.plan.read_value(), &inclusion.read())}
         {warnings.collect::<Vec<_>>()}
-        {move || siblings(&form.plan.read_value(), force.get())}
+        {move || siblings(&form.plan.read_value(), &inclusion.read())}
+        {boxes}
         {force_box(ui, plan, force)}
         {(is_replay && session.traits().can_reextract).then(|| checkbox("Re-extract from source", form.reextract))}
         <div class="form">
@@ -93,8 +102,8 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
     modal(ui, Signal::derive(title), content.into_any())
 }
 
-fn causes(plan: &Plan, force: bool) -> Option<AnyView> {
-    let causes = plan.causes(force);
+fn causes(plan: &Plan, inclusion: &Inclusion) -> Option<AnyView> {
+    let causes = plan.causes(inclusion);
     let row = |(planned, count): &(&crate::domain::run::Planned, usize)| {
         let id = (plan.letters.len() == 1).then(|| view! { <code>{planned.letter.identity.id.to_string()}</code> });
         view! { <li><b>{number(*count)}</b>{category_badge(planned.category)}{id}{cause_text(&planned.cause)}</li> }
@@ -108,13 +117,44 @@ fn causes(plan: &Plan, force: bool) -> Option<AnyView> {
     (!rows.is_empty()).then(|| view! { <ul class="tally" aria-label="Causes">{rows}{rest}</ul> }.into_any())
 }
 
-fn siblings(plan: &Plan, force: bool) -> Option<AnyView> {
-    let repeats = plan.included(force).count() - plan.write_count(force);
+fn siblings(plan: &Plan, inclusion: &Inclusion) -> Option<AnyView> {
+    let repeats = plan.included(inclusion).count() - plan.write_count(inclusion);
     let text = format!(
         "{} a message that also failed in another handler. Each message is sent once.",
         counted(repeats, "letter repeats", "letters repeat")
     );
     (repeats > 0).then(|| view! { <p class="note neutral">{text}</p> }.into_any())
+}
+
+/// Says which letters are left out for a side effect, with the box that brings them in.
+fn side_effect_box(
+    ui: Ui,
+    plan: &Plan,
+    (kind, count, note): &(SideEffectKind, usize, SideEffectNote),
+    is_ticked: RwSignal<bool>,
+) -> AnyView {
+    let (letters, at_risk) = (counted(*count, "letter is", "letters are"), plan.at_risk.clone());
+    let them = if *count == 1 { "it" } else { "them" };
+    let (reach, label) = match kind {
+        SideEffectKind::TrimsQueue => {
+            let others = counted(at_risk.len(), "dead letter", "dead letters");
+            (format!("{others} would be deleted."), format!("Include {them}, though a failure deletes {others}"))
+        }
+        SideEffectKind::RunsParent => {
+            (format!("Parents: {}.", note.list()), format!("Include {them}, and let the parents run without {them}"))
+        }
+        _ => (format!("Children: {}.", note.list()), format!("Include {them}, and delete the children too")),
+    };
+    let download = (*kind == SideEffectKind::TrimsQueue)
+        .then(|| button("link", "Download those at risk (unmasked)", move || export::json_lines(ui, at_risk.clone())));
+    let standing = move || format!("{letters} {}. ", if is_ticked.get() { "included" } else { "left out" });
+    view! {
+        <div class="note warning side-effect">
+            <p>{standing}{kind.reason()}" "{reach}{download}</p>
+            {checkbox(label, is_ticked)}
+        </div>
+    }
+    .into_any()
 }
 
 fn force_box(ui: Ui, plan: &Plan, force: RwSignal<bool>) -> Option<AnyView> {
@@ -171,7 +211,7 @@ fn download_button(ui: Ui, form: Form) -> AnyView {
     let download = move || {
         export::json_lines(
             ui,
-            form.plan.read_value().included(form.force.get_untracked()).map(|planned| planned.slot).collect(),
+            form.plan.read_value().included(&form.inclusion.get_untracked()).map(|planned| planned.slot).collect(),
         )
     };
     let label = move || {
@@ -196,7 +236,11 @@ fn confirm_button(ui: Ui, form: Form) -> AnyView {
         _ if count == 0 => Err("There is nothing to send."),
         None => Err("The limits must be whole numbers, and the share at most 100."),
         _ if !is_proven => Err("Type the confirmation above first."),
-        _ if ui.session().job().is_some() && action != Action::Replay => Err("Letters are still being read."),
+        _ if ui.session().job().is_some()
+            && (action != Action::Replay || !form.plan.read_value().at_risk.is_empty()) =>
+        {
+            Err("Letters are still being read.")
+        }
         Some(_) => Ok(()),
     };
     let confirm = move || {
@@ -205,7 +249,7 @@ fn confirm_button(ui: Ui, form: Form) -> AnyView {
             ui.prefer(&|preferences| preferences.operator = form.operator.get_untracked().trim().into());
         }
         let terms = Terms {
-            force: form.force.get_untracked(),
+            inclusion: form.inclusion.get_untracked(),
             reextract: form.reextract.get_untracked(),
             note: form.note.get_untracked(),
             pace,

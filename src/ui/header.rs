@@ -91,6 +91,11 @@ fn live_badge(ui: Ui) -> AnyView {
     let (class, label, name) = match (coverage.is_paused, coverage.fault) {
         (true, _) => ("pill live neutral", "Paused", "Paused: resume live refresh"),
         (false, Some(_)) => ("pill live danger", "Offline", "Offline: pause live refresh"),
+        (false, None) if coverage.queues_behind > 0 => (
+            "pill live warning",
+            "Behind",
+            "Behind: some queues may have new letters that are not listed yet. Pause refresh",
+        ),
         (false, None) => ("pill live success", "Live", "Live: pause refresh"),
     };
     let toggle = move |_| ui.session().set_paused(!coverage.is_paused);

@@ -3,12 +3,17 @@
 use super::stint::{MOST_FAULTS, Stint};
 use crate::app::platform::together;
 use crate::backend::{Accepted, Fault, FaultKind, Order, Position, Whereabouts};
-use crate::domain::capability::Action;
+use crate::domain::capability::{Action, Queue};
+use crate::domain::letter::Letter;
 use crate::domain::run::{Outcome, Step, Target};
+use crate::domain::side_effect::{Consent, SideEffect, SideEffectKind, SideEffectNote};
 use crate::domain::time::{Millis, SECOND};
 
 /// A second look older than this is not "just before" the write.
 const OLDEST_LOOK: Millis = SECOND;
+
+/// How long after the run's last write a parent goes on waiting for its children.
+const LONGEST_WAIT: Millis = 60 * SECOND;
 
 /// A target and its place in the run.
 pub(super) type Claimed = (usize, Target);
@@ -34,21 +39,21 @@ impl Stint {
     pub(super) async fn deliver(&self, batch: &[Claimed]) -> Vec<Delivery> {
         if self.intent.action != Action::Replay {
             let deliver = async |claimed| match self.look_again(claimed).await {
-                Ok(()) => self.write(claimed).await,
+                Ok(effects) => self.write(claimed, effects).await,
                 Err(delivery) => delivery,
             };
             return together(batch.iter().map(deliver)).await;
         }
         // Replays are written one after another, so that they arrive oldest first.
-        let look = async |claimed| self.look_again(claimed).await.map(|()| self.session.elapsed());
+        let look = async |claimed| self.look_again(claimed).await.map(|effects| (effects, self.session.elapsed()));
         let mut deliveries: Vec<Delivery> = Vec::new();
         for (claimed, look) in batch.iter().zip(together(batch.iter().map(look)).await) {
             let is_held_up = deliveries.iter().any(|earlier| earlier.fault.is_some());
             deliveries.push(match look {
-                Ok(looked_at) if is_held_up || self.session.elapsed() - looked_at > OLDEST_LOOK => {
+                Ok((_, looked_at)) if is_held_up || self.session.elapsed() - looked_at > OLDEST_LOOK => {
                     Delivery::released(claimed.0, None)
                 }
-                Ok(_) => self.write(claimed).await,
+                Ok((effects, _)) => self.write(claimed, effects).await,
                 Err(delivery) => delivery,
             });
         }
@@ -56,12 +61,12 @@ impl Stint {
     }
 
     /// `Err` if the letter must not be written.
-    async fn look_again(&self, (index, target): &Claimed) -> Result<(), Delivery> {
+    async fn look_again(&self, (index, target): &Claimed) -> Result<Vec<SideEffectNote>, Delivery> {
         let session = &self.session;
         let refuse = |reason| Delivery::settled(*index, Outcome::Refused, reason);
         session.allows_writes().map_err(|_| Delivery::released(*index, None))?;
         session.allows_in(self.intent.action, &target.identity.queue).map_err(refuse)?;
-        let found = match session.backend().adapter.look(&target.identity).await {
+        let found = match session.backend().adapter.recheck(self.intent.action, &target.identity).await {
             Ok(found) => found,
             Err(fault) if fault.is_refusal() || self.is_unreadable(*index, target, &fault).await => {
                 return Err(self.refused(*index, &fault));
@@ -70,9 +75,10 @@ impl Stint {
         };
         let reason = match &found {
             Whereabouts::Dead(now) if now.letter.is_same_failure(&target.letter()) => {
-                return now.letter.restriction.map_or(Ok(()), |restriction| Err(refuse(restriction.reason())));
+                session.allows_for(self.intent.action, &now.letter).map_err(refuse)?;
+                return self.consent_to(*index, target, &now.letter).await;
             }
-            Whereabouts::Untold if self.is_still_listed(target) => return Ok(()),
+            Whereabouts::Untold if self.is_still_listed(target) => return Ok(Vec::new()),
             Whereabouts::Dead(now) if now.letter.identity.queue != target.identity.queue => {
                 "Its id now leads to a letter in another queue."
             }
@@ -91,6 +97,44 @@ impl Stint {
             session.forget(&target.identity);
         }
         Err(Delivery::settled(*index, Outcome::Skipped, reason))
+    }
+
+    /// The write's side effects, if each has the consent that it needs.
+    async fn consent_to(
+        &self,
+        index: usize,
+        target: &Target,
+        letter: &Letter,
+    ) -> Result<Vec<SideEffectNote>, Delivery> {
+        let (session, action) = (&self.session, self.intent.action);
+        let mut notes: Vec<_> = letter.side_effects_of(action).map(SideEffect::note).collect();
+        if let Some(retention) = letter.retention.filter(|_| action == Action::Replay) {
+            let (inventory, queue) = (&session.triage().inventory, Queue::new(letter.identity.queue.clone(), None));
+            let own = inventory.find(&letter.identity);
+            let slots = inventory.past_retention(&queue, retention, session.shared.platform.now());
+            let count = slots.iter().filter(|slot| Some(**slot) != own).count();
+            notes
+                .extend((count > 0).then(|| SideEffectNote::of(SideEffectKind::TrimsQueue, count, std::iter::empty())));
+        }
+        let has_dead_child =
+            letter.side_effects_of(action).flat_map(|effect| &effect.affected).any(|one| one.is_dead_letter);
+        for note in &notes {
+            match note.kind.consent() {
+                Consent::Warning => continue,
+                Consent::Tick if target.side_effects.contains(&note.kind) => continue,
+                Consent::Wait if !has_dead_child && session.elapsed() - self.last_write.get() < LONGEST_WAIT => {
+                    session.sleep(SECOND).await;
+                    return Err(Delivery::released(index, None));
+                }
+                _ => {}
+            }
+            return Err(Delivery::settled(
+                index,
+                Outcome::Skipped,
+                &format!("{} ({})", note.kind.reason(), note.list()),
+            ));
+        }
+        Ok(notes)
     }
 
     /// The last list stands in for a second look, where the API has none.
@@ -123,7 +167,8 @@ impl Stint {
     }
 
     /// The only call of `Backend::write`.
-    pub(super) async fn write(&self, (index, target): &Claimed) -> Delivery {
+    pub(super) async fn write(&self, (index, target): &Claimed, side_effects: Vec<SideEffectNote>) -> Delivery {
+        self.last_write.set(self.session.elapsed());
         let (action, force, reextract) = (self.intent.action, self.intent.forced_to.is_some(), self.intent.reextract);
         let order = Order { action, identity: target.identity.clone(), force, reextract };
         self.pacer.borrow_mut().note_sent(self.session.elapsed());
@@ -132,9 +177,11 @@ impl Stint {
                 let outcome =
                     if action == Action::Replay || is_deferred { Outcome::Queued } else { Outcome::Succeeded };
                 self.session.settle(&target.identity, action);
-                Delivery { step: Step { new_id, ..Step::new(*index, outcome) }, fault: None }
+                Delivery { step: Step { new_id, side_effects, ..Step::new(*index, outcome) }, fault: None }
             }
-            Err(fault) if matches!(fault.kind, FaultKind::RateLimited(_) | FaultKind::Unauthorized) => {
+            Err(fault)
+                if matches!(fault.kind, FaultKind::RateLimited(_) | FaultKind::Unauthorized | FaultKind::WrongPath) =>
+            {
                 Delivery::released(*index, Some(fault))
             }
             Err(fault) if fault.is_refusal() => self.refused(*index, &fault),

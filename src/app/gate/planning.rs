@@ -4,16 +4,19 @@ use crate::app::session::Session;
 use crate::domain::capability::{Action, Capability};
 use crate::domain::inventory::Slot;
 use crate::domain::letter::{Letter, Text};
-use crate::domain::run::{Event, Intent, Outcome, Pace, Plan, Run, State, Surroundings, Target};
+use crate::domain::run::{Event, Inclusion, Intent, Outcome, Pace, Plan, Run, State, Surroundings, Target};
+use crate::domain::side_effect::Consent;
 use crate::domain::time::Millis;
+use futures_util::future::{Either, select};
 
 const TARGETS_IN_A_RECORD: usize = 1000;
+const LONGEST_SURVEY: Millis = 5000;
 const USUAL_TRIAL_SECONDS: u32 = 10;
 
 /// What the operator settles in the confirmation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Terms {
-    pub force: bool,
+    pub inclusion: Inclusion,
     pub reextract: bool,
     pub note: String,
     pub pace: Pace,
@@ -38,6 +41,9 @@ impl Session {
 
     pub fn allows_for(&self, action: Action, letter: &Letter) -> Capability {
         self.allows_in(action, &letter.identity.queue)?;
+        if let Some(effect) = letter.side_effects_of(action).find(|effect| effect.kind.consent() == Consent::Never) {
+            return Err(effect.kind.reason());
+        }
         letter.restriction.filter(|_| action != Action::Purge).map_or(Ok(()), |restriction| Err(restriction.reason()))
     }
 
@@ -52,12 +58,7 @@ impl Session {
 
     /// Fixes the letters now. Whatever arrives later is never touched.
     pub fn freeze(&self, action: Action, slots: &[Slot], scope: String, is_hand_picked: bool) -> Plan {
-        let (triage, queues) = (self.triage(), self.queues());
-        let allows = |action, letter: &Letter| self.allows_for(action, letter);
-        let now = self.shared.platform.now();
-        let around =
-            Surroundings { inventory: &triage.inventory, queues: &queues, traits: self.traits(), allows: &allows, now };
-        let mut plan = Plan::freeze(action, slots, scope, is_hand_picked, &around);
+        let mut plan = self.with_surroundings(|around| Plan::freeze(action, slots, scope, is_hand_picked, around));
         let coverage = self.coverage();
         if !is_hand_picked && (!coverage.is_loaded || coverage.is_capped || coverage.hidden > 0) {
             plan.warnings
@@ -66,8 +67,28 @@ impl Session {
         plan
     }
 
-    /// Completes a plan with what any tab has already sent.
+    fn with_surroundings<T>(&self, read: impl FnOnce(&Surroundings) -> T) -> T {
+        let (triage, queues, now) = (self.triage(), self.queues(), self.shared.platform.now());
+        let allows = |action, letter: &Letter| self.allows_for(action, letter);
+        read(&Surroundings {
+            inventory: &triage.inventory,
+            queues: &queues,
+            traits: self.traits(),
+            allows: &allows,
+            now,
+        })
+    }
+
+    /// Completes a plan with its side effects, and with what any tab has already sent.
     pub async fn consult_guard(&self, plan: &mut Plan) -> Result<(), String> {
+        let letters: Vec<_> = plan.letters.iter().map(|planned| planned.letter.clone()).collect();
+        // Without an answer the list's word stands, and the gate asks again before each write.
+        let survey = self.backend().adapter.side_effects(plan.action, &letters);
+        let surveyed = match select(survey, self.shared.platform.sleep(LONGEST_SURVEY)).await {
+            Either::Left((surveyed, _)) => surveyed.ok(),
+            Either::Right(_) => None,
+        };
+        self.with_surroundings(|around| plan.weigh_side_effects(surveyed, around));
         self.shared.journal.catch_up().await.map_err(|problem| unrecordable(&problem))?;
         plan.consult_guard(&self.shared.journal.ledger(), &self.backend().key, self.config().max_replays);
         Ok(())
@@ -75,13 +96,19 @@ impl Session {
 
     pub fn usual_terms(&self, plan: &Plan) -> Terms {
         let pace = Pace::suited_to(plan.action, plan.letters.len(), &self.traits());
-        Terms { force: false, reextract: false, note: String::new(), pace, trial_seconds: USUAL_TRIAL_SECONDS }
+        Terms {
+            inclusion: Inclusion::default(),
+            reextract: false,
+            note: String::new(),
+            pace,
+            trial_seconds: USUAL_TRIAL_SECONDS,
+        }
     }
 
     /// Records the run, then starts it. No record, no write.
     pub async fn begin(&self, plan: &Plan, terms: Terms, operator: String) -> Result<Text, String> {
         self.allows_writes()?;
-        let (causes, targets) = plan.targets(terms.force);
+        let (causes, targets) = plan.targets(&terms.inclusion);
         if targets.is_empty() {
             return Err("There is nothing to send.".into());
         }
@@ -92,7 +119,7 @@ impl Session {
             operator,
             note: terms.note.trim().into(),
             scope: plan.scope.clone(),
-            forced_to: terms.force.then_some(plan.guarded_to),
+            forced_to: terms.inclusion.force.then_some(plan.guarded_to),
             reextract: terms.reextract && plan.action == Action::Replay && self.traits().can_reextract,
             pace: terms.pace,
             causes,

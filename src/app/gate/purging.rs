@@ -72,7 +72,7 @@ impl Stint {
         let Some(first) = claimed.first() else { return Ok(()) };
         let planned = claimed.iter().map(|(_, target)| &target.identity).collect();
         let step = match self.look_at_whole(&first.1.identity.queue, &planned).await {
-            Ok(()) => self.write(first).await.step,
+            Ok(()) => self.write(first, Vec::new()).await.step,
             Err(reason) => Step::because(0, Outcome::Skipped, &reason),
         };
         let share = |(index, _): &(usize, _)| Delivery { step: Step { target: *index, ..step.clone() }, fault: None };

@@ -25,6 +25,7 @@ pub(super) struct Stint {
     /// Earlier targets belong to earlier stints, whose outcomes the operator has seen.
     pub first_target: usize,
     pub pacer: RefCell<Pacer>,
+    pub last_write: std::cell::Cell<crate::domain::time::Millis>,
     /// A target for each time that its second look failed.
     pub failed_looks: RefCell<Vec<usize>>,
     /// The outcomes of a batch that the server took whole. They share a transaction with the next claim.
@@ -62,6 +63,7 @@ impl Stint {
     fn new(session: Rc<Session>, run: &Run) -> Self {
         let pacer = RefCell::new(Pacer::new(run.intent.pace.rate_within(&session.traits())));
         Self {
+            last_write: session.elapsed().into(),
             session,
             id: run.id.clone(),
             intent: run.intent.clone(),

@@ -5,6 +5,7 @@ use super::retry::Retry;
 use crate::backend::{field, id_field};
 use crate::domain::json::Json;
 use crate::domain::letter::{Attempt, Delivered, Identity, Letter, Restriction, Text};
+use crate::domain::side_effect::{SideEffect, SideEffectKind};
 use crate::domain::time;
 
 impl Bunqueue {
@@ -36,12 +37,13 @@ impl Bunqueue {
         // Where nothing is replayed anyway, one letter is no different from the next.
         let obstacle = self.replay.ok().and_then(|()| match custom_id {
             Some(_) => Some(Retry::CHOSEN_ID),
-            None if parent.is_some() || has_any(children) || has_any(dependencies) => {
-                Some("This job has a parent, children or dependencies, whose state a retry does not check.")
-            }
+
             None => Retry::of(&identity).err(),
         });
+        let has_dependants = self.replay.is_ok() && (parent.is_some() || has_any(children) || has_any(dependencies));
+        let ignored = SideEffect::new(SideEffectKind::IgnoresDependants, Vec::new());
         let letter = Letter {
+            side_effects: if has_dependants { Box::new([ignored]) } else { Box::default() },
             identity,
             kind: field(name),
             retries: attempts.and_then(Json::count).map(|attempts| attempts as u32),

@@ -1,9 +1,10 @@
 //! An entry of `/api/dlq` as a letter.
 
-use super::streams::{Stream, owner};
+use super::streams::{Handler, Stream, owner};
 use crate::backend::{Fault, FaultKind, field, id_field};
 use crate::domain::json::Json;
 use crate::domain::letter::{Delivered, Identity, Letter, Restriction, Text};
+use crate::domain::side_effect::{Affected, SideEffect, SideEffectKind};
 use crate::domain::time::{self, Millis};
 
 /// The server matches half an id to any entry of that millisecond, and `replay-all` is a route.
@@ -35,8 +36,12 @@ pub fn read(entry: Json, streams: &[Stream]) -> Option<Delivered> {
     ]);
     let (id, queue) = (id_field(id)?, owner(dlq_stream?.text().strip_suffix(":dlq")?, streams));
     let handler = field(group).map(|group| class_of(&group));
-    let mut handlers = streams.iter().filter(|stream| stream.name == queue).flat_map(|stream| &stream.handlers);
-    let is_bare = handlers.any(|known| known.is_bare && Some(&known.name) == handler.as_ref());
+    let handlers = streams.iter().filter(|stream| stream.name == queue).flat_map(|stream| &stream.handlers);
+    let (own, others): (Vec<_>, Vec<_>) = handlers.partition(|known| Some(&known.name) == handler.as_ref());
+    let is_bare = own.iter().any(|known| known.is_bare);
+    let affected =
+        |other: &&Handler| Affected { queue: queue.clone(), name: other.name.clone(), is_dead_letter: false };
+    let broadcast = SideEffect::new(SideEffectKind::ReachesOtherHandlers, others.iter().map(affected).collect());
     // Despite its name, `failed_at` is when the event was raised, to the microsecond: the one thing in a row that is
     // the same for every handler and after every replay. A bare message has only its delivery's id.
     let raised_at = stamp.filter(|_| !is_bare);
@@ -52,6 +57,7 @@ pub fn read(entry: Json, streams: &[Stream]) -> Option<Delivered> {
         reason: field(reason).filter(|reason| **reason != *"unknown"),
         is_error_unread: !is_bare && failed_at.is_some(),
         retries: attempts.and_then(Json::count).map(|attempts| attempts as u32),
+        side_effects: if others.is_empty() { Box::default() } else { Box::new([broadcast]) },
         restriction: failed_at.is_none().then_some(Restriction::Unsafe(ODD_ID)),
         ..Letter::default()
     };

@@ -77,7 +77,7 @@ impl Backend for Protean {
                     discard: Err(NO_DISCARD),
                     purge: Some(self.may_purge(&stream)),
                     replay_warnings: stream.replay_warnings(),
-                    handlers: stream.handlers.iter().map(|handler| handler.name.clone()).collect(),
+
                     notice: notice.take(),
                     ..Queue::new(stream.name, Some(count))
                 });

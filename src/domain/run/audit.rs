@@ -10,6 +10,7 @@ use crate::domain::capability::Action;
 use crate::domain::export::csv_row;
 use crate::domain::json::{self, quote};
 use crate::domain::query::Needle;
+use crate::domain::side_effect::SideEffectNote;
 use crate::domain::time::to_iso;
 
 /// Keeps a request well under the 1 MB that proxies commonly allow, and Express's 100 kB.
@@ -93,8 +94,18 @@ fn letter_fields(run: &Run, index: usize, is_live: bool) -> Fields {
         ("outcome", quote(&outcome.name())),
         ("detail", or_null(progress.detail.as_deref())),
         ("newId", or_null(progress.new_id.as_deref())),
+        ("sideEffects", or_null(side_effects(run, index, is_live).as_deref())),
     ]);
     fields
+}
+
+/// What a letter's write reached beyond it; or, with no reply on record, what the operator had accepted.
+pub fn side_effects(run: &Run, index: usize, is_live: bool) -> Option<String> {
+    let effects: Vec<_> = match (run.outcome_of(index, is_live), &*run.progress[index].side_effects) {
+        (Outcome::Unknown, []) => run.targets[index].side_effects.iter().map(|kind| kind.summary().into()).collect(),
+        (_, notes) => notes.iter().map(SideEffectNote::describe).collect(),
+    };
+    (!effects.is_empty()).then(|| effects.join(". "))
 }
 
 /// The lines as CSV, or else as JSON Lines.

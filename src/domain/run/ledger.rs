@@ -6,6 +6,7 @@ use super::outcome::{Outcome, Step, Tally};
 use super::record::{Event, Intent, Record, State, Target};
 use crate::domain::capability::Action;
 use crate::domain::letter::{Letter, Message, Text};
+use crate::domain::side_effect::SideEffectNote;
 use crate::domain::time::Millis;
 
 #[derive(Default)]
@@ -50,6 +51,7 @@ pub struct Progress {
     pub detail: Option<Text>,
     pub new_id: Option<Text>,
     pub sent_at: Option<Millis>,
+    pub side_effects: Box<[SideEffectNote]>,
     claimed_in: u64,
     pub changed_in: u64,
 }
@@ -157,7 +159,10 @@ impl Ledger {
         for index in unsent.take(MOST_CONSIDERED) {
             let target = &run.targets[index];
             // A second letter of one message waits until the guard can see how the first fared.
-            if messages.len() == most || messages.contains(&target.message()) {
+            if messages.len() == most
+                || messages.contains(&target.message())
+                || (target.is_parent && !messages.is_empty())
+            {
                 break;
             }
             steps.push(
@@ -285,6 +290,9 @@ impl Run {
         let progress = self.progress.get_mut(step.target)?;
         // The server's reply may name a new id after a read has already shown the outcome.
         progress.new_id = step.new_id.or(progress.new_id.take());
+        if !step.side_effects.is_empty() {
+            progress.side_effects = step.side_effects.into();
+        }
         if !progress.outcome.may_become(step.outcome) {
             return None;
         }

@@ -13,5 +13,5 @@ mod record;
 pub use ledger::{Guard, Ledger, Run, Sending};
 pub use outcome::{Outcome, Step, Tally};
 pub use pace::{Pace, Pacer};
-pub use plan::{Plan, Planned, Surroundings};
+pub use plan::{Inclusion, Plan, Planned, Surroundings};
 pub use record::{CauseNote, Event, Intent, Record, State, Target};

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::domain::letter::Text;
+use crate::domain::side_effect::SideEffectNote;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -49,7 +50,7 @@ impl Outcome {
             Self::Queued => "accepted, no outcome yet",
             Self::Unknown => "no clear reply; not sent again",
             Self::Refused => "nothing was changed",
-            Self::Skipped => "changed since you saw them, or already sent",
+            Self::Skipped => "changed since you saw them, already sent, or not safe to send",
             Self::Succeeded | Self::Sending | Self::NotSent => "",
         }
     }
@@ -104,11 +105,14 @@ pub struct Step {
     /// The id that the message got when it was replayed.
     #[serde(rename = "newId", skip_serializing_if = "Option::is_none")]
     pub new_id: Option<Text>,
+    /// What the write reached beyond its letter.
+    #[serde(rename = "sideEffects", default, skip_serializing_if = "Vec::is_empty")]
+    pub side_effects: Vec<SideEffectNote>,
 }
 
 impl Step {
     pub fn new(target: usize, outcome: Outcome) -> Self {
-        Self { target, outcome, detail: None, new_id: None }
+        Self { target, outcome, ..Self::default() }
     }
 
     pub fn because(target: usize, outcome: Outcome, detail: &str) -> Self {

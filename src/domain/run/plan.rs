@@ -12,7 +12,8 @@ use crate::domain::causes::Cause;
 use crate::domain::inventory::{Inventory, Slot};
 use crate::domain::letter::{Identity, Letter, Message, Status, Text};
 use crate::domain::order::sorted;
-use crate::domain::time::{Millis, SECOND};
+use crate::domain::side_effect::{Affected, Consent, SideEffect, SideEffectKind, SideEffectNote};
+use crate::domain::time::{MINUTE, Millis, SECOND};
 
 /// A cause that failed within this long is taken to be failing still.
 const STILL_FAILING: Millis = 60 * SECOND;
@@ -25,6 +26,8 @@ pub struct Planned {
     pub cause: Arc<Cause>,
     pub category: Category,
     pub guard: Option<Guard>,
+    pub side_effects: Vec<SideEffect>,
+    is_parent: bool,
     siblings: Vec<Text>,
 }
 
@@ -39,7 +42,16 @@ pub struct Plan {
     pub is_hand_picked: bool,
     /// How much of the log the guard had read.
     pub guarded_to: u64,
+    /// The letters that the server deletes if one of these fails again.
+    pub at_risk: Vec<Slot>,
     is_broadcast: bool,
+}
+
+/// The boxes that bring in letters which a plan otherwise leaves out.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Inclusion {
+    pub force: bool,
+    pub side_effects: Vec<SideEffectKind>,
 }
 
 /// Chosen letters that are not in the plan, for one reason.
@@ -71,10 +83,7 @@ impl Plan {
                 continue;
             }
             if let Err(reason) = (around.allows)(action, &entry.letter) {
-                match left_out.iter_mut().find(|known| known.reason == reason) {
-                    Some(known) => known.count += 1,
-                    None => left_out.push(LeftOut { reason, count: 1, first: entry.letter.identity.clone() }),
-                }
+                leave_out(&mut left_out, reason, &entry.letter);
                 continue;
             }
             letters.push(Planned {
@@ -83,12 +92,113 @@ impl Plan {
                 cause: inventory.causes().get(entry.cause).clone(),
                 category: entry.category,
                 guard: None,
+                side_effects: entry.letter.side_effects_of(action).cloned().collect(),
+                is_parent: false,
                 siblings: siblings.get(&entry.letter.message()).cloned().unwrap_or_default(),
             });
         }
         let letters = sorted(letters, |a, b| a.letter.identity.failed_at.cmp(&b.letter.identity.failed_at));
         let warnings = if action == Action::Replay { replay_warnings(&letters, around) } else { Vec::new() };
-        Self { action, letters, left_out, warnings, scope, is_hand_picked, guarded_to: 0, is_broadcast }
+        Self {
+            action,
+            letters,
+            left_out,
+            warnings,
+            scope,
+            is_hand_picked,
+            guarded_to: 0,
+            at_risk: Vec::new(),
+            is_broadcast,
+        }
+    }
+
+    /// Settles what the letters' side effects mean for the plan. `surveyed` has each letter's, where the backend could say
+    /// more than its list did.
+    pub fn weigh_side_effects(&mut self, surveyed: Option<Vec<Vec<SideEffect>>>, around: &Surroundings) {
+        for (planned, effects) in self.letters.iter_mut().zip(surveyed.into_iter().flatten()) {
+            planned.side_effects = effects;
+        }
+        self.order_families();
+        if self.action == Action::Replay {
+            self.find_letters_at_risk(around);
+        }
+        for (kind, count, note) in
+            self.side_effects(Consent::Warning).into_iter().chain(self.side_effects(Consent::Wait))
+        {
+            self.warnings.push(match kind.consent() {
+                Consent::Wait => {
+                    format!("{} {count} will be sent last, and skipped if that takes too long.", kind.reason())
+                }
+                _ => format!("{} These will get the message again: {}.", kind.reason(), note.list()),
+            });
+        }
+    }
+
+    /// A child that is in the plan is dealt with first, so it is no side effect of its parent's write.
+    fn order_families(&mut self) {
+        let is_about_children = |effect: &SideEffect| {
+            matches!(effect.kind, SideEffectKind::DeletesChildren | SideEffectKind::RunsBeforeChildren)
+        };
+        if !self.letters.iter().any(|planned| planned.side_effects.iter().any(is_about_children)) {
+            return;
+        }
+        let key = |planned: &Planned| (planned.letter.identity.queue.clone(), planned.letter.identity.id.clone());
+        let chosen: FxHashSet<_> = self.letters.iter().map(key).collect();
+        let is_chosen = |child: &Affected| chosen.contains(&(child.queue.clone(), child.name.clone()));
+        self.letters.retain_mut(|planned| {
+            let Some(position) = planned.side_effects.iter().position(is_about_children) else { return true };
+            let effect = &planned.side_effects[position];
+            planned.is_parent = true;
+            if effect.kind == SideEffectKind::RunsBeforeChildren {
+                let is_stuck = effect.affected.iter().any(|child| child.is_dead_letter && !is_chosen(child));
+                if is_stuck {
+                    leave_out(
+                        &mut self.left_out,
+                        "It has a failed child, which must be replayed first or with it.",
+                        &planned.letter,
+                    );
+                }
+                return !is_stuck;
+            }
+            if !effect.affected.is_empty() && effect.affected.iter().all(is_chosen) {
+                planned.side_effects.remove(position);
+            }
+            true
+        });
+        let (parents, others): (Vec<_>, Vec<_>) = self.letters.drain(..).partition(|planned| planned.is_parent);
+        self.letters = others.into_iter().chain(parents).collect();
+    }
+
+    fn find_letters_at_risk(&mut self, around: &Surroundings) {
+        // Letters go on ageing while the dialog is open and the run is sent.
+        let end_of_run = around.now + 2 * MINUTE + self.letters.len() as Millis * SECOND / 10;
+        let mut past_retention: FxHashMap<_, Vec<Slot>> = FxHashMap::default();
+        let mut at_risk = FxHashSet::default();
+        for planned in &mut self.letters {
+            let (Some(retention), queue) = (planned.letter.retention, &planned.letter.identity.queue) else { continue };
+            let slots = past_retention.entry((queue.clone(), retention)).or_insert_with(|| {
+                around.inventory.past_retention(&Queue::new(queue.clone(), None), retention, end_of_run)
+            });
+            if slots.iter().any(|slot| *slot != planned.slot) {
+                planned.side_effects.push(SideEffect::new(SideEffectKind::TrimsQueue, Vec::new()));
+            }
+        }
+        let only = if let [only] = self.letters.as_slice() { Some(only.slot) } else { None };
+        let slots = past_retention.into_values().flatten().filter(|slot| Some(*slot) != only);
+        self.at_risk = slots.filter(|slot| at_risk.insert(*slot)).collect();
+    }
+
+    /// Each kind of side effect that needs this consent, how many letters have it, and all that it reaches.
+    pub fn side_effects(&self, consent: Consent) -> Vec<(SideEffectKind, usize, SideEffectNote)> {
+        let summarise = |kind: SideEffectKind| {
+            let effects = self.letters.iter().flat_map(|planned| &planned.side_effects);
+            let effects: Vec<_> = effects.filter(|effect| effect.kind == kind).collect();
+            let mut seen = FxHashSet::default();
+            let affected = effects.iter().flat_map(|effect| &effect.affected).filter(|one| seen.insert(*one));
+            let note = SideEffect::new(kind, affected.cloned().collect()).note();
+            (!effects.is_empty()).then_some((kind, effects.len(), note))
+        };
+        SideEffectKind::ALL.into_iter().filter(|kind| kind.consent() == consent).filter_map(summarise).collect()
     }
 
     /// Marks the letters that the duplicate guard holds back. The gate asks it again for each letter as it is sent.
@@ -106,7 +216,7 @@ impl Plan {
         let has_something_to_say = !self.warnings.is_empty()
             || !self.left_out.is_empty()
             || self.letters.is_empty()
-            || self.letters.iter().any(|planned| planned.guard.is_some());
+            || self.letters.iter().any(|planned| planned.guard.is_some() || !planned.side_effects.is_empty());
         self.action != Action::Replay || !self.is_hand_picked || has_something_to_say
     }
 
@@ -114,35 +224,42 @@ impl Plan {
         self.letters.iter().filter(|planned| planned.guard == Some(guard)).count()
     }
 
-    pub fn included(&self, force: bool) -> impl Iterator<Item = &Planned> {
-        self.letters.iter().filter(move |planned| force || planned.guard.is_none())
+    pub fn included<'a>(&'a self, inclusion: &Inclusion) -> impl Iterator<Item = &'a Planned> {
+        let is_accepted = |effect: &SideEffect| {
+            effect.kind.consent() != Consent::Tick || inclusion.side_effects.contains(&effect.kind)
+        };
+        self.letters.iter().filter(move |planned| {
+            (inclusion.force || planned.guard.is_none()) && planned.side_effects.iter().all(is_accepted)
+        })
     }
 
     /// How many writes the run will make: fewer than its letters, where one replay stands for several.
-    pub fn write_count(&self, force: bool) -> usize {
+    pub fn write_count(&self, inclusion: &Inclusion) -> usize {
         if !self.is_broadcast {
-            return self.included(force).count();
+            return self.included(inclusion).count();
         }
-        self.included(force).map(|planned| planned.letter.message()).collect::<FxHashSet<_>>().len()
+        self.included(inclusion).map(|planned| planned.letter.message()).collect::<FxHashSet<_>>().len()
     }
 
     /// One letter of each cause and category, with how many there are; largest first.
-    pub fn causes(&self, force: bool) -> Vec<(&Planned, usize)> {
+    pub fn causes(&self, inclusion: &Inclusion) -> Vec<(&Planned, usize)> {
         let mut counts: FxHashMap<_, (&Planned, usize)> = FxHashMap::default();
-        for planned in self.included(force) {
+        for planned in self.included(inclusion) {
             counts.entry(planned.cause_key()).or_insert((planned, 0)).1 += 1;
         }
         sorted(counts.into_values().collect(), |a, b| b.1.cmp(&a.1).then_with(|| a.0.cause.id.cmp(&b.0.cause.id)))
     }
 
     /// The plan as it is recorded.
-    pub fn targets(&self, force: bool) -> (Vec<CauseNote>, Vec<Target>) {
-        let causes = self.causes(force);
+    pub fn targets(&self, inclusion: &Inclusion) -> (Vec<CauseNote>, Vec<Target>) {
+        let causes = self.causes(inclusion);
         let positions: FxHashMap<_, _> =
             causes.iter().enumerate().map(|(at, (first, _))| (first.cause_key(), at)).collect();
         let target = |planned: &Planned| Target {
             cause: positions[&planned.cause_key()],
             siblings: planned.siblings.clone(),
+            side_effects: planned.side_effects.iter().map(|effect| effect.kind).collect(),
+            is_parent: planned.is_parent,
             ..Target::of(&planned.letter)
         };
         let note = |(Planned { cause, category, .. }, _): &(&Planned, usize)| CauseNote {
@@ -150,13 +267,20 @@ impl Plan {
             class: cause.fingerprint.class.clone(),
             category: *category,
         };
-        (causes.iter().map(note).collect(), self.included(force).map(target).collect())
+        (causes.iter().map(note).collect(), self.included(inclusion).map(target).collect())
     }
 }
 
 impl Planned {
     fn cause_key(&self) -> (&str, Category) {
         (&self.cause.id, self.category)
+    }
+}
+
+fn leave_out(left_out: &mut Vec<LeftOut>, reason: &'static str, letter: &Letter) {
+    match left_out.iter_mut().find(|known| known.reason == reason) {
+        Some(known) => known.count += 1,
+        None => left_out.push(LeftOut { reason, count: 1, first: letter.identity.clone() }),
     }
 }
 
@@ -186,18 +310,8 @@ fn replay_warnings(letters: &[Planned], around: &Surroundings) -> Vec<String> {
         warnings.push(format!("“{}{cut}” last failed {age} s ago, so it may still be failing.", &cause[..end]));
     }
     for queue in around.queues {
-        let in_queue: Vec<_> = letters.iter().filter(|planned| queue.holds(&planned.letter.identity.queue)).collect();
-        if in_queue.is_empty() {
-            continue;
-        }
-        warnings.extend(queue.replay_warnings.iter().cloned());
-        let is_bystander =
-            |handler: &&Text| in_queue.iter().any(|planned| planned.letter.handler.as_ref() != Some(handler));
-        let others: Vec<&str> = queue.handlers.iter().filter(is_bystander).map(|handler| &**handler).collect();
-        if !others.is_empty() {
-            let (name, others) = (&queue.name, others.join(", "));
-            warnings
-                .push(format!("A replay goes to every handler of {name}. These will get the message again: {others}."));
+        if letters.iter().any(|planned| queue.holds(&planned.letter.identity.queue)) {
+            warnings.extend(queue.replay_warnings.iter().cloned());
         }
     }
     warnings

@@ -10,6 +10,7 @@ use crate::domain::capability::Action;
 use crate::domain::category::Category;
 use crate::domain::json::Json;
 use crate::domain::letter::{Identity, Letter, Message, Text};
+use crate::domain::side_effect::SideEffectKind;
 use crate::domain::time::Millis;
 
 const VERSION: usize = 1;
@@ -88,6 +89,12 @@ pub struct Target {
     /// The ids of the message's other letters, where one replay stands for them all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub siblings: Vec<Text>,
+    /// The side effects that the operator was told of, and accepted or will have waited out.
+    #[serde(rename = "sideEffects", default, skip_serializing_if = "Vec::is_empty")]
+    pub side_effects: Vec<SideEffectKind>,
+    /// It is sent alone and after its children, which are earlier targets or are still at work.
+    #[serde(rename = "isParent", default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_parent: bool,
 }
 
 impl Event {

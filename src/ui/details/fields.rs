@@ -12,6 +12,7 @@ use crate::domain::fingerprint::headline;
 use crate::domain::inventory::Slot;
 use crate::domain::letter::{Letter, Status, Text};
 use crate::domain::location::Tab;
+use crate::domain::time::Millis;
 use crate::domain::triage::Triage;
 use crate::ui::widgets::{button, outcome_badge};
 use crate::ui::{Ui, acting};
@@ -78,12 +79,18 @@ pub fn facts(ui: Ui, letter: &Letter, more: Vec<(&str, Option<String>)>) -> AnyV
         ("Retries", letter.retries.map(|retries| locale::number(retries as usize))),
         ("Failed", Some(ui.exact_time(identity.failed_at))),
         ("Created", identity.created_at.map(|at| ui.exact_time(Some(at)))),
-        ("Expires", letter.expires_at.map(|at| ui.exact_time(Some(at)))),
+        ("Expires", letter.expires_at.map(|at| expiry(ui, at))),
     ];
     let row = |(label, value): (&str, Option<String>)| {
         Some(view! { <dt>{label.to_owned()}</dt> <dd dir="auto">{value?}</dd> }.into_any())
     };
     view! { <dl class="facts">{known.into_iter().chain(more).filter_map(row).collect::<Vec<_>>()}</dl> }.into_any()
+}
+
+fn expiry(ui: Ui, at: Millis) -> String {
+    let warning =
+        if at <= ui.now.get_untracked() { ". It is past that, and can be deleted at any moment." } else { "" };
+    ui.exact_time(Some(at)) + warning
 }
 
 pub fn external_link(label: String, url: String) -> AnyView {

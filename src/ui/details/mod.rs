@@ -1,5 +1,6 @@
 //! The details of the open letter.
 
+mod background;
 mod error;
 mod fields;
 mod payload;
@@ -77,6 +78,7 @@ pub fn panel(ui: Ui) -> AnyView {
             }
         });
         let slot = Memo::new(move |_| shown.read().as_ref().map(|(slot, _)| *slot));
+        let background = background::read(ui, slot);
         let reextract = RwSignal::new(false);
         effect(move || (slot.get(), reextract.set(false)));
         view! {
@@ -85,7 +87,9 @@ pub fn panel(ui: Ui) -> AnyView {
                 {move || heading(ui, slot.get(), &named.get().map(|(_, id)| id).unwrap_or_default())}
                 <div class="scrolling">
                     {move || shown.get().map_or_else(|| absent(ui), |(slot, letter)| fields::about(ui, slot, &letter))}
+                    {move || background::flow(ui, &shown.get()?.1, &background.get()?.ok()?)}
                     {move || slot.get().map(|slot| untrack(|| payload::section(ui, slot)))}
+                    {move || background.get().and_then(|background| background::logs(ui, background))}
                     {move || shown.get().map(|(_, letter)| fields::background(ui, &letter))}
                 </div>
                 <div class="actions">

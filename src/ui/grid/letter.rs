@@ -7,6 +7,7 @@ use leptos::prelude::*;
 
 use super::Grid;
 use super::cells::{age_cell, cell, label, text_cell, tick_all_label, tick_cell};
+use crate::browser::locale;
 use crate::domain::facet::Facet;
 use crate::domain::fingerprint::headline;
 use crate::domain::inventory::{Entry, Inventory, Slot};
@@ -14,8 +15,9 @@ use crate::domain::letter::{Restriction, Status};
 use crate::domain::location::Choice;
 use crate::domain::rows::Row;
 use crate::domain::sort::Column;
-use crate::ui::acting;
+use crate::domain::time::{DAY, Millis};
 use crate::ui::widgets::{badge, category_badge, retries_badge};
+use crate::ui::{Ui, acting};
 
 /// Whose buttons the pointer last moved over.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -78,6 +80,14 @@ fn actions(grid: Grid, slot: Slot, entry: &Entry) -> AnyView {
         .into_any()
 }
 
+/// Only when it is near. The details always have it.
+fn expiry_note(ui: Ui, at: Millis) -> Option<AnyView> {
+    let left = at - ui.now.get_untracked();
+    let text = if left <= 0 { "expired".into() } else { format!("{} left", locale::span(left)) };
+    (left < DAY)
+        .then(|| view! { " "<small title=format!("Expires {}", ui.exact_time(Some(at)))>{text}</small> }.into_any())
+}
+
 fn field(grid: Grid, column: Column, inventory: &Inventory, entry: &Entry) -> AnyView {
     let (letter, name, console) = (&entry.letter, column.name(), grid.ui.console());
     let mask = &console.config().mask;
@@ -107,7 +117,8 @@ fn field(grid: Grid, column: Column, inventory: &Inventory, entry: &Entry) -> An
         Column::Status => {
             let tools = grid.ui.tools.get().filter(|_| entry.status == Status::Pending);
             let sent = tools.filter(|tools| (tools.was_sent)(grid.ui, letter)).map(|_| view! { " "<small>"but sent"</small> });
-            cell(name, view! { {entry.status.label()}{sent} }.into_any())
+            let expiry = letter.expires_at.filter(|_| entry.status == Status::Pending && sent.is_none());
+            cell(name, view! { {entry.status.label()}{sent}{expiry.and_then(|at| expiry_note(grid.ui, at))} }.into_any())
         }
         Column::Age => age_cell(grid, name, entry.failed_at),
         Column::SourceId => text_cell(name, mask.field("sourceId", letter.source_id.as_deref().unwrap_or_default())),

@@ -93,6 +93,7 @@ fn line_view(ui: Ui, run: &Run, index: usize, names_runs: bool) -> AnyView {
         present_cause(ui, run, index)
             .or_else(|| progress.detail.as_deref().map(String::from))
             .or_else(|| outcome.has_failed_again().then(|| outcome.meaning().into())),
+        audit::side_effects(run, index, console.journal().is_live(run)),
         words.map(|words| format!("It said: “{words}”")),
         progress.new_id.as_ref().map(|id| format!("New id {id}")),
     ];

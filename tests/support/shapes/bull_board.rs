@@ -19,6 +19,9 @@ fn serve(store: &Store, request: &Request) -> Answer {
             let status = ["failed", "waiting", "completed"][message.state as usize];
             return answer(200, json!({ "job": job(&message), "status": status }).to_string());
         }
+        (Method::Get, "flow") => {
+            return answer(200, json!({ "flowRoot": { "id": id, "queueName": queue, "children": [] } }).to_string());
+        }
         (Method::Put, "retry") if message.state == State::Waiting => {
             return answer(400, r#"{"error":{"key":"ERRORS.JOB_NOT_RETRIABLE"}}"#);
         }
@@ -30,13 +33,16 @@ fn serve(store: &Store, request: &Request) -> Answer {
 }
 
 fn list(store: &Store, url: &Url) -> Answer {
+    if url.number("jobsPerPage") > 300 {
+        return answer(400, r#"{"error":{"key":"ERRORS.INVALID_QUERY_PARAM","options":{"field":"jobsPerPage"}}}"#);
+    }
     let queue = |name: &String| {
         let dead = store.dead_in(name);
         let size =
             if url.get("activeQueue").map(decode).as_ref() == Some(name) { url.number("jobsPerPage") } else { 0 };
         let jobs: Vec<_> =
             dead.iter().rev().skip(url.number("page").saturating_sub(1) * size).take(size).map(job).collect();
-        json!({ "name": name, "counts": { "failed": dead.len() }, "jobs": jobs })
+        json!({ "name": name, "counts": { "failed": dead.len() }, "jobs": jobs, "hasWorkers": true })
     };
     answer(200, json!({ "queues": store.queues.borrow().iter().map(queue).collect::<Vec<_>>() }).to_string())
 }
