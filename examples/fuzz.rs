@@ -8,17 +8,18 @@ mod support;
 
 use std::sync::LazyLock;
 
-use dlq_console::backend::{Order, Position};
-use dlq_console::domain::capability::Action;
-use dlq_console::domain::causes::{Causes, Regrouping};
-use dlq_console::domain::fingerprint::{Fingerprint, headline};
+use dlq_console::backend::{Position, WriteRequest};
+use dlq_console::domain::cause::fingerprint::{Fingerprint, headline};
+use dlq_console::domain::cause::{Causes, Regrouping};
+use dlq_console::domain::format::json::{Json, quote};
 use dlq_console::domain::inventory::Inventory;
-use dlq_console::domain::json::{Json, quote};
-use dlq_console::domain::letter::{Delivered, Identity, Letter};
-use dlq_console::domain::location::{Arrangement, Location};
-use dlq_console::domain::payload::{Body, Document, Mask};
+use dlq_console::domain::letter::{Action, FetchedLetter, Identity, Letter};
+use dlq_console::domain::list::{Arrangement, Triage};
+use dlq_console::domain::payload::{Body, Document};
 use dlq_console::domain::query::{Moment, Paste, Query, read_paste, suggest, without_unfinished_term};
-use dlq_console::domain::triage::Triage;
+use dlq_console::domain::secret::Mask;
+use dlq_console::domain::view::Location;
+
 use support::{START, World, answer};
 
 static TARGET: LazyLock<fn(&str)> = LazyLock::new(|| match std::env::var("DLQ_FUZZ").as_deref() {
@@ -64,7 +65,7 @@ fn location(text: &str) {
 
 fn triage(arrangement: Arrangement) -> Triage {
     let mut inventory = Inventory::new(Causes::default(), usize::MAX);
-    let reading = inventory.begin_reading();
+    let reading = inventory.next_generation();
     for (id, queue, error, payload) in [
         (17, "orders", "timed out", Some(r#"{"customer":{"tier":"Pro"},"items":[{"sku":"Ren\u00e9"}]}"#)),
         (18, "billing", "HTTPError: 401", Some(r#""{\"İ\":[1.50]}""#)),
@@ -73,8 +74,8 @@ fn triage(arrangement: Arrangement) -> Triage {
         let failed_at = payload.map(|_| START - i64::from(id) * 600_000);
         let identity = Identity { queue: queue.into(), id: id.to_string().into(), created_at: None, failed_at };
         let letter = Letter { identity, error: Some(error.into()), retries: Some(id), ..Letter::default() };
-        let delivered = Delivered { letter, payload: payload.map(Into::into), ..Delivered::default() };
-        inventory.receive(delivered, reading, false);
+        let fetched = FetchedLetter { letter, payload: payload.map(Into::into), ..FetchedLetter::default() };
+        inventory.receive(fetched, reading, false);
     }
     let mut triage = Triage::new(inventory);
     triage.arrange(arrangement, Moment { now: START, zone: |_| 3_600_000 });
@@ -116,7 +117,7 @@ fn payload(text: &str) {
     assert!(Json::parse(&mask.json(&payload)).is_ok());
     assert_eq!(Json::from_raw(&quote(text)).text(), text);
     let json = Json::from_raw(text);
-    _ = (json.pointer(wanted), json.get(wanted), json.number(), json.entrance().member(wanted));
+    _ = (json.pointer(wanted), json.get(wanted), json.number(), json.cursor().member(wanted));
     for child in json.items().chain(json.members().map(|(_, value)| value)) {
         assert!(Json::parse(text).is_err() || Json::parse(child.raw()).is_ok_and(|parsed| parsed == child));
     }
@@ -168,10 +169,10 @@ fn config(text: &str) {
             let identity = Identity { queue: "q".into(), id: id.into(), ..Identity::default() };
             world.requests.take();
             world.finish(async move {
-                _ = adapter.look(&identity).await;
+                _ = adapter.fetch(&identity).await;
                 for action in [Action::Replay, Action::Discard] {
-                    let order = Order { action, identity: identity.clone(), force: true, reextract: false };
-                    _ = adapter.write(&order).await;
+                    let request = WriteRequest { action, identity: identity.clone(), force: true, reextract: false };
+                    _ = adapter.write(&request).await;
                 }
             });
             world.requests.take()

@@ -3,8 +3,8 @@
 use std::io::{self, BufRead, BufWriter, Write};
 use std::process::ExitCode;
 
-use dlq_console::domain::causes::{CauseRef, Causes, Regrouping};
-use dlq_console::domain::json::Json;
+use dlq_console::domain::cause::{CauseRef, Causes, Regrouping};
+use dlq_console::domain::format::json::Json;
 use dlq_console::domain::letter::Letter;
 
 fn main() -> ExitCode {

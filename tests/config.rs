@@ -4,8 +4,9 @@ mod support;
 
 use std::fs;
 
-use dlq_console::backend::KINDS;
+use dlq_console::backend::TYPES;
 use serde_json::{Value, json};
+
 use support::World;
 
 fn problem(config: &str) -> Option<String> {
@@ -104,7 +105,7 @@ fn the_schema_has_exactly_the_keys_that_the_console_takes() {
     assert_same(&schema, stranger.clone());
     let kinds = schema["properties"]["backends"]["items"]["oneOf"].as_array().unwrap();
     let described = |name: &str| kinds.iter().find(|kind| kind["properties"]["type"]["const"] == name).unwrap();
-    for kind in KINDS {
+    for kind in TYPES {
         assert_same(described(kind.name), json!({ "backends": [{ "type": kind.name, "stranger": 1 }] }));
     }
     for key in ["queues", "list", "get", "fields", "statuses", "categories"] {

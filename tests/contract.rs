@@ -6,11 +6,11 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use dlq_console::backend::{Broken, FaultKind, Method, Request, Response};
-use dlq_console::domain::capability::Action;
-use dlq_console::domain::letter::Restriction;
+use dlq_console::domain::format::time::{MINUTE, SECOND};
+use dlq_console::domain::letter::{Action, Restriction};
 use dlq_console::domain::run::Outcome;
-use dlq_console::domain::time::{MINUTE, SECOND};
 use serde_json::json;
+
 use support::shapes::{self, Shape};
 use support::store::{State, Store};
 use support::{Answer, Tab, World, answer};

@@ -8,11 +8,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dlq_console::domain::category::{Category, diagnose};
-use dlq_console::domain::causes::{Cause, CauseRef, Causes, MergedBy, Regrouping, Rule};
-use dlq_console::domain::fingerprint::{Fingerprint, Piece, headline, is_frame};
-use dlq_console::domain::letter::Letter;
-use dlq_console::domain::payload::Mask;
+use dlq_console::domain::cause::fingerprint::{Fingerprint, Piece, headline, is_frame};
+use dlq_console::domain::cause::{Cause, CauseRef, Causes, MergedBy, Regrouping, Rule, diagnose};
+use dlq_console::domain::letter::{Category, Letter};
+use dlq_console::domain::secret::Mask;
 use proptest::prelude::*;
 
 #[derive(serde::Deserialize)]

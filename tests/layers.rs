@@ -33,7 +33,7 @@ fn imports_run_one_way() {
 
 #[test]
 fn only_the_gate_writes() {
-    assert_eq!(files_with("", "Order { action"), ["delivery.rs"]);
+    assert_eq!(files_with("", "WriteRequest { action"), ["delivery.rs"]);
 }
 
 #[test]

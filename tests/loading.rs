@@ -3,7 +3,8 @@
 mod support;
 
 use dlq_console::app::Engagement;
-use dlq_console::domain::time::{MINUTE, SECOND};
+use dlq_console::domain::format::time::{MINUTE, SECOND};
+
 use support::World;
 use support::store::{BULL_BOARD, Store, Url};
 

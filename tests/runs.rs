@@ -6,10 +6,11 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use dlq_console::backend::Method;
-use dlq_console::domain::capability::Action;
+use dlq_console::domain::format::time::{MINUTE, SECOND};
+use dlq_console::domain::letter::Action;
 use dlq_console::domain::run::{Ledger, Outcome, Record, State, audit};
-use dlq_console::domain::time::{MINUTE, SECOND};
 use serde_json::Value;
+
 use support::shapes::bull_board::SHAPE;
 use support::store::{BULL_BOARD, Store};
 use support::{Tab, World, answer};

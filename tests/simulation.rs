@@ -7,9 +7,10 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use dlq_console::backend::{Broken, Method, Request};
-use dlq_console::domain::capability::Action;
+use dlq_console::domain::format::time::MINUTE;
+use dlq_console::domain::letter::Action;
 use dlq_console::domain::run::{Ledger, Outcome, Record, Run, State};
-use dlq_console::domain::time::MINUTE;
+
 use support::shapes::bull_board::SHAPE;
 use support::store::{self, Message, Store, Url};
 use support::{Answer, Tab, World, answer};

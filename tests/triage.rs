@@ -1,39 +1,35 @@
 //! Searching, grouping and selecting, over an inventory made by hand.
 
-use dlq_console::domain::category::Category;
-use dlq_console::domain::causes::Causes;
-use dlq_console::domain::groups::{Badge, Grouping};
+use dlq_console::domain::cause::{CauseNote, Causes};
+use dlq_console::domain::format::time::{MINUTE, Millis};
 use dlq_console::domain::inventory::Inventory;
-use dlq_console::domain::letter::{Delivered, Identity, Letter, Status};
-use dlq_console::domain::location::Arrangement;
+use dlq_console::domain::letter::{Category, FetchedLetter, Identity, Letter, Status};
+use dlq_console::domain::list::{Arrangement, Badge, Grouping, Triage};
 use dlq_console::domain::query::{Moment, Query, hint};
-use dlq_console::domain::run::CauseNote;
-use dlq_console::domain::time::{MINUTE, Millis};
-use dlq_console::domain::triage::Triage;
 use proptest::prelude::*;
 
 /// 2027-01-02T08:00:00Z.
 const NOW: Moment = Moment { now: 1_798_876_800_000, zone: |_| 0 };
 
-fn letter(id: &str, queue: &str, error: &str, minutes_old: Millis, payload: Option<&str>) -> Delivered {
+fn letter(id: &str, queue: &str, error: &str, minutes_old: Millis, payload: Option<&str>) -> FetchedLetter {
     let identity = Identity {
         queue: queue.into(),
         id: id.into(),
         created_at: None,
         failed_at: Some(NOW.now - minutes_old * MINUTE),
     };
-    Delivered {
+    FetchedLetter {
         letter: Letter { identity, error: Some(error.into()), ..Letter::default() },
         payload: payload.map(Into::into),
-        ..Delivered::default()
+        ..FetchedLetter::default()
     }
 }
 
-fn triage_of(letters: impl IntoIterator<Item = Delivered>) -> Triage {
+fn triage_of(letters: impl IntoIterator<Item = FetchedLetter>) -> Triage {
     let mut inventory = Inventory::new(Causes::default(), usize::MAX);
-    let reading = inventory.begin_reading();
-    for delivered in letters {
-        inventory.receive(delivered, reading, false);
+    let reading = inventory.next_generation();
+    for fetched in letters {
+        inventory.receive(fetched, reading, false);
     }
     Triage::new(inventory)
 }

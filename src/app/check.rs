@@ -1,15 +1,15 @@
 //! The connection check: the console's own first reads, with everything that was sent and received.
 
 use super::session::Session;
-use crate::backend::{Exchange, Fault, Position, Whereabouts};
-use crate::domain::letter::Delivered;
+use crate::backend::{Exchange, Fault, LetterState, Position};
+use crate::domain::letter::FetchedLetter;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Check {
     pub exchanges: Vec<Exchange>,
     pub fault: Option<Fault>,
     /// The first letter, as it was mapped.
-    pub first: Option<Delivered>,
+    pub first: Option<FetchedLetter>,
     /// The mapped fields that it did not have.
     pub misses: Vec<String>,
 }
@@ -32,12 +32,12 @@ impl Session {
             return Ok(());
         };
         match adapter.inspect(&first.letter.identity).await? {
-            Whereabouts::Dead(read) if read.letter.is_same_failure(&first.letter) => {
+            LetterState::Dead(read) if read.letter.is_same_failure(&first.letter) => {
                 first.letter = read.letter.filled_from(&first.letter);
                 first.payload = read.payload.or(first.payload.take());
                 Ok(())
             }
-            Whereabouts::Untold => Ok(()),
+            LetterState::Unsupported => Ok(()),
             _ => Err(Fault::unexpected(
                 "Read on its own, the first letter is missing, is not pending, or has other times than in the list.",
             )),

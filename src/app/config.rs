@@ -3,15 +3,15 @@
 use std::rc::Rc;
 
 use super::platform::Platform;
-use crate::backend::{Api, Auth, Backend, Kind, Wiring, encode};
-use crate::domain::category::Category;
-use crate::domain::causes::Rule;
-use crate::domain::json::Json;
-use crate::domain::letter::{Letter, Text};
-use crate::domain::payload::Mask;
+use crate::backend::{Api, Auth, Backend, BackendDeps, BackendType, encode};
+use crate::domain::cause::Rule;
+use crate::domain::format::json::Json;
+use crate::domain::format::settings::{Invalid, Section};
+use crate::domain::format::time::{Millis, SECOND};
+use crate::domain::letter::{Category, Letter};
 use crate::domain::run::Intent;
-use crate::domain::settings::{Invalid, Section};
-use crate::domain::time::{Millis, SECOND};
+use crate::domain::secret::Mask;
+use crate::domain::text::Text;
 
 const KEYS: &[&str] = &[
     "$schema",
@@ -71,7 +71,12 @@ pub struct Link {
 pub type Resolve<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 impl Config {
-    pub fn parse(text: &str, kinds: &[Kind], resolve: Resolve, platform: &Rc<dyn Platform>) -> Result<Self, Invalid> {
+    pub fn parse(
+        text: &str,
+        kinds: &[BackendType],
+        resolve: Resolve,
+        platform: &Rc<dyn Platform>,
+    ) -> Result<Self, Invalid> {
         let json = Json::parse(text.trim_start_matches('\u{feff}'))
             .map_err(|error| format!("It is not valid JSON: {error}."))?;
         let root = Section::root(json)?.only(KEYS)?;
@@ -116,7 +121,7 @@ pub(super) fn backend_of<'a>(backends: &'a [BackendConfig], intent: &Intent) -> 
 
 fn read_backends(
     root: &Section,
-    kinds: &[Kind],
+    kinds: &[BackendType],
     resolve: Resolve,
     platform: &Rc<dyn Platform>,
 ) -> Result<Vec<BackendConfig>, Invalid> {
@@ -143,7 +148,7 @@ fn read_backends(
         if kind.is_remote && api.url().contains(['?', '#']) {
             return Err(section.invalid("url", "must stop before any ? or #, since paths are added to it"));
         }
-        let adapter = (kind.build)(&section, Wiring { api: api.clone(), clock: platform.clone() })?;
+        let adapter = (kind.build)(&section, BackendDeps { api: api.clone(), clock: platform.clone() })?;
         let place = format!("{} {}", kind.name, api.url().trim_end_matches('/'));
         let key = format!("{place}{}", adapter.qualifier()).into();
         backends.push(BackendConfig { name, place: place.into(), key, api, adapter });

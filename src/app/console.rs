@@ -8,7 +8,7 @@ use super::journal::Journal;
 use super::outbox::Outbox;
 use super::platform::{Platform, throttled};
 use super::session::Session;
-use crate::domain::time::Millis;
+use crate::domain::format::time::Millis;
 
 /// A fast run records hundreds of times a second, and drawing each would slow it.
 const BETWEEN_NEWS_OF_RUNS: Millis = 250;

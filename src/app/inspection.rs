@@ -7,11 +7,12 @@ use rustc_hash::FxHashSet;
 use super::console::Topic;
 use super::platform::together;
 use super::session::Session;
-use crate::backend::{Background, Fault, FaultKind, Reply, Whereabouts};
-use crate::domain::export::Exported;
+use crate::backend::{Background, Fault, FaultKind, LetterState, Reply};
+use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::inventory::Slot;
-use crate::domain::letter::{Identity, Status, Text};
-use crate::domain::time::{Millis, SECOND};
+use crate::domain::letter::{Identity, Status};
+use crate::domain::list::Exported;
+use crate::domain::text::Text;
 
 const READS_AT_ONCE: usize = 4;
 const MOST_RATE_LIMITED_TRIES: u32 = 4;
@@ -60,18 +61,18 @@ impl Session {
             Some((letter, payload, Status::Pending)) if payload.is_none() || letter.is_error_unread => letter,
             known => return Ok(known.and_then(|(_, payload, _)| payload)),
         };
-        let found = match self.patiently(&|| self.backend().adapter.inspect(&letter.identity)).await {
+        let found = match self.retry_on_429(&|| self.backend().adapter.inspect(&letter.identity)).await {
             // One letter that cannot be asked for must not end a scan or an export.
             Err(fault) if fault.is_refusal() && fault.kind != FaultKind::Refused(403) => return Ok(None),
             found => found?,
         };
-        let Whereabouts::Dead(delivered) = found else { return Ok(None) };
-        if !delivered.letter.is_same_failure(&letter) {
+        let LetterState::Dead(fetched) = found else { return Ok(None) };
+        if !fetched.letter.is_same_failure(&letter) {
             return Ok(None);
         }
         let triage = &mut *self.triage.borrow_mut();
-        let payload = delivered.payload;
-        triage.inventory.complete(slot, delivered.letter.filled_from(&letter), payload.clone());
+        let payload = fetched.payload;
+        triage.inventory.complete(slot, fetched.letter.filled_from(&letter), payload.clone());
         if let Some(payload) = &payload {
             triage.learn(slot, payload);
         }
@@ -80,7 +81,7 @@ impl Session {
     }
 
     pub async fn background(&self, identity: &Identity) -> Result<Background, Fault> {
-        self.patiently(&|| self.backend().adapter.background(identity)).await
+        self.retry_on_429(&|| self.backend().adapter.background(identity)).await
     }
 
     /// Reads the payloads that the search could not yet decide on.
@@ -140,7 +141,7 @@ impl Session {
     }
 
     /// A read that waits out the server's rate limit.
-    pub(super) async fn patiently<'a, T>(&self, read: &dyn Fn() -> Reply<'a, T>) -> Result<T, Fault> {
+    pub(super) async fn retry_on_429<'a, T>(&self, read: &dyn Fn() -> Reply<'a, T>) -> Result<T, Fault> {
         let mut tries = 1;
         loop {
             match read().await {
@@ -155,7 +156,7 @@ impl Session {
 
     fn with_unread_errors(&self) -> Vec<Slot> {
         let (triage, given_up) = (self.triage(), self.inspector.given_up.borrow());
-        if !self.traits().lists_without_errors {
+        if !self.profile().lists_without_errors {
             return Vec::new();
         }
         let unread = triage

@@ -10,9 +10,9 @@ use futures_util::lock::Mutex;
 
 use super::config::{BackendConfig, backend_of};
 use super::platform::Platform;
-use crate::domain::letter::Text;
+use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::run::{Event, Ledger, Record, Run, State};
-use crate::domain::time::{Millis, SECOND};
+use crate::domain::text::Text;
 
 /// A run that another tab has not advanced for this long is shown as interrupted. Resuming it is safe either way.
 const SILENCE_OF_A_CLOSED_TAB: Millis = 3 * SECOND;

@@ -10,13 +10,11 @@ use super::console::Topic;
 use super::platform::{Alarm, together};
 use super::session::Session;
 use crate::backend::{Fault, FaultKind, Page, Position};
-use crate::domain::capability::Queue;
-use crate::domain::facet::Facet;
-use crate::domain::inventory::{Arrival, Reading};
-use crate::domain::letter::{Identity, Status, Text};
-use crate::domain::order::sorted;
+use crate::domain::format::time::{MINUTE, Millis, SECOND};
+use crate::domain::inventory::{Arrival, Facet, Generation};
+use crate::domain::letter::{Identity, Queue, Status};
 use crate::domain::query::{Field, Query};
-use crate::domain::time::{MINUTE, Millis, SECOND};
+use crate::domain::text::{Text, sorted};
 
 const QUEUES_AT_ONCE: usize = 4;
 /// Small enough to take in without a pause that can be felt.
@@ -106,7 +104,7 @@ struct Pass {
     /// Its place among the queues.
     index: usize,
     queue: Queue,
-    reading: Reading,
+    generation: Generation,
     position: Position,
     is_whole: bool,
     began_at: Millis,
@@ -232,9 +230,9 @@ impl Session {
     fn adopt(&self, queues: Vec<Queue>) {
         let earlier: Vec<_> = self.loader.queues.take().into_iter().zip(self.loader.tracks.take()).collect();
         let inventory = &mut self.triage.borrow_mut().inventory;
-        let reading = inventory.begin_reading();
+        let generation = inventory.next_generation();
         for (queue, _) in earlier.iter().filter(|(old, _)| !queues.iter().any(|queue| queue.name == old.name)) {
-            inventory.sweep(queue, reading, true);
+            inventory.sweep(queue, generation, true);
         }
         for queue in &queues {
             inventory.name_queue(&queue.name);
@@ -243,7 +241,7 @@ impl Session {
             track.is_active |= std::mem::replace(&mut track.activity, queue.activity.clone()) != queue.activity;
             self.loader.tracks.borrow_mut().push(track);
             if !self.is_in_scope(queue) {
-                inventory.sweep(queue, reading, true);
+                inventory.sweep(queue, generation, true);
             }
         }
         self.cover(|coverage| coverage.on_server = queues.iter().map(|queue| queue.count).sum());
@@ -257,7 +255,7 @@ impl Session {
 
     fn due_pass(&self, index: usize, arrivals: &[Identity]) -> Option<Pass> {
         let (queue, track) = (self.queues()[index].clone(), self.loader.tracks.borrow()[index].clone());
-        let (traits, polls) = (self.traits(), self.loader.polls.get());
+        let (profile, polls) = (self.profile(), self.loader.polls.get());
         let pending = self.triage().inventory.pending_in(&queue);
         if !self.is_in_scope(&queue) || (queue.count == Some(0) && pending == 0) {
             self.loader.tracks.borrow_mut()[index] = Track {
@@ -269,11 +267,11 @@ impl Session {
             };
             return None;
         }
-        let is_revised = queue.revision != track.revision && !traits.lists_newest_first;
+        let is_revised = queue.revision != track.revision && !profile.lists_newest_first;
         let is_due =
             polls >= track.next_whole_poll && (!track.is_settled || polls >= self.loader.next_safety_poll.get());
         let is_whole = !track.is_loaded || ((is_revised || is_due) && self.may_read_whole(&track));
-        if is_whole && track.is_settled && traits.lists_newest_first {
+        if is_whole && track.is_settled && profile.lists_newest_first {
             self.loader.next_safety_poll.set(polls + POLLS_BETWEEN_WHOLE_PASSES.max(self.queues().len()));
         }
         let counts_differ = queue.count.is_some_and(|count| count as isize != pending as isize + track.surplus);
@@ -283,12 +281,12 @@ impl Session {
         let seems_changed =
             counts_differ || queue.count.is_none() || arrivals.iter().any(|arrival| queue.holds(&arrival.queue));
         let is_worth_reading = seems_changed
-            && (traits.lists_newest_first || queue.count.is_none() || self.elapsed() >= track.rests_until);
+            && (profile.lists_newest_first || queue.count.is_none() || self.elapsed() >= track.rests_until);
         (is_whole || is_worth_reading).then(|| Pass {
             index,
             queue,
-            reading: self.triage.borrow_mut().inventory.begin_reading(),
-            position: Position { limit: traits.first_page, ..Position::default() },
+            generation: self.triage.borrow_mut().inventory.next_generation(),
+            position: Position { limit: profile.first_page, ..Position::default() },
             is_whole,
             began_at: self.elapsed(),
             pages: 0,
@@ -301,7 +299,7 @@ impl Session {
     fn queues_to_peek(&self) -> Vec<Text> {
         let (queues, tracks) = (self.queues(), self.loader.tracks.borrow());
         let filled = queues.iter().zip(tracks.iter()).filter(|(queue, track)| {
-            self.traits().lists_newest_first && track.is_loaded && queue.count != Some(0) && self.is_in_scope(queue)
+            self.profile().lists_newest_first && track.is_loaded && queue.count != Some(0) && self.is_in_scope(queue)
         });
         let longest_first = sorted(filled.collect(), |a, b| a.1.peeked_at.cmp(&b.1.peeked_at));
         let due_by = self.elapsed() + self.config().poll - BETWEEN_PEEKS_WHEN_FULL;
@@ -338,7 +336,7 @@ impl Session {
     fn queues_behind(&self) -> usize {
         let since = self.elapsed() - LONGEST_DOUBT.max(3 * self.config().poll);
         let is_behind = |(queue, track): &(&Queue, &Track)| {
-            let is_unpeeked = self.traits().lists_newest_first && track.peeked_at < since;
+            let is_unpeeked = self.profile().lists_newest_first && track.peeked_at < since;
             track.is_loaded && (track.agreed_at < since || (is_unpeeked && self.hides_arrivals(queue, track)))
         };
         self.queues().iter().zip(self.loader.tracks.borrow().iter()).filter(is_behind).count()
@@ -351,7 +349,7 @@ impl Session {
 
     /// Reads one page, and returns the pass if it needs more.
     async fn advance(&self, mut pass: Pass) -> Result<Option<Pass>, Fault> {
-        let page = self.patiently(&|| self.backend().adapter.page(&pass.queue.name, &pass.position)).await?;
+        let page = self.retry_on_429(&|| self.backend().adapter.page(&pass.queue.name, &pass.position)).await?;
         let Page { letters, next, total, bytes, .. } = page;
         if bytes > PAGE_BYTES / 2 {
             // Reading such a page and taking it in are each as much as one task should do.
@@ -363,13 +361,13 @@ impl Session {
         let (listed, seen_before) = (letters.len(), pass.seen);
         let (mut has_met_known, mut is_full) = (false, false);
         let is_held = self.coverage().is_loaded && self.is_engaged();
-        for delivered in letters {
+        for fetched in letters {
             is_full |= self.triage().inventory.pending() >= self.config().max_letters;
-            if is_full && self.triage().inventory.find(&delivered.letter.identity).is_none() {
+            if is_full && self.triage().inventory.find(&fetched.letter.identity).is_none() {
                 continue;
             }
-            let is_held = is_held && delivered.status == Status::Pending;
-            let arrival = self.triage.borrow_mut().inventory.receive(delivered, pass.reading, is_held);
+            let is_held = is_held && fetched.status == Status::Pending;
+            let arrival = self.triage.borrow_mut().inventory.receive(fetched, pass.generation, is_held);
             pass.seen += usize::from(arrival != Arrival::Repeated);
             has_met_known |= arrival == Arrival::Known;
             if arrival == Arrival::New {
@@ -391,7 +389,7 @@ impl Session {
             return Ok(None);
         }
         let fitting = PAGE_BYTES / (bytes / listed.max(1)).max(1);
-        let limit = fitting.min(pass.position.limit * PAGE_GROWTH).clamp(1, self.traits().largest_page);
+        let limit = fitting.min(pass.position.limit * PAGE_GROWTH).clamp(1, self.profile().largest_page);
         // Sizes that keep changing would make a server that serves whole pages repeat much of each.
         let is_near_enough = (pass.position.limit * 2 / 3..pass.position.limit * 3 / 2).contains(&limit);
         pass.position = Position { limit: if is_near_enough { pass.position.limit } else { limit }, ..next };
@@ -408,18 +406,18 @@ impl Session {
         let track = self.loader.tracks.borrow()[pass.index].clone();
         let expected = self.triage().inventory.pending_in(&pass.queue) as isize + track.surplus;
         let is_resting =
-            !self.may_read_whole(&track) && (self.traits().lists_newest_first || self.elapsed() < track.rests_until);
+            !self.may_read_whole(&track) && (self.profile().lists_newest_first || self.elapsed() < track.rests_until);
         is_resting || pass.queue.count.is_none_or(|count| count as isize == expected)
     }
 
     fn finish(&self, pass: &Pass) {
         let inventory = &mut self.triage.borrow_mut().inventory;
         let is_exact = pass.pages == 1 || (!pass.has_shifted && pass.queue.count == Some(pass.seen));
-        inventory.sweep(&pass.queue, pass.reading, is_exact);
+        inventory.sweep(&pass.queue, pass.generation, is_exact);
         let pending = inventory.pending_in(&pass.queue);
         let is_settled = is_exact || (!pass.has_shifted && pending <= pass.seen);
         let letters_a_poll =
-            if self.traits().lists_newest_first { LETTERS_A_POLL_NEWEST_FIRST } else { LETTERS_A_POLL };
+            if self.profile().lists_newest_first { LETTERS_A_POLL_NEWEST_FIRST } else { LETTERS_A_POLL };
         let polls_to_wait = if is_settled { POLLS_BETWEEN_WHOLE_PASSES.max(pending / letters_a_poll) } else { 1 };
         let surplus = pass.queue.count.filter(|_| is_settled && !self.shared.journal.is_sending_any());
         let track = &mut self.loader.tracks.borrow_mut()[pass.index];

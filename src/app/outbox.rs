@@ -6,9 +6,9 @@ use std::rc::Rc;
 use super::console::{Shared, Topic};
 use super::platform::Alarm;
 use crate::backend::{Api, Fault, Method};
-use crate::domain::letter::Text;
+use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::run::{Event, Run, audit};
-use crate::domain::time::{Millis, SECOND};
+use crate::domain::text::Text;
 
 const BETWEEN_ROUNDS: Millis = SECOND;
 
@@ -73,7 +73,7 @@ impl Shared {
             api.send(Method::Post, "", Some(entry)).await?;
         }
         // If this cannot be recorded, the entries go again, and the receiver drops them by their ids.
-        _ = self.journal.append(id, &mut |_| vec![Event::Delivered(changed_in)]).await;
+        _ = self.journal.append(id, &mut |_| vec![Event::AuditSent(changed_in)]).await;
         Ok(())
     }
 }

@@ -10,8 +10,8 @@ use futures_util::future::{Either, LocalBoxFuture, maybe_done, select};
 use futures_util::task::AtomicWaker;
 
 use crate::backend::{Clock, Transport};
+use crate::domain::format::time::Millis;
 use crate::domain::query::Moment;
-use crate::domain::time::Millis;
 
 pub trait Platform: Clock + Transport + Log {
     /// Runs a task until it ends or the console is removed.

@@ -8,12 +8,11 @@ use super::console::{Shared, Topic};
 use super::gate::{History, Watchlist};
 use super::inspection::Inspector;
 use super::loading::Loader;
-use crate::domain::capability::Traits;
-use crate::domain::causes::Causes;
+use crate::domain::cause::Causes;
+use crate::domain::format::time::{MINUTE, Millis};
 use crate::domain::inventory::Inventory;
-use crate::domain::location::Arrangement;
-use crate::domain::time::{MINUTE, Millis};
-use crate::domain::triage::Triage;
+use crate::domain::letter::BackendProfile;
+use crate::domain::list::{Arrangement, Triage};
 
 /// Rows hold still for this long after the pointer moves over a button in them.
 const AIMING: Millis = 1500;
@@ -71,8 +70,8 @@ impl Session {
         &self.backend
     }
 
-    pub fn traits(&self) -> Traits {
-        self.backend.adapter.traits()
+    pub fn profile(&self) -> BackendProfile {
+        self.backend.adapter.profile()
     }
 
     pub fn triage(&self) -> Ref<'_, Triage> {

@@ -7,9 +7,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 
 use super::fault::{Fault, FaultKind};
 use super::transport::{Broken, Method, Request, Response, Transport};
-use crate::domain::json::Json;
+use crate::domain::format::json::Json;
+use crate::domain::format::time::Millis;
 use crate::domain::letter::Restriction;
-use crate::domain::time::Millis;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
@@ -40,9 +40,9 @@ pub struct Api {
 }
 
 /// A successful reply.
-pub struct Body(Response);
+pub struct Success(Response);
 
-impl Body {
+impl Success {
     pub fn json(&self) -> Result<Json<'_>, Fault> {
         Json::parse(self.0.body.trim_start_matches('\u{feff}'))
             .map_err(|error| Fault::unexpected(&format!("It is not JSON: {error}.")))
@@ -94,19 +94,19 @@ impl Api {
         (work.await, self.recording.take().unwrap_or_default())
     }
 
-    pub async fn get(&self, path: &str) -> Result<Body, Fault> {
+    pub async fn get(&self, path: &str) -> Result<Success, Fault> {
         self.send(Method::Get, path, None).await
     }
 
     /// The same, where the API's own 404 is an answer rather than a fault.
-    pub async fn find(&self, path: &str) -> Result<Option<Body>, Fault> {
+    pub async fn find(&self, path: &str) -> Result<Option<Success>, Fault> {
         match self.get(path).await {
             Err(fault) if fault.is_not_found() => Ok(None),
             other => other.map(Some),
         }
     }
 
-    pub async fn send(&self, method: Method, path: &str, body: Option<String>) -> Result<Body, Fault> {
+    pub async fn send(&self, method: Method, path: &str, body: Option<String>) -> Result<Success, Fault> {
         let base = if path.is_empty() { &self.base } else { self.base.trim_end_matches('/') };
         let sends_cookies = self.takes_cookies.get().unwrap_or(true);
         let url = format!("{base}{path}");
@@ -127,7 +127,7 @@ impl Api {
                 response = self.exchange(&request).await?;
             }
         }
-        Fault::in_response(&response).map_or(Ok(Body(response)), Err)
+        Fault::in_response(&response).map_or(Ok(Success(response)), Err)
     }
 
     async fn exchange(&self, request: &Request) -> Result<Response, Broken> {

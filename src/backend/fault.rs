@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::transport::{Broken, Response};
-use crate::domain::json::Json;
-use crate::domain::time::{Millis, SECOND};
+use crate::domain::format::json::Json;
+use crate::domain::format::time::{Millis, SECOND};
 
 const LONGEST_QUOTATION: usize = 200;
 

@@ -1,7 +1,7 @@
 //! The servers that hold dead letters, behind one trait.
 //!
 //! An adapter translates and nothing more: it never retries, paces or decides. A server's own words (retry, clean,
-//! republish) stay inside it. To add one, implement [`Backend`], list it in [`KINDS`], and pass `tests/contract.rs`.
+//! republish) stay inside it. To add one, implement [`Backend`], list it in [`TYPES`], and pass `tests/contract.rs`.
 
 mod api;
 mod bull_board;
@@ -17,22 +17,21 @@ use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
 
+use crate::domain::format::json::Json;
+use crate::domain::format::settings::{Invalid, Section};
+use crate::domain::format::time::Millis;
+use crate::domain::letter::{Action, Affected, BackendProfile, FetchedLetter, Identity, Letter, Queue, SideEffect};
+use crate::domain::run::Target;
+use crate::domain::text::Text;
+
 pub use api::{Api, Auth, Exchange, encode};
 pub use fault::{Fault, FaultKind};
 pub use transport::{Broken, Clock, Method, Request, Response, Transport};
 
-use crate::domain::capability::{Action, Queue, Traits};
-use crate::domain::json::Json;
-use crate::domain::letter::{Delivered, Identity, Letter, Text};
-use crate::domain::run::Target;
-use crate::domain::settings::{Invalid, Section};
-use crate::domain::side_effect::{Affected, SideEffect};
-use crate::domain::time::Millis;
-
 pub type Reply<'a, T> = LocalBoxFuture<'a, Result<T, Fault>>;
 
 pub trait Backend {
-    fn traits(&self) -> Traits;
+    fn profile(&self) -> BackendProfile;
 
     /// What tells this backend from another of its type at the same address.
     fn qualifier(&self) -> String {
@@ -56,11 +55,11 @@ pub trait Backend {
     }
 
     /// Reads one letter afresh, with its payload.
-    fn look<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Whereabouts>;
+    fn fetch<'a>(&'a self, identity: &'a Identity) -> Reply<'a, LetterState>;
 
     /// The same just before a write: the letter comes with every side effect that the action would have now.
-    fn recheck<'a>(&'a self, _action: Action, identity: &'a Identity) -> Reply<'a, Whereabouts> {
-        self.look(identity)
+    fn recheck<'a>(&'a self, _action: Action, identity: &'a Identity) -> Reply<'a, LetterState> {
+        self.fetch(identity)
     }
 
     /// Each letter's side effects for a dialog, with as many requests as an operator can wait for.
@@ -76,25 +75,25 @@ pub trait Backend {
     }
 
     /// Reads one letter with whatever else takes further requests to learn.
-    fn inspect<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Whereabouts> {
-        self.look(identity)
+    fn inspect<'a>(&'a self, identity: &'a Identity) -> Reply<'a, LetterState> {
+        self.fetch(identity)
     }
 
     /// Asks what became of a replay.
-    fn follow<'a>(&'a self, sent: &'a Sent) -> Reply<'a, Whereabouts> {
+    fn poll_outcome<'a>(&'a self, sent: &'a Sent) -> Reply<'a, LetterState> {
         Box::pin(async move {
             let identity = &sent.target.identity;
             match &sent.new_id {
                 Some(id) => {
-                    self.look(&Identity { queue: identity.queue.clone(), id: id.clone(), ..Identity::default() }).await
+                    self.fetch(&Identity { queue: identity.queue.clone(), id: id.clone(), ..Identity::default() }).await
                 }
-                None => self.look(identity).await,
+                None => self.fetch(identity).await,
             }
         })
     }
 
     /// Makes exactly one request. Only the gate calls this.
-    fn write<'a>(&'a self, order: &'a Order) -> Reply<'a, Accepted>;
+    fn write<'a>(&'a self, request: &'a WriteRequest) -> Reply<'a, WriteResult>;
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -118,7 +117,7 @@ impl Position {
 
 #[derive(Debug, Default)]
 pub struct Page {
-    pub letters: Vec<Delivered>,
+    pub letters: Vec<FetchedLetter>,
     /// `None` after the last page.
     pub next: Option<Position>,
     /// How many the queue holds, where the page says so.
@@ -131,9 +130,9 @@ pub struct Page {
 
 /// Where a message is now.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Whereabouts {
+pub enum LetterState {
     /// A dead letter has this id. Only its stamps tell whether it is the same one.
-    Dead(Box<Delivered>),
+    Dead(Box<FetchedLetter>),
     /// Known to be waiting for a worker, or being worked on.
     Waiting,
     /// The backend's word, about this very message and not another under its id.
@@ -141,7 +140,7 @@ pub enum Whereabouts {
     /// No longer a dead letter, and no more is known.
     Gone,
     /// The API has no way to ask.
-    Untold,
+    Unsupported,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -185,7 +184,7 @@ pub struct Sent {
 }
 
 #[derive(Clone, Debug)]
-pub struct Order {
+pub struct WriteRequest {
     pub action: Action,
     /// For a purge, only the queue counts.
     pub identity: Identity,
@@ -194,20 +193,20 @@ pub struct Order {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Accepted {
+pub struct WriteResult {
     /// A 202: taken, but not yet done.
     pub is_deferred: bool,
     pub new_id: Option<Text>,
 }
 
 /// What an adapter is built on.
-pub struct Wiring {
+pub struct BackendDeps {
     pub api: Rc<Api>,
     pub clock: Rc<dyn Clock>,
 }
 
 /// A value of `type` in the configuration.
-pub struct Kind {
+pub struct BackendType {
     pub name: &'static str,
     /// Whether it talks to a server, and so takes `url`, `auth` and the like.
     pub is_remote: bool,
@@ -216,12 +215,12 @@ pub struct Kind {
     pub build: Build,
 }
 
-type Build = fn(&Section, Wiring) -> Result<Rc<dyn Backend>, Invalid>;
+type Build = fn(&Section, BackendDeps) -> Result<Rc<dyn Backend>, Invalid>;
 
-pub const KINDS: &[Kind] = &[demo::KIND, bull_board::KIND, protean::KIND, bunqueue::KIND, rest::KIND];
+pub const TYPES: &[BackendType] = &[demo::TYPE, bull_board::TYPE, protean::TYPE, bunqueue::TYPE, rest::TYPE];
 
 /// The smallest adapter is in the first download. A configuration that it cannot meet waits for the others.
-pub const FIRST_KINDS: &[Kind] = &[bull_board::KIND];
+pub const FIRST_TYPES: &[BackendType] = &[bull_board::TYPE];
 
 /// A JSON value as a letter's field. An empty text is an absent one.
 fn field(value: Option<Json>) -> Option<Text> {

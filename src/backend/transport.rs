@@ -2,7 +2,7 @@
 
 use futures_util::future::LocalBoxFuture;
 
-use crate::domain::time::Millis;
+use crate::domain::format::time::Millis;
 
 pub trait Transport {
     /// Sends once, and follows a redirect only for a `GET`.

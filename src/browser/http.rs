@@ -12,7 +12,7 @@ use web_sys::{
 
 use super::{Browser, describe, document, window};
 use crate::backend::{Broken, Method, Request, Response, Transport};
-use crate::domain::time::{Millis, SECOND};
+use crate::domain::format::time::{Millis, SECOND};
 
 /// A large page on a slow link takes longer to arrive than to begin.
 const BODY_TIMEOUT_RATIO: Millis = 4;

@@ -3,7 +3,7 @@
 use js_sys::{Array, Date, Function, Intl, JSON};
 use wasm_bindgen::{JsCast, JsValue};
 
-use crate::domain::time::{DAY, HOUR, MINUTE, Millis, SECOND};
+use crate::domain::format::time::{DAY, HOUR, MINUTE, Millis, SECOND};
 
 /// The zone is named because, on the night that clocks go back, two different moments read 1:30.
 const EXACT: &str = r#""year":"numeric","month":"short","day":"numeric","hour":"2-digit","minute":"2-digit","second":"2-digit","timeZoneName":"short""#;

@@ -18,12 +18,12 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{IdbDatabase, MessageChannel, Performance};
 
-pub use http::resolve_url;
-
 use crate::app::Platform;
 use crate::backend::Clock;
+use crate::domain::format::time::Millis;
 use crate::domain::query::Moment;
-use crate::domain::time::Millis;
+
+pub use http::resolve_url;
 
 /// What the JavaScript around a console offers it.
 pub struct Hooks {

@@ -1,7 +1,7 @@
 //! The operator's preferences, in `localStorage`.
 
 use super::window;
-use crate::domain::preferences::Preferences;
+use crate::domain::view::Preferences;
 
 const KEY: &str = "dlq-console";
 

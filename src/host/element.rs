@@ -10,7 +10,7 @@ use web_sys::HtmlElement;
 
 use super::{Source, boot};
 use crate::browser::{Browser, Hooks};
-use crate::domain::json::{self, quote};
+use crate::domain::format::json::{self, quote};
 use crate::ui::{Host, Ui};
 
 #[wasm_bindgen]

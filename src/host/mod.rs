@@ -11,7 +11,7 @@ use wasm_bindgen::prelude::*;
 use wasm_split_helpers::{SplitLoaderError, wasm_split};
 
 use crate::app::{Config, Platform};
-use crate::backend::{FIRST_KINDS, Fault, KINDS, Kind};
+use crate::backend::{BackendType, FIRST_TYPES, Fault, TYPES};
 use crate::browser::{Browser, document, resolve_url};
 use crate::ui::{self, Host, Ui};
 
@@ -90,7 +90,7 @@ async fn read_config(source: Source, browser: Rc<Browser>, warn: &dyn Fn(String)
     };
     let platform: Rc<dyn Platform> = browser;
     let parse = |kinds| Config::parse(&text, kinds, &|path| resolve_url(path, &base), &platform);
-    if let Ok(config) = parse(FIRST_KINDS) {
+    if let Ok(config) = parse(FIRST_TYPES) {
         return Ok(config);
     }
     let mut kinds = download_kinds().await;
@@ -109,6 +109,6 @@ async fn read_config(source: Source, browser: Rc<Browser>, warn: &dyn Fn(String)
 
 #[wasm_split(adapters, fallible)]
 #[allow(clippy::unnecessary_wraps, reason = "the attribute adds the error")]
-fn download_kinds() -> Result<&'static [Kind], SplitLoaderError> {
-    Ok(KINDS)
+fn download_kinds() -> Result<&'static [BackendType], SplitLoaderError> {
+    Ok(TYPES)
 }

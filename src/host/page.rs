@@ -16,7 +16,7 @@ pub fn start_page(container: HtmlElement, take_early: Function) {
     container.set_text_content(None);
     // Here and not in the views, since a portal has a main landmark of its own.
     _ = container.set_attribute("role", "main");
-    let page = Rc::new(Page::default());
+    let page = Rc::new(PageHost::default());
     let follow_url = {
         let page = page.clone();
         move |ui: Ui| {
@@ -34,7 +34,7 @@ pub fn start_page(container: HtmlElement, take_early: Function) {
 }
 
 #[derive(Default)]
-struct Page {
+struct PageHost {
     history: Rc<History>,
 }
 
@@ -42,7 +42,7 @@ fn fragment() -> String {
     window().location().hash().unwrap_or_default()
 }
 
-impl Host for Page {
+impl Host for PageHost {
     fn navigate(&self, view: &str, replace: bool) {
         let address = self.link_to(view);
         if replace { self.history.replace(address) } else { self.history.push(address) }

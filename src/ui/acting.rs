@@ -8,14 +8,14 @@ use super::Ui;
 use super::context::Dialog;
 use super::widgets::{action_button, close_overlay};
 use crate::app::{Session, Terms};
-use crate::domain::capability::{Action, Capability};
 use crate::domain::inventory::{Entry, Slot};
-use crate::domain::letter::{Letter, Status, Text};
+use crate::domain::letter::{Action, Capability, Letter, Status};
 use crate::domain::run::{Guard, Plan, Target};
+use crate::domain::text::Text;
 
 /// The letters that a click is about, as they are at that moment.
 #[derive(Default)]
-pub struct Choice {
+pub struct Chosen {
     pub slots: Vec<Slot>,
     /// How they were chosen, for the dialog and the audit log.
     pub how: String,
@@ -31,7 +31,7 @@ pub fn buttons(
     classes: [&'static str; 2],
     label: &dyn Fn(&str) -> String,
     allows: &dyn Fn(Action) -> Capability,
-    choose: &Rc<dyn Fn() -> Choice>,
+    choose: &Rc<dyn Fn() -> Chosen>,
 ) -> Vec<AnyView> {
     let button = |(action, class): (Action, &'static str)| {
         let choose = choose.clone();
@@ -47,7 +47,7 @@ pub fn letter_buttons(
     classes: [&'static str; 2],
     slot: Slot,
     entry: &Entry,
-    complete: Rc<dyn Fn(Choice) -> Choice>,
+    complete: Rc<dyn Fn(Chosen) -> Chosen>,
 ) -> Vec<AnyView> {
     let allows = |action| match entry.status {
         Status::Pending if entry.is_held => Err("This letter is new. Show it in the list first."),
@@ -55,8 +55,8 @@ pub fn letter_buttons(
         Status::Replayed => Err("This letter has been replayed."),
         Status::Discarded => Err("This letter has been discarded."),
     };
-    let choose: Rc<dyn Fn() -> Choice> = Rc::new(move || {
-        complete(Choice { slots: vec![slot], how: "one letter".into(), is_hand_picked: true, ..Choice::default() })
+    let choose: Rc<dyn Fn() -> Chosen> = Rc::new(move || {
+        complete(Chosen { slots: vec![slot], how: "one letter".into(), is_hand_picked: true, ..Chosen::default() })
     });
     buttons(ui, classes, &str::to_owned, &allows, &choose)
 }
@@ -68,7 +68,7 @@ pub fn was_sent(ui: Ui, letter: &Letter) -> bool {
     ui.console().journal().ledger().guard(&backend, Action::Replay, &target, usize::MAX, 0) == Some(Guard::AlreadySent)
 }
 
-pub fn act(ui: Ui, action: Action, Choice { slots, how, is_hand_picked, reextract, warning }: Choice) {
+pub fn act(ui: Ui, action: Action, Chosen { slots, how, is_hand_picked, reextract, warning }: Chosen) {
     let session = ui.session();
     // A value that no letter has could be any text, and the log keeps none.
     let is_sound = session.triage().findings().problems.is_empty();

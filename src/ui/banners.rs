@@ -8,7 +8,7 @@ use super::context::Dialog;
 use super::widgets::{button, text_field};
 use crate::backend::FaultKind;
 use crate::browser::locale;
-use crate::domain::location::Tab;
+use crate::domain::view::Tab;
 
 pub fn banners(ui: Ui) -> AnyView {
     let fault = Memo::new(move |_| {

@@ -7,7 +7,7 @@ use super::details::facts;
 use super::widgets::{badge, close_overlay, modal};
 use crate::app::Check;
 use crate::backend::Exchange;
-use crate::domain::json::Json;
+use crate::domain::format::json::Json;
 
 const LONGEST_BODY_SHOWN: usize = 1500;
 

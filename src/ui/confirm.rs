@@ -8,10 +8,9 @@ use super::widgets::{action_button, button, category_badge, cause_text, checkbox
 use super::{Ui, acting, export};
 use crate::app::Terms;
 use crate::browser::locale::{self, counted, number};
-use crate::domain::capability::Action;
+use crate::domain::format::time::{Millis, SECOND};
+use crate::domain::letter::{Action, Consent, SideEffectKind, SideEffectNote};
 use crate::domain::run::{Guard, Inclusion, Pace, Plan};
-use crate::domain::side_effect::{Consent, SideEffectKind, SideEffectNote};
-use crate::domain::time::{Millis, SECOND};
 
 /// Above this many, a discard's count must be typed.
 const MOST_DISCARDED_UNTYPED: usize = 100;
@@ -80,7 +79,7 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
         {move || siblings(&form.plan.read_value(), &inclusion.read())}
         {boxes}
         {force_box(ui, plan, force)}
-        {(is_replay && session.traits().can_reextract).then(|| checkbox("Re-extract from source", form.reextract))}
+        {(is_replay && session.profile().can_reextract).then(|| checkbox("Re-extract from source", form.reextract))}
         <div class="form">
             {(is_replay && plan.letters.len() > 1).then(|| pace_fields(ui, form))}
             <span>"Note"</span>
@@ -169,13 +168,13 @@ fn force_box(ui: Ui, plan: &Plan, force: RwSignal<bool>) -> Option<AnyView> {
     if !parts.is_empty() {
         return Some(checkbox(format!("Force: include the {} (otherwise left out)", parts.join(" and the ")), force));
     }
-    let takes_force = plan.action == Action::Replay && ui.session().traits().takes_force;
+    let takes_force = plan.action == Action::Replay && ui.session().profile().takes_force;
     takes_force.then(|| checkbox("Force: pass the server's own duplicate guard", force))
 }
 
 fn pace_fields(ui: Ui, form: Form) -> AnyView {
     let duration = move || {
-        let rate = form.read_pace()?.0.rate_within(&ui.session().traits());
+        let rate = form.read_pace()?.0.rate_within(&ui.session().profile());
         let in_all = form.count.get() as Millis * SECOND / Millis::from(rate.max(1));
         Some(if rate == 0 {
             " (0 is as fast as the server answers)".into()

@@ -7,22 +7,20 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use web_sys::{Event, EventTarget};
 
+use super::effect;
+use super::tools::Tools;
 use crate::app::{Config, Console, Engagement, Platform, Session, Topic};
 use crate::backend::Clock;
 use crate::browser::listener::Listener;
 use crate::browser::locale::{self, Precision};
 use crate::browser::{Browser, document, files, storage, window};
-use crate::domain::facet::Facet;
-use crate::domain::inventory::Slot;
-use crate::domain::letter::Text;
-use crate::domain::location::Location;
-use crate::domain::preferences::Preferences;
+use crate::domain::format::time::{Millis, SECOND};
+use crate::domain::inventory::{Facet, Slot};
+use crate::domain::list::Triage;
 use crate::domain::query::Query;
 use crate::domain::run::Plan;
-use crate::domain::time::{Millis, SECOND};
-use crate::domain::triage::Triage;
-use crate::ui::effect;
-use crate::ui::tools::Tools;
+use crate::domain::text::Text;
+use crate::domain::view::{Location, Preferences};
 
 /// The page or portal around the console.
 pub trait Host {

@@ -6,8 +6,8 @@ use super::Ui;
 use super::widgets::{button, close_overlay};
 use crate::app::Download;
 use crate::browser::locale::counted;
+use crate::domain::format::time::to_iso;
 use crate::domain::inventory::Slot;
-use crate::domain::time::to_iso;
 
 pub fn menu(ui: Ui) -> AnyView {
     let content = move || {

@@ -7,7 +7,8 @@ use super::Ui;
 use super::context::Dialog;
 use super::widgets::{badge, button, icon_button, select};
 use crate::browser::locale;
-use crate::domain::location::{Choice, Location, Tab};
+use crate::domain::text::Choice;
+use crate::domain::view::{Location, Tab};
 
 pub fn header(ui: Ui) -> AnyView {
     let count = move || {
@@ -54,7 +55,7 @@ fn picker(ui: Ui) -> AnyView {
     let choose = move |name| {
         ui.go(|location| *location = Location { backend: Some(name), tab: location.tab, ..Location::default() })
     };
-    let demo = session.traits().is_demo.then(|| badge("warning", "Demo"));
+    let demo = session.profile().is_demo.then(|| badge("warning", "Demo"));
     let read_only = move || {
         ui.list.track();
         ui.console().is_read_only().then(|| badge("neutral", "Read-only"))

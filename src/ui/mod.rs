@@ -21,10 +21,11 @@ mod widgets;
 
 use leptos::prelude::*;
 
+use crate::domain::text::Choice;
+use crate::domain::view::Tab;
+
 pub use context::{Host, Ui};
 pub use tools::BETWEEN_DOWNLOADS;
-
-use crate::domain::location::{Choice, Tab};
 
 pub fn console(ui: Ui) -> AnyView {
     let tab = Memo::new(move |_| ui.location.read().tab);

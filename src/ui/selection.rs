@@ -5,10 +5,10 @@ use std::rc::Rc;
 use leptos::prelude::*;
 
 use super::Ui;
-use super::acting::{self, Choice};
+use super::acting::{self, Chosen};
 use super::widgets::{button, checkbox, icon_button};
 use crate::browser::locale::number;
-use crate::domain::triage::Triage;
+use crate::domain::list::Triage;
 
 pub fn toolbar(ui: Ui) -> AnyView {
     let has_selection = Memo::new(move |_| ui.triage(|triage| triage.selection.count() > 0));
@@ -36,10 +36,10 @@ fn controls(ui: Ui) -> AnyView {
     };
     let actions = move || {
         ui.connection.track();
-        let choose: Rc<dyn Fn() -> Choice> = Rc::new(move || {
+        let choose: Rc<dyn Fn() -> Chosen> = Rc::new(move || {
             let session = ui.session();
             let triage = session.triage();
-            Choice {
+            Chosen {
                 slots: triage.selected(),
                 how: "selected".into(),
                 is_hand_picked: triage.selection.is_hand_picked(),
@@ -64,7 +64,7 @@ fn controls(ui: Ui) -> AnyView {
         <div class="selection" role="toolbar" aria-label="Selection">
             <strong>{move || format!("{} selected", number(count()))}</strong>
             {select_all}
-            {ui.session().traits().can_reextract.then(|| checkbox("Re-extract from source", reextract))}
+            {ui.session().profile().can_reextract.then(|| checkbox("Re-extract from source", reextract))}
             {merge}
             {actions}
             {icon_button("×", "Clear selection", clear)}

@@ -8,18 +8,16 @@ use std::ops::Range;
 use leptos::prelude::*;
 use wasm_split_helpers::{SplitLoaderError, wasm_split};
 
-use super::acting::{self, Choice};
+use super::acting::{self, Chosen};
 use super::context::Dialog;
 use super::grid::{self, Grid};
 use super::{Ui, banners, check, confirm, details, effect, export, filters, keys, runs, selection, triage, widgets};
-use crate::domain::capability::Action;
-use crate::domain::facet::Facet;
-use crate::domain::groups::GroupKey;
-use crate::domain::histogram::Histogram;
-use crate::domain::letter::Letter;
-use crate::domain::location::Tab;
+use crate::domain::format::time::{Millis, SECOND};
+use crate::domain::inventory::Facet;
+use crate::domain::letter::{Action, Letter};
+use crate::domain::list::{GroupKey, Histogram};
 use crate::domain::query::{Paste, Suggestion, read_paste};
-use crate::domain::time::{Millis, SECOND};
+use crate::domain::view::Tab;
 
 /// A slow server must not keep the connection check from the operator.
 const LONGEST_WAIT_FOR_ROWS: Millis = SECOND / 2;
@@ -31,7 +29,7 @@ type View = fn(Ui) -> AnyView;
 
 pub struct Tools {
     start: fn(Ui),
-    pub act: fn(Ui, Action, Choice),
+    pub act: fn(Ui, Action, Chosen),
     pub was_sent: fn(Ui, &Letter) -> bool,
     pub suggest: fn(Ui, &str) -> Vec<Suggestion>,
     pub read_paste: fn(&str) -> Paste,

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 
-use super::acting::{self, Choice};
+use super::acting::{self, Chosen};
 use super::widgets::{button, menu, select};
 use super::{Ui, filters, grid};
 use crate::browser::locale::{counted, number};
-use crate::domain::groups::Grouping;
-use crate::domain::location::Choice as _;
+use crate::domain::list::Grouping;
+use crate::domain::text::Choice as _;
 
 pub fn page(ui: Ui) -> AnyView {
     view! {
@@ -58,8 +58,8 @@ fn summary(ui: Ui) -> AnyView {
         let allows = |action| {
             ui.session().allows(action).and(if has_letters { Ok(()) } else { Err("No pending letter is listed.") })
         };
-        let choose: Rc<dyn Fn() -> Choice> =
-            Rc::new(move || Choice { slots: ui.session().triage().matching(), how: how.into(), ..Choice::default() });
+        let choose: Rc<dyn Fn() -> Chosen> =
+            Rc::new(move || Chosen { slots: ui.session().triage().matching(), how: how.into(), ..Chosen::default() });
         acting::buttons(ui, ["", "danger"], &|action| format!("{action}{suffix}"), &allows, &choose)
     };
     view! {

@@ -11,13 +11,13 @@ use std::rc::Rc;
 use std::task::{Poll, Waker};
 
 use dlq_console::app::{Config, Console, Log, Platform, Session, Terms};
-use dlq_console::backend::{Broken, Clock, KINDS, Request, Response, Transport};
-use dlq_console::domain::capability::Action;
-use dlq_console::domain::letter::Text;
-use dlq_console::domain::location::Arrangement;
+use dlq_console::backend::{Broken, Clock, Request, Response, TYPES, Transport};
+use dlq_console::domain::format::time::Millis;
+use dlq_console::domain::letter::Action;
+use dlq_console::domain::list::Arrangement;
 use dlq_console::domain::query::Moment;
 use dlq_console::domain::run::Outcome;
-use dlq_console::domain::time::Millis;
+use dlq_console::domain::text::Text;
 use futures_executor::{LocalPool, LocalSpawner};
 use futures_util::future::{AbortHandle, Abortable, LocalBoxFuture};
 use futures_util::task::LocalSpawnExt;
@@ -120,7 +120,7 @@ impl World {
     pub fn configure(self: &Rc<Self>, config: &str) -> Result<(Rc<Browser>, Config), String> {
         let browser = Rc::new(Browser { world: self.clone(), tasks: RefCell::default(), is_hidden: Cell::new(false) });
         let resolve = |url: &str| (!url.starts_with("javascript:")).then(|| url.to_owned());
-        Ok((browser.clone(), Config::parse(config, KINDS, &resolve, &(browser as Rc<dyn Platform>))?))
+        Ok((browser.clone(), Config::parse(config, TYPES, &resolve, &(browser as Rc<dyn Platform>))?))
     }
 
     /// Opens the console, and lets it load.

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use dlq_console::backend::Request;
-use dlq_console::domain::time::{DAY, Millis};
+use dlq_console::domain::format::time::{DAY, Millis};
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 

@@ -2,12 +2,10 @@
 
 use super::stint::{MOST_FAULTS, Stint};
 use crate::app::platform::together;
-use crate::backend::{Accepted, Fault, FaultKind, Order, Position, Whereabouts};
-use crate::domain::capability::{Action, Queue};
-use crate::domain::letter::Letter;
+use crate::backend::{Fault, FaultKind, LetterState, Position, WriteRequest, WriteResult};
+use crate::domain::format::time::{Millis, SECOND};
+use crate::domain::letter::{Action, Consent, Letter, Queue, SideEffect, SideEffectKind, SideEffectNote};
 use crate::domain::run::{Outcome, Step, Target};
-use crate::domain::side_effect::{Consent, SideEffect, SideEffectKind, SideEffectNote};
-use crate::domain::time::{Millis, SECOND};
 
 /// A second look older than this is not "just before" the write.
 const OLDEST_LOOK: Millis = SECOND;
@@ -74,26 +72,26 @@ impl Stint {
             Err(fault) => return Err(Delivery::released(*index, Some(fault))),
         };
         let reason = match &found {
-            Whereabouts::Dead(now) if now.letter.is_same_failure(&target.letter()) => {
+            LetterState::Dead(now) if now.letter.is_same_failure(&target.letter()) => {
                 session.allows_for(self.intent.action, &now.letter).map_err(refuse)?;
                 return self.consent_to(*index, target, &now.letter).await;
             }
-            Whereabouts::Untold if self.is_still_listed(target) => return Ok(Vec::new()),
-            Whereabouts::Dead(now) if now.letter.identity.queue != target.identity.queue => {
+            LetterState::Unsupported if self.is_still_listed(target) => return Ok(Vec::new()),
+            LetterState::Dead(now) if now.letter.identity.queue != target.identity.queue => {
                 "Its id now leads to a letter in another queue."
             }
-            Whereabouts::Dead(now) if now.letter.identity.created_at != target.identity.created_at => {
+            LetterState::Dead(now) if now.letter.identity.created_at != target.identity.created_at => {
                 "Its id now belongs to another message."
             }
-            Whereabouts::Dead(_) => "It has failed again since you saw it.",
-            Whereabouts::Untold if session.pending_slot(&target.identity).is_some() => {
+            LetterState::Dead(_) => "It has failed again since you saw it.",
+            LetterState::Unsupported if session.pending_slot(&target.identity).is_some() => {
                 "It has failed again since you saw it."
             }
-            Whereabouts::Waiting => "It is no longer dead: it is waiting to be delivered.",
-            Whereabouts::Succeeded => "It is no longer dead: it has been delivered.",
-            Whereabouts::Gone | Whereabouts::Untold => "It is no longer in the dead-letter queue.",
+            LetterState::Waiting => "It is no longer dead: it is waiting to be delivered.",
+            LetterState::Succeeded => "It is no longer dead: it has been delivered.",
+            LetterState::Gone | LetterState::Unsupported => "It is no longer in the dead-letter queue.",
         };
-        if !matches!(found, Whereabouts::Dead(_) | Whereabouts::Untold) {
+        if !matches!(found, LetterState::Dead(_) | LetterState::Unsupported) {
             session.forget(&target.identity);
         }
         Err(Delivery::settled(*index, Outcome::Skipped, reason))
@@ -170,10 +168,10 @@ impl Stint {
     pub(super) async fn write(&self, (index, target): &Claimed, side_effects: Vec<SideEffectNote>) -> Delivery {
         self.last_write.set(self.session.elapsed());
         let (action, force, reextract) = (self.intent.action, self.intent.forced_to.is_some(), self.intent.reextract);
-        let order = Order { action, identity: target.identity.clone(), force, reextract };
+        let order = WriteRequest { action, identity: target.identity.clone(), force, reextract };
         self.pacer.borrow_mut().note_sent(self.session.elapsed());
         match self.session.backend().adapter.write(&order).await {
-            Ok(Accepted { is_deferred, new_id }) => {
+            Ok(WriteResult { is_deferred, new_id }) => {
                 let outcome =
                     if action == Action::Replay || is_deferred { Outcome::Queued } else { Outcome::Succeeded };
                 self.session.settle(&target.identity, action);

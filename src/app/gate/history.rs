@@ -8,10 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::app::platform::Alarm;
 use crate::app::session::Session;
 use crate::backend::Fault;
-use crate::domain::capability::Action;
 use crate::domain::inventory::{Entry, Slot};
-use crate::domain::letter::{Delivered, Identity, Status, Text};
+use crate::domain::letter::{Action, FetchedLetter, Identity, Status};
 use crate::domain::run::{Event, Outcome, Sending, Step};
+use crate::domain::text::Text;
 
 #[derive(Default)]
 pub(in crate::app) struct History {
@@ -63,12 +63,12 @@ impl Session {
     }
 
     /// Lists a letter that a replay's watch found dead again, and says how it failed.
-    pub(super) fn take_return(&self, run: &str, index: usize, delivered: Delivered) -> Option<Step> {
-        let (identity, is_held) = (delivered.letter.identity.clone(), self.is_engaged());
+    pub(super) fn take_return(&self, run: &str, index: usize, fetched: FetchedLetter) -> Option<Step> {
+        let (identity, is_held) = (fetched.letter.identity.clone(), self.is_engaged());
         let slot = {
             let inventory = &mut self.triage.borrow_mut().inventory;
-            let reading = inventory.begin_reading();
-            inventory.receive(delivered, reading, is_held);
+            let generation = inventory.next_generation();
+            inventory.receive(fetched, generation, is_held);
             inventory.find(&identity)?
         };
         self.list_soon();
@@ -98,7 +98,7 @@ impl Session {
         };
         for (run, index, slot) in returns {
             // Reading the payload brings the error, where the list lacks it. Failing that, it has still failed again.
-            if self.traits().lists_without_errors {
+            if self.profile().lists_without_errors {
                 _ = self.payload(slot).await;
             }
             let step = self.failed_again(&run, index, slot);

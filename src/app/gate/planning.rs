@@ -1,13 +1,13 @@
 //! From the operator's click to a recorded run, and the controls of one.
 
-use crate::app::session::Session;
-use crate::domain::capability::{Action, Capability};
-use crate::domain::inventory::Slot;
-use crate::domain::letter::{Letter, Text};
-use crate::domain::run::{Event, Inclusion, Intent, Outcome, Pace, Plan, Run, State, Surroundings, Target};
-use crate::domain::side_effect::Consent;
-use crate::domain::time::Millis;
 use futures_util::future::{Either, select};
+
+use crate::app::session::Session;
+use crate::domain::format::time::Millis;
+use crate::domain::inventory::Slot;
+use crate::domain::letter::{Action, Capability, Consent, Letter};
+use crate::domain::run::{Event, Inclusion, Intent, Outcome, Pace, Plan, Run, State, Surroundings, Target};
+use crate::domain::text::Text;
 
 const TARGETS_IN_A_RECORD: usize = 1000;
 const LONGEST_SURVEY: Millis = 5000;
@@ -73,7 +73,7 @@ impl Session {
         read(&Surroundings {
             inventory: &triage.inventory,
             queues: &queues,
-            traits: self.traits(),
+            profile: self.profile(),
             allows: &allows,
             now,
         })
@@ -95,7 +95,7 @@ impl Session {
     }
 
     pub fn usual_terms(&self, plan: &Plan) -> Terms {
-        let pace = Pace::suited_to(plan.action, plan.letters.len(), &self.traits());
+        let pace = Pace::suited_to(plan.action, plan.letters.len(), &self.profile());
         Terms {
             inclusion: Inclusion::default(),
             reextract: false,
@@ -120,7 +120,7 @@ impl Session {
             note: terms.note.trim().into(),
             scope: plan.scope.clone(),
             forced_to: terms.inclusion.force.then_some(plan.guarded_to),
-            reextract: terms.reextract && plan.action == Action::Replay && self.traits().can_reextract,
+            reextract: terms.reextract && plan.action == Action::Replay && self.profile().can_reextract,
             pace: terms.pace,
             causes,
         };

@@ -8,9 +8,9 @@ use super::delivery::Delivery;
 use super::stint::{End, Stint};
 use crate::app::session::Session;
 use crate::backend::{Fault, Position};
-use crate::domain::capability::Action;
-use crate::domain::letter::{Delivered, Identity, Status, Text};
+use crate::domain::letter::{Action, FetchedLetter, Identity, Status};
 use crate::domain::run::{Outcome, Plan, State, Step};
+use crate::domain::text::Text;
 
 impl Session {
     /// What purging `queue` deletes, by name: the queue, or all of a backend that has only one list.
@@ -26,10 +26,10 @@ impl Session {
         let mut slots = Vec::new();
         {
             let inventory = &mut self.triage.borrow_mut().inventory;
-            let reading = inventory.begin_reading();
-            for delivered in letters {
-                let identity = delivered.letter.identity.clone();
-                inventory.receive(delivered, reading, false);
+            let generation = inventory.next_generation();
+            for fetched in letters {
+                let identity = fetched.letter.identity.clone();
+                inventory.receive(fetched, generation, false);
                 slots.extend(inventory.find(&identity));
             }
             inventory.show_held();
@@ -43,25 +43,25 @@ impl Session {
     }
 
     /// Every pending letter of the queue. An error if the server holds more than it lists.
-    async fn list_whole(&self, queue: &Text) -> Result<Vec<Delivered>, String> {
+    async fn list_whole(&self, queue: &Text) -> Result<Vec<FetchedLetter>, String> {
         let adapter = &self.backend().adapter;
         let unreadable = |fault: Fault| format!("The queue could not be listed. {}", fault.for_the_record());
         let (mut letters, mut seen, mut total) = (Vec::new(), FxHashSet::default(), None);
-        let mut next = Some(Position { limit: self.traits().largest_page, ..Position::default() });
+        let mut next = Some(Position { limit: self.profile().largest_page, ..Position::default() });
         while let Some(position) = next {
-            let page = self.patiently(&|| adapter.page(queue, &position)).await.map_err(unreadable)?;
+            let page = self.retry_on_429(&|| adapter.page(queue, &position)).await.map_err(unreadable)?;
             let known = seen.len();
-            letters.extend(page.letters.into_iter().filter(|delivered| seen.insert(delivered.letter.identity.clone())));
+            letters.extend(page.letters.into_iter().filter(|fetched| seen.insert(fetched.letter.identity.clone())));
             (total, next) = (page.total, page.next.filter(|_| position.offset <= 4 * known + position.limit));
         }
-        let queues = self.patiently(&|| adapter.queues()).await.map_err(unreadable)?;
+        let queues = self.retry_on_429(&|| adapter.queues()).await.map_err(unreadable)?;
         let count = queues.iter().find(|known| known.name == *queue).and_then(|known| known.count).max(total);
         match count.filter(|count| *count > letters.len()) {
             Some(count) => Err(format!(
                 "The server counts {count} letters in this queue but listed {}, so a purge would delete letters that nobody has seen.",
                 letters.len()
             )),
-            None => Ok(letters.into_iter().filter(|delivered| delivered.status == Status::Pending).collect()),
+            None => Ok(letters.into_iter().filter(|fetched| fetched.status == Status::Pending).collect()),
         }
     }
 }
@@ -91,8 +91,7 @@ impl Stint {
         self.session.allows_in(Action::Purge, queue)?;
         let name = self.session.queues().iter().find(|known| known.holds(queue)).map(|known| known.name.clone());
         let listed = self.session.list_whole(&name.unwrap_or_default()).await?;
-        if listed.len() != planned.len() || !listed.iter().all(|delivered| planned.contains(&delivered.letter.identity))
-        {
+        if listed.len() != planned.len() || !listed.iter().all(|fetched| planned.contains(&fetched.letter.identity)) {
             return Err("The queue has changed since it was counted, so nothing was deleted.".into());
         }
         self.read(|_| ()).map_err(|_| "The purge was cancelled.".into())

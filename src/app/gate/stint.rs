@@ -8,9 +8,9 @@ use futures_util::future::join;
 use super::delivery::{Claimed, Delivery};
 use crate::app::session::Session;
 use crate::backend::{Fault, FaultKind};
-use crate::domain::capability::Action;
-use crate::domain::letter::Text;
+use crate::domain::letter::Action;
 use crate::domain::run::{Event, Intent, Ledger, Outcome, Pacer, Run, State, Step};
+use crate::domain::text::Text;
 
 /// A browser opens six connections to a server.
 const LETTERS_IN_A_BATCH: usize = 6;
@@ -25,7 +25,7 @@ pub(super) struct Stint {
     /// Earlier targets belong to earlier stints, whose outcomes the operator has seen.
     pub first_target: usize,
     pub pacer: RefCell<Pacer>,
-    pub last_write: std::cell::Cell<crate::domain::time::Millis>,
+    pub last_write: std::cell::Cell<crate::domain::format::time::Millis>,
     /// A target for each time that its second look failed.
     pub failed_looks: RefCell<Vec<usize>>,
     /// The outcomes of a batch that the server took whole. They share a transaction with the next claim.
@@ -61,7 +61,7 @@ impl Session {
 
 impl Stint {
     fn new(session: Rc<Session>, run: &Run) -> Self {
-        let pacer = RefCell::new(Pacer::new(run.intent.pace.rate_within(&session.traits())));
+        let pacer = RefCell::new(Pacer::new(run.intent.pace.rate_within(&session.profile())));
         Self {
             last_write: session.elapsed().into(),
             session,
@@ -96,7 +96,7 @@ impl Stint {
             }
         }
         // A few failures among a few letters are no trend, unless a few already do harm.
-        let least_sample = if self.session.traits().is_fragile { 5 } else { 20 };
+        let least_sample = if self.session.profile().is_fragile { 5 } else { 20 };
         self.send(usize::MAX, &|run| self.intent.pace.reason_to_stop(run, self.first_target, least_sample)).await
     }
 

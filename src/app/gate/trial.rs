@@ -1,13 +1,13 @@
 //! A replay sends its first few letters, and goes on only if they fare well.
 
 use super::stint::{End, Stint};
-use crate::domain::capability::FailureShows;
+use crate::domain::format::time::SECOND;
+use crate::domain::letter::FailureShows;
 use crate::domain::run::{Outcome, Run, State};
-use crate::domain::time::SECOND;
 
 impl Stint {
     pub(super) async fn judge_trial(&self, seconds: u32) -> Result<(), End> {
-        let (session, failure_shows) = (&self.session, self.session.traits().failure_shows);
+        let (session, failure_shows) = (&self.session, self.session.profile().failure_shows);
         let ask = |reason: String| Err(End::Halt(State::Asking, reason));
         let outcomes = |run: &Run| {
             (self.first_target..run.first_unsent).map(|index| (index, run.progress[index].outcome)).collect::<Vec<_>>()

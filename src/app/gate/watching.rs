@@ -7,11 +7,11 @@ use rustc_hash::FxHashSet;
 
 use crate::app::platform::together;
 use crate::app::session::Session;
-use crate::backend::{Sent, Whereabouts};
-use crate::domain::capability::{Action, FailureShows};
-use crate::domain::letter::Text;
+use crate::backend::{LetterState, Sent};
+use crate::domain::format::time::{MINUTE, Millis, SECOND};
+use crate::domain::letter::{Action, FailureShows};
 use crate::domain::run::{Event, Outcome, Step};
-use crate::domain::time::{MINUTE, Millis, SECOND};
+use crate::domain::text::Text;
 
 /// Before each look at a letter. The fifth comes just before a trial's wait ends.
 const DELAYS: [Millis; 7] = [300, 700, 1500, 3000, 4000, 20 * SECOND, 90 * SECOND];
@@ -38,7 +38,7 @@ impl Watchlist {
 
     /// Whether polling must go on even though nobody is looking.
     pub fn needs_the_list(&self, session: &Session) -> bool {
-        session.traits().failure_shows == FailureShows::InList
+        session.profile().failure_shows == FailureShows::InList
             && self.last_added.get().is_some_and(|at| session.elapsed() - at < MINUTE)
     }
 
@@ -94,7 +94,7 @@ impl Session {
                 _ = self.record(run, &mut |_| Event::steps(steps.clone())).await;
             }
             let spacing =
-                self.traits().greatest_rate.map_or(0, |rate| due.len() as Millis * SECOND / (2 * Millis::from(rate)));
+                self.profile().greatest_rate.map_or(0, |rate| due.len() as Millis * SECOND / (2 * Millis::from(rate)));
             let pause = if due.is_empty() { TICK } else { spacing };
             for ((round, watched), (_, is_unsettled)) in due.into_iter().zip(findings) {
                 watchlist.schedule(if is_unsettled { round + 1 } else { DELAYS.len() }, watched, self.elapsed());
@@ -107,20 +107,20 @@ impl Session {
     /// What has been learnt, and whether asking again may tell more.
     async fn ask_after(&self, (run, index): &Watched) -> (Option<Step>, bool) {
         let Some((action, outcome, sent)) = self.open_sending(run, *index) else { return (None, false) };
-        let Ok(found) = self.backend().adapter.follow(&sent).await else { return (None, true) };
+        let Ok(found) = self.backend().adapter.poll_outcome(&sent).await else { return (None, true) };
         let identity = &sent.target.identity;
         let (learnt, is_unsettled) = match found {
-            Whereabouts::Untold => return (None, false),
+            LetterState::Unsupported => return (None, false),
             // An unchanged letter proves nothing: the write may still be on its way.
-            Whereabouts::Dead(now) if now.letter.is_same_failure(&sent.target.letter()) => return (None, true),
-            Whereabouts::Gone if action != Action::Replay => (Outcome::Succeeded, false),
+            LetterState::Dead(now) if now.letter.is_same_failure(&sent.target.letter()) => return (None, true),
+            LetterState::Gone if action != Action::Replay => (Outcome::Succeeded, false),
             _ if action != Action::Replay => return (None, false),
-            Whereabouts::Dead(now) if sent.new_id.is_some() || now.letter.message() == sent.target.message() => {
+            LetterState::Dead(now) if sent.new_id.is_some() || now.letter.message() == sent.target.message() => {
                 return (self.take_return(run, *index, *now), false);
             }
-            Whereabouts::Dead(_) | Whereabouts::Gone => (Outcome::Queued, false),
-            Whereabouts::Waiting => (Outcome::Queued, true),
-            Whereabouts::Succeeded => (Outcome::Succeeded, false),
+            LetterState::Dead(_) | LetterState::Gone => (Outcome::Queued, false),
+            LetterState::Waiting => (Outcome::Queued, true),
+            LetterState::Succeeded => (Outcome::Succeeded, false),
         };
         if outcome != Outcome::Queued {
             self.settle(identity, action);

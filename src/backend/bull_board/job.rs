@@ -3,14 +3,15 @@
 use std::borrow::Cow;
 
 use super::{BullBoard, routes};
-use crate::backend::{Fault, field, id_field};
-use crate::domain::json::Json;
-use crate::domain::letter::{Attempt, Delivered, Identity, Letter, Text, split_trace};
-use crate::domain::side_effect::Retention;
-use crate::domain::time::{self, Millis, SECOND};
+use crate::backend::fault::Fault;
+use crate::backend::{field, id_field};
+use crate::domain::format::json::Json;
+use crate::domain::format::time::{self, Millis, SECOND};
+use crate::domain::letter::{Attempt, FetchedLetter, Identity, Letter, Retention, split_trace};
+use crate::domain::text::Text;
 
 impl BullBoard {
-    pub(super) fn read_job(&self, queue: &Text, position: usize, job: Json) -> Delivered {
+    pub(super) fn read_job(&self, queue: &Text, position: usize, job: Json) -> FetchedLetter {
         let [id, created_at, failed_at, attempts, reason, stacks, data, name, options] = job.pick([
             "id",
             "timestamp",
@@ -22,7 +23,7 @@ impl BullBoard {
             "name",
             "opts",
         ]);
-        let Some(id) = id_field(id) else { return Delivered::unreadable(queue, position, job) };
+        let Some(id) = id_field(id) else { return FetchedLetter::unreadable(queue, position, job) };
         let (options, failed_at) = (options.unwrap_or(Json::NULL), failed_at.and_then(time::from_server));
         let reason = reason.map(Json::text).unwrap_or_default();
         let stacks = self.oldest_first(queue, stacks, &reason);
@@ -45,7 +46,7 @@ impl BullBoard {
         };
         letter.set_error(Some(&reason), stacks.last().map(|stack| &**stack));
         letter.side_effects = self.listed_side_effects(&letter.identity, options, &reason);
-        Delivered { letter, payload: Some(data.unwrap_or(Json::NULL).raw().into()), ..Delivered::default() }
+        FetchedLetter { letter, payload: Some(data.unwrap_or(Json::NULL).raw().into()), ..FetchedLetter::default() }
     }
 
     /// Versions differ in the order of the stacks, but the last attempt's quotes the job's reason.

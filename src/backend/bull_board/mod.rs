@@ -1,7 +1,7 @@
 //! bull-board, over `BullMQ` or Bull. Its dead letters are the jobs in state `failed`.
 //!
 //! Recent versions retry a completed job, and all remove a waiting one. Only the gate's second look stands between a
-//! stale list and those, so `look` trusts `status` alone (`isFailed` stays true).
+//! stale list and those, so `fetch` trusts `status` alone (`isFailed` stays true).
 
 mod flows;
 mod job;
@@ -16,20 +16,21 @@ use self::flows::Families;
 use self::queues::QueueFacts;
 use self::routes::{Routes, job_path};
 use super::api::Api;
-use super::{Accepted, Backend, Background, Clock, Fault, FaultKind, Kind, Order, Page, Position, Reply, Whereabouts};
-use crate::domain::capability::{Action, Queue, Traits};
-use crate::domain::json::Json;
-use crate::domain::letter::{Identity, Letter, Text};
-use crate::domain::side_effect::SideEffect;
+use super::fault::{Fault, FaultKind};
+use super::transport::Clock;
+use super::{Backend, BackendType, Background, LetterState, Page, Position, Reply, WriteRequest, WriteResult};
+use crate::domain::format::json::Json;
+use crate::domain::letter::{Action, BackendProfile, Identity, Letter, Queue, SideEffect};
+use crate::domain::text::Text;
 
-pub const KIND: Kind = Kind {
+pub const TYPE: BackendType = BackendType {
     name: "bull-board",
     is_remote: true,
     keys: &[],
-    build: |_, wiring| {
+    build: |_, deps| {
         Ok(Rc::new(BullBoard {
-            api: wiring.api,
-            clock: wiring.clock,
+            api: deps.api,
+            clock: deps.clock,
             routes: Routes::default(),
             queues: RefCell::default(),
             families: Families::default(),
@@ -47,8 +48,12 @@ struct BullBoard {
 }
 
 impl Backend for BullBoard {
-    fn traits(&self) -> Traits {
-        Traits { lists_newest_first: true, largest_page: self.routes.largest_page(), ..Traits::default() }
+    fn profile(&self) -> BackendProfile {
+        BackendProfile {
+            lists_newest_first: true,
+            largest_page: self.routes.largest_page(),
+            ..BackendProfile::default()
+        }
     }
 
     fn queues(&self) -> Reply<'_, Vec<Queue>> {
@@ -80,25 +85,25 @@ impl Backend for BullBoard {
         })
     }
 
-    fn look<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Whereabouts> {
+    fn fetch<'a>(&'a self, identity: &'a Identity) -> Reply<'a, LetterState> {
         Box::pin(async move {
             let Some(body) = self.find(&job_path(&identity.queue, &identity.id)?).await? else {
-                return Ok(Whereabouts::Gone);
+                return Ok(LetterState::Gone);
             };
             let (job, state) = job::with_state(body.json()?)?;
-            let delivered = self.read_job(&identity.queue, 0, job);
+            let fetched = self.read_job(&identity.queue, 0, job);
             Ok(match &*state {
-                "failed" => Whereabouts::Dead(Box::new(delivered)),
-                _ if delivered.letter.identity.created_at != identity.created_at => Whereabouts::Gone,
-                "completed" => Whereabouts::Succeeded,
-                "unknown" | "stuck" => Whereabouts::Gone,
-                _ => Whereabouts::Waiting,
+                "failed" => LetterState::Dead(Box::new(fetched)),
+                _ if fetched.letter.identity.created_at != identity.created_at => LetterState::Gone,
+                "completed" => LetterState::Succeeded,
+                "unknown" | "stuck" => LetterState::Gone,
+                _ => LetterState::Waiting,
             })
         })
     }
 
-    fn recheck<'a>(&'a self, action: Action, identity: &'a Identity) -> Reply<'a, Whereabouts> {
-        Box::pin(self.look_with_family(action, identity))
+    fn recheck<'a>(&'a self, action: Action, identity: &'a Identity) -> Reply<'a, LetterState> {
+        Box::pin(self.fetch_with_family(action, identity))
     }
 
     fn side_effects<'a>(&'a self, action: Action, letters: &'a [Arc<Letter>]) -> Reply<'a, Vec<Vec<SideEffect>>> {
@@ -115,15 +120,15 @@ impl Backend for BullBoard {
         })
     }
 
-    fn write<'a>(&'a self, order: &'a Order) -> Reply<'a, Accepted> {
+    fn write<'a>(&'a self, request: &'a WriteRequest) -> Reply<'a, WriteResult> {
         Box::pin(async move {
-            let path = job_path(&order.identity.queue, &order.identity.id)?;
-            match order.action {
+            let path = job_path(&request.identity.queue, &request.identity.id)?;
+            match request.action {
                 Action::Replay => self.retry(&path).await?,
                 Action::Discard => self.put(&format!("{path}/clean")).await?,
                 Action::Purge => return Err(Fault::new(FaultKind::Refused(405), "")),
             }
-            Ok(Accepted::default())
+            Ok(WriteResult::default())
         })
     }
 }

@@ -1,10 +1,11 @@
 //! `/api/queues`, which answers with every queue's counts and one queue's jobs.
 
 use super::BullBoard;
-use crate::backend::{Fault, field};
-use crate::domain::capability::Queue;
-use crate::domain::json::{Entrance, Json};
-use crate::domain::letter::Text;
+use crate::backend::fault::Fault;
+use crate::backend::field;
+use crate::domain::format::json::{Json, JsonCursor};
+use crate::domain::letter::Queue;
+use crate::domain::text::Text;
 
 /// The states of a job that has yet to finish. A job moves from left to right, so a search in this order meets it.
 const LIVE_STATES: [&str; 6] = ["waiting-children", "delayed", "paused", "prioritized", "waiting", "active"];
@@ -23,7 +24,7 @@ pub struct QueueFacts {
 
 impl BullBoard {
     pub(super) async fn read_queues(&self, reply: Json<'_>) -> Result<Vec<Queue>, Fault> {
-        let listed: Vec<_> = queues_in(reply)?.filter_map(Entrance::value).collect();
+        let listed: Vec<_> = queues_in(reply)?.filter_map(JsonCursor::value).collect();
         let (mut queues, facts): (Vec<_>, Vec<_>) =
             listed.iter().copied().map(read_queue).collect::<Result<Vec<_>, _>>()?.into_iter().unzip();
         self.queues.replace(facts);
@@ -45,22 +46,23 @@ impl BullBoard {
 }
 
 pub fn jobs_of<'a>(reply: Json<'a>, queue: &str) -> Result<impl Iterator<Item = Json<'a>> + use<'a>, Fault> {
-    let jobs = find_queue(reply, queue)?.member("jobs").and_then(Entrance::items);
+    let jobs = find_queue(reply, queue)?.member("jobs").and_then(JsonCursor::items);
     jobs.ok_or_else(|| Fault::unexpected("A queue has no \"jobs\" list."))
 }
 
 pub fn failed_in(reply: Json, queue: &str) -> Result<usize, Fault> {
-    failed_count(find_queue(reply, queue)?.member("counts").and_then(Entrance::value))
+    failed_count(find_queue(reply, queue)?.member("counts").and_then(JsonCursor::value))
 }
 
-fn queues_in(reply: Json<'_>) -> Result<impl Iterator<Item = Entrance<'_>>, Fault> {
-    let queues = reply.entrance().member("queues").and_then(Entrance::entrances);
+fn queues_in(reply: Json<'_>) -> Result<impl Iterator<Item = JsonCursor<'_>>, Fault> {
+    let queues = reply.cursor().member("queues").and_then(JsonCursor::cursors);
     queues.ok_or_else(|| Fault::lacking("a \"queues\" list", reply))
 }
 
-fn find_queue<'a>(reply: Json<'a>, queue: &str) -> Result<Entrance<'a>, Fault> {
-    let is_wanted =
-        |listed: &Entrance| listed.member("name").and_then(Entrance::value).is_some_and(|name| name.text() == queue);
+fn find_queue<'a>(reply: Json<'a>, queue: &str) -> Result<JsonCursor<'a>, Fault> {
+    let is_wanted = |listed: &JsonCursor| {
+        listed.member("name").and_then(JsonCursor::value).is_some_and(|name| name.text() == queue)
+    };
     queues_in(reply)?.find(is_wanted).ok_or_else(|| Fault::unexpected("The queue is no longer listed."))
 }
 

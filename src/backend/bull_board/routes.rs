@@ -7,11 +7,12 @@ use std::cell::Cell;
 use futures_util::future::join;
 
 use super::BullBoard;
-use crate::backend::api::{Body, encode, unaddressable};
-use crate::backend::{Fault, FaultKind, Method, Position};
-use crate::domain::capability::Capability;
-use crate::domain::letter::Restriction;
-use crate::domain::time::{MINUTE, Millis};
+use crate::backend::Position;
+use crate::backend::api::{Success, encode, unaddressable};
+use crate::backend::fault::{Fault, FaultKind};
+use crate::backend::transport::Method;
+use crate::domain::format::time::{MINUTE, Millis};
+use crate::domain::letter::{Capability, Restriction};
 
 const LARGEST_PAGE: usize = 1000;
 /// From 9.10.2, a larger page is refused.
@@ -73,7 +74,7 @@ impl BullBoard {
     }
 
     /// Returns the page with its own position, since the board serves only whole pages.
-    pub(super) async fn get_page(&self, queue: &str, wanted: &Position) -> Result<(Body, Position), Fault> {
+    pub(super) async fn get_page(&self, queue: &str, wanted: &Position) -> Result<(Success, Position), Fault> {
         loop {
             let sized = Position { limit: wanted.limit.min(self.routes.largest_page()), ..wanted.clone() };
             let (offset, limit) = (sized.aligned_offset(), sized.limit);
@@ -86,7 +87,7 @@ impl BullBoard {
     }
 
     /// `None` only on the board's own word that the job is missing. A missing queue or route is a fault.
-    pub(super) async fn find(&self, path: &str) -> Result<Option<Body>, Fault> {
+    pub(super) async fn find(&self, path: &str) -> Result<Option<Success>, Fault> {
         match self.api.get(path).await.and_then(checked) {
             Err(fault) if is_missing_job(&fault) => Ok(None),
             outcome => outcome.map(Some),
@@ -116,7 +117,7 @@ impl BullBoard {
 }
 
 /// On h3, the board's errors come with status 200.
-fn checked(body: Body) -> Result<Body, Fault> {
+fn checked(body: Success) -> Result<Success, Fault> {
     match body.json().ok().filter(|reply| reply.get("error").is_some()) {
         Some(reply) => {
             let fault = Fault::unexpected("").quoting(reply);
@@ -127,7 +128,7 @@ fn checked(body: Body) -> Result<Body, Fault> {
     }
 }
 
-fn refuses_size(outcome: &Result<Body, Fault>) -> bool {
+fn refuses_size(outcome: &Result<Success, Fault>) -> bool {
     match outcome {
         Ok(body) => body.size() < 1000 && body.json().is_ok_and(|reply| reply.get("error").is_some()),
         Err(fault) => fault.kind == FaultKind::Refused(400),

@@ -3,14 +3,14 @@
 use super::Bunqueue;
 use super::retry::Retry;
 use crate::backend::{field, id_field};
-use crate::domain::json::Json;
-use crate::domain::letter::{Attempt, Delivered, Identity, Letter, Restriction, Text};
-use crate::domain::side_effect::{SideEffect, SideEffectKind};
-use crate::domain::time;
+use crate::domain::format::json::Json;
+use crate::domain::format::time;
+use crate::domain::letter::{Attempt, FetchedLetter, Identity, Letter, Restriction, SideEffect, SideEffectKind};
+use crate::domain::text::Text;
 
 impl Bunqueue {
     /// `None` if it has no job with an id.
-    pub(super) fn read_entry(&self, queue: &Text, entry: Json) -> Option<Delivered> {
+    pub(super) fn read_entry(&self, queue: &Text, entry: Json) -> Option<FetchedLetter> {
         let [job, entered_at, reason, error, attempts, expires_at] =
             entry.pick(["job", "enteredAt", "reason", "error", "attempts", "expiresAt"]);
         let [id, created_at, run_at, stack] = job?.pick(["id", "createdAt", "runAt", "stacktrace"]);
@@ -19,18 +19,18 @@ impl Bunqueue {
         let identity = Identity { queue: queue.clone(), id: id_field(id)?, created_at, failed_at };
         self.runs.borrow_mut().insert(identity.clone(), run_at);
 
-        let mut delivered = self.read_job(identity, job?);
-        let letter = &mut delivered.letter;
+        let mut fetched = self.read_job(identity, job?);
+        let letter = &mut fetched.letter;
         let stack: Vec<_> = stack.into_iter().flat_map(Json::items).filter_map(Json::string).collect();
         // The server trims each line, and frames are known by their indent.
         let stack = stack.join("\n").replace("\nat ", "\n    at ");
         letter.set_error(error.map(Json::text).as_deref(), Some(&stack));
         letter.attempts = attempts.into_iter().flat_map(Json::items).map(read_attempt).collect();
         (letter.reason, letter.expires_at) = (field(reason), expires_at);
-        Some(delivered)
+        Some(fetched)
     }
 
-    pub(super) fn read_job(&self, identity: Identity, job: Json) -> Delivered {
+    pub(super) fn read_job(&self, identity: Identity, job: Json) -> FetchedLetter {
         let [name, data, attempts, custom_id, parent, children, dependencies] =
             job.pick(["name", "data", "attempts", "customId", "parentId", "childrenIds", "dependsOn"]);
         let has_any = |list: Option<Json>| list.is_some_and(|list| list.items().next().is_some());
@@ -50,7 +50,7 @@ impl Bunqueue {
             restriction: obstacle.map(Restriction::Unsafe),
             ..Letter::default()
         };
-        Delivered { letter, payload: Some(data.unwrap_or(Json::NULL).raw().into()), ..Delivered::default() }
+        FetchedLetter { letter, payload: Some(data.unwrap_or(Json::NULL).raw().into()), ..FetchedLetter::default() }
     }
 }
 

@@ -13,22 +13,24 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use self::retry::Retry;
-use super::api::{Api, Body, encode, unaddressable};
-use super::{Accepted, Backend, Clock, Fault, FaultKind, Kind, Order, Page, Position, Reply, Whereabouts, field};
-use crate::domain::capability::{Action, Capability, Queue, Traits};
-use crate::domain::json::Json;
-use crate::domain::letter::{Delivered, Identity, Text};
-use crate::domain::time::{self, Millis};
+use super::api::{Api, Success, encode, unaddressable};
+use super::fault::{Fault, FaultKind};
+use super::transport::Clock;
+use super::{Backend, BackendType, LetterState, Page, Position, Reply, WriteRequest, WriteResult, field};
+use crate::domain::format::json::Json;
+use crate::domain::format::time::{self, Millis};
+use crate::domain::letter::{Action, BackendProfile, Capability, FetchedLetter, Identity, Queue};
+use crate::domain::text::Text;
 
-pub const KIND: Kind = Kind {
+pub const TYPE: BackendType = BackendType {
     name: "bunqueue",
     is_remote: true,
     keys: &["replay"],
-    build: |section, wiring| {
+    build: |section, deps| {
         Ok(Rc::new(Bunqueue {
             replay: section.choice("replay", &["generated-ids"])?.map(drop).ok_or(NO_REPLAY),
-            api: wiring.api,
-            clock: wiring.clock,
+            api: deps.api,
+            clock: deps.clock,
             runs: RefCell::default(),
             capacities: RefCell::default(),
         }))
@@ -56,12 +58,12 @@ struct Bunqueue {
 }
 
 impl Backend for Bunqueue {
-    fn traits(&self) -> Traits {
-        Traits {
+    fn profile(&self) -> BackendProfile {
+        BackendProfile {
             first_page: NEWEST,
             largest_page: LARGEST_PAGE,
             greatest_rate: Some(GREATEST_RATE),
-            ..Traits::default()
+            ..BackendProfile::default()
         }
     }
 
@@ -73,10 +75,10 @@ impl Backend for Bunqueue {
         Box::pin(self.list(queue, position))
     }
 
-    fn look<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Whereabouts> {
+    fn fetch<'a>(&'a self, identity: &'a Identity) -> Reply<'a, LetterState> {
         Box::pin(async move {
             let Some(path) = job_path(&identity.id) else { return self.search(&identity.queue, &identity.id).await };
-            let Some(body) = self.api.find(&path).await? else { return Ok(Whereabouts::Gone) };
+            let Some(body) = self.api.find(&path).await? else { return Ok(LetterState::Gone) };
             let reply = body.json()?;
             let job = reply.get("job").unwrap_or(Json::NULL);
             let [state, queue, created_at, run_at] = job.pick(["state", "queue", "createdAt", "runAt"]);
@@ -87,28 +89,28 @@ impl Backend for Bunqueue {
             let run_at = run_at.and_then(time::from_server);
             let is_same_run = is_same_job && run_at.is_some() && self.runs.borrow().get(identity) == Some(&run_at);
             Ok(match &*state.text() {
-                "failed" if is_same_run => Whereabouts::Dead(Box::new(self.read_job(identity.clone(), job))),
+                "failed" if is_same_run => LetterState::Dead(Box::new(self.read_job(identity.clone(), job))),
                 "failed" => return self.search(&queue, &identity.id).await,
-                _ if !is_same_job => Whereabouts::Gone,
-                "completed" => Whereabouts::Succeeded,
-                "unknown" => Whereabouts::Gone,
-                _ => Whereabouts::Waiting,
+                _ if !is_same_job => LetterState::Gone,
+                "completed" => LetterState::Succeeded,
+                "unknown" => LetterState::Gone,
+                _ => LetterState::Waiting,
             })
         })
     }
 
-    fn write<'a>(&'a self, order: &'a Order) -> Reply<'a, Accepted> {
+    fn write<'a>(&'a self, request: &'a WriteRequest) -> Reply<'a, WriteResult> {
         Box::pin(async move {
-            let allowed = if order.action == Action::Replay { self.replay } else { Err(NO_DISCARD) };
-            let retry = allowed.and_then(|()| Retry::of(&order.identity));
+            let allowed = if request.action == Action::Replay { self.replay } else { Err(NO_DISCARD) };
+            let retry = allowed.and_then(|()| Retry::of(&request.identity));
             retry.map_err(|reason| Fault::new(FaultKind::Refused(400), reason))?.send(&self.api).await?;
-            Ok(Accepted::default())
+            Ok(WriteResult::default())
         })
     }
 }
 
 impl Bunqueue {
-    async fn get_in(&self, queue: &str, path: &str) -> Result<Body, Fault> {
+    async fn get_in(&self, queue: &str, path: &str) -> Result<Success, Fault> {
         if unaddressable(&[queue]).is_some() {
             return Err(Fault::unexpected("A queue has a name that cannot be put in a URL."));
         }
@@ -125,9 +127,9 @@ impl Bunqueue {
             return Err(Fault::lacking("\"entries\" and their \"total\"", reply));
         };
         let read = |(index, entry)| {
-            self.read_entry(queue, entry).unwrap_or_else(|| Delivered::unreadable(queue, offset + index, entry))
+            self.read_entry(queue, entry).unwrap_or_else(|| FetchedLetter::unreadable(queue, offset + index, entry))
         };
-        let letters: Vec<Delivered> = entries.items().enumerate().map(read).collect();
+        let letters: Vec<FetchedLetter> = entries.items().enumerate().map(read).collect();
         if let Some(oldest) = letters.first().filter(|_| offset == 0) {
             let oldest = oldest.letter.identity.failed_at;
             self.runs.borrow_mut().retain(|known, _| known.queue != *queue || known.failed_at >= oldest);
@@ -137,18 +139,18 @@ impl Bunqueue {
         Ok(Page { letters, next, total: Some(total), bytes: body.size(), ..Page::default() })
     }
 
-    /// Reads from the end, where a new failure is. Entries only ever move towards the start, so none slips past.
-    async fn search(&self, queue: &Text, id: &Text) -> Result<Whereabouts, Fault> {
+    /// Reads from the end, where a new failure is. Entries only ever move towards the start, so none typos past.
+    async fn search(&self, queue: &Text, id: &Text) -> Result<LetterState, Fault> {
         let (mut end, mut size) = (self.list(queue, &Position::default()).await?.total.unwrap_or(0), NEWEST);
         while end > 0 {
             let offset = end.saturating_sub(size);
             let page = self.list(queue, &Position { offset, limit: end - offset, ..Position::default() }).await?;
             if let Some(found) = page.letters.into_iter().find(|found| found.letter.identity.id == *id) {
-                return Ok(Whereabouts::Dead(Box::new(found)));
+                return Ok(LetterState::Dead(Box::new(found)));
             }
             (end, size) = (offset, LARGEST_PAGE);
         }
-        Ok(Whereabouts::Gone)
+        Ok(LetterState::Gone)
     }
 }
 

@@ -1,11 +1,12 @@
 //! The queues, and how near each is to the size at which the server evicts.
 
 use super::{Bunqueue, NO_DISCARD};
-use crate::backend::{Fault, FaultKind, field};
-use crate::domain::capability::Queue;
-use crate::domain::json::Json;
-use crate::domain::letter::Text;
-use crate::domain::time::{MINUTE, Millis};
+use crate::backend::fault::{Fault, FaultKind};
+use crate::backend::field;
+use crate::domain::format::json::Json;
+use crate::domain::format::time::{MINUTE, Millis};
+use crate::domain::letter::Queue;
+use crate::domain::text::Text;
 
 const QUEUES_A_PAGE: usize = 500;
 const OLDEST_CAPACITY: Millis = MINUTE;

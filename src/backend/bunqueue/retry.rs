@@ -1,8 +1,9 @@
 //! The only write. A retry whose `jobId` is missing or empty retries the whole queue, and answers 200.
 
 use crate::backend::api::{Api, encode, unaddressable};
-use crate::backend::{Fault, FaultKind, Method};
-use crate::domain::json::Json;
+use crate::backend::fault::{Fault, FaultKind};
+use crate::backend::transport::Method;
+use crate::domain::format::json::Json;
 use crate::domain::letter::Identity;
 
 /// The retry of one job. Its fields are private, so there is none without an id in the form that the server generates.

@@ -7,23 +7,25 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use self::pipeline::{Failure, Healing, QUEUES};
-use super::{Accepted, Backend, Clock, Fault, FaultKind, Kind, Order, Page, Position, Reply, Whereabouts};
-use crate::domain::capability::{Action, Queue, Traits};
-use crate::domain::letter::{Identity, Text};
-use crate::domain::time::{Millis, SECOND};
+use super::fault::{Fault, FaultKind};
+use super::transport::Clock;
+use super::{Backend, BackendType, LetterState, Page, Position, Reply, WriteRequest, WriteResult};
+use crate::domain::format::time::{Millis, SECOND};
+use crate::domain::letter::{Action, BackendProfile, Identity, Queue};
+use crate::domain::text::Text;
 
 /// Long enough to take in the first screen.
 const FIRST_ARRIVAL: Millis = 30 * SECOND;
 const BETWEEN_ARRIVALS: Millis = 7 * SECOND;
 const WORKER_DELAY: Millis = 200;
 
-pub const KIND: Kind = Kind {
+pub const TYPE: BackendType = BackendType {
     name: "demo",
     is_remote: false,
     keys: &["count"],
-    build: |settings, wiring| {
+    build: |settings, deps| {
         let count = settings.whole("count", 0, 2_000_000)?.unwrap_or(10_000);
-        Ok(Rc::new(Demo { world: RefCell::new(World::new(count, wiring.clock.now())), clock: wiring.clock }))
+        Ok(Rc::new(Demo { world: RefCell::new(World::new(count, deps.clock.now())), clock: deps.clock }))
     },
 };
 
@@ -33,16 +35,16 @@ struct Demo {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
+enum OrderState {
     Dead,
     Waiting,
-    Delivered,
+    Done,
     Discarded,
 }
 
 struct World {
     /// By order number. A letter's text is made when it is asked for, so a million take little room.
-    orders: Vec<(Failure, State)>,
+    orders: Vec<(Failure, OrderState)>,
     /// By queue: the numbers of its dead orders, oldest first.
     dead: [Vec<usize>; QUEUES.len()],
     /// When each replay is due, its order, and whether it was re-extracted.
@@ -61,7 +63,7 @@ impl World {
 
     fn add(&mut self, failure: Failure) {
         self.dead[failure.queue()].push(self.orders.len());
-        self.orders.push((failure, State::Dead));
+        self.orders.push((failure, OrderState::Dead));
     }
 
     fn advance(&mut self, now: Millis) {
@@ -73,7 +75,7 @@ impl World {
                 Healing::ByReextracting => was_reextracted,
                 Healing::Never => false,
             };
-            *state = if heals { State::Delivered } else { State::Dead };
+            *state = if heals { OrderState::Done } else { OrderState::Dead };
             if !heals {
                 failure.failed_at = due;
                 self.dead[failure.queue()].push(number);
@@ -85,7 +87,7 @@ impl World {
         }
     }
 
-    fn find(&self, id: &str) -> Option<(usize, Failure, State)> {
+    fn find(&self, id: &str) -> Option<(usize, Failure, OrderState)> {
         let number = pipeline::number_in(id)?;
         let (failure, state) = *self.orders.get(number)?;
         (failure.id(number) == id).then_some((number, failure, state))
@@ -103,8 +105,14 @@ impl Demo {
 }
 
 impl Backend for Demo {
-    fn traits(&self) -> Traits {
-        Traits { first_page: 100, lists_newest_first: true, can_reextract: true, is_demo: true, ..Traits::default() }
+    fn profile(&self) -> BackendProfile {
+        BackendProfile {
+            first_page: 100,
+            lists_newest_first: true,
+            can_reextract: true,
+            is_demo: true,
+            ..BackendProfile::default()
+        }
     }
 
     fn queues(&self) -> Reply<'_, Vec<Queue>> {
@@ -133,32 +141,32 @@ impl Backend for Demo {
         })
     }
 
-    fn look<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Whereabouts> {
+    fn fetch<'a>(&'a self, identity: &'a Identity) -> Reply<'a, LetterState> {
         Box::pin(async move {
             Ok(match self.world().await.find(&identity.id) {
-                Some((number, failure, State::Dead)) => Whereabouts::Dead(Box::new(failure.letter(number))),
-                Some((.., State::Waiting)) => Whereabouts::Waiting,
-                Some((.., State::Delivered)) => Whereabouts::Succeeded,
-                Some((.., State::Discarded)) | None => Whereabouts::Gone,
+                Some((number, failure, OrderState::Dead)) => LetterState::Dead(Box::new(failure.letter(number))),
+                Some((.., OrderState::Waiting)) => LetterState::Waiting,
+                Some((.., OrderState::Done)) => LetterState::Succeeded,
+                Some((.., OrderState::Discarded)) | None => LetterState::Gone,
             })
         })
     }
 
-    fn write<'a>(&'a self, order: &'a Order) -> Reply<'a, Accepted> {
+    fn write<'a>(&'a self, request: &'a WriteRequest) -> Reply<'a, WriteResult> {
         Box::pin(async move {
             let mut world = self.world().await;
-            let Some((number, mut failure, State::Dead)) = world.find(&order.identity.id) else {
+            let Some((number, mut failure, OrderState::Dead)) = world.find(&request.identity.id) else {
                 return Err(Fault::new(FaultKind::Refused(409), "It is not a dead letter."));
             };
             world.dead[failure.queue()].retain(|dead| *dead != number);
-            if order.action != Action::Replay {
-                world.orders[number].1 = State::Discarded;
-                return Ok(Accepted::default());
+            if request.action != Action::Replay {
+                world.orders[number].1 = OrderState::Discarded;
+                return Ok(WriteResult::default());
             }
             failure.replays += 1;
-            world.orders[number] = (failure, State::Waiting);
-            world.replays.push_back((self.clock.now() + WORKER_DELAY, number, order.reextract));
-            Ok(Accepted { new_id: Some(failure.id(number).into()), ..Accepted::default() })
+            world.orders[number] = (failure, OrderState::Waiting);
+            world.replays.push_back((self.clock.now() + WORKER_DELAY, number, request.reextract));
+            Ok(WriteResult { new_id: Some(failure.id(number).into()), ..WriteResult::default() })
         })
     }
 }

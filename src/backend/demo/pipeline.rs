@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
-use crate::domain::json;
-use crate::domain::letter::{Attempt, Delivered, Identity, Letter, Text};
-use crate::domain::time::{MINUTE, Millis, SECOND};
+use crate::domain::format::json;
+use crate::domain::format::time::{MINUTE, Millis, SECOND};
+use crate::domain::letter::{Attempt, FetchedLetter, Identity, Letter};
+use crate::domain::text::Text;
 
 pub const QUEUES: [&str; 3] = ["orders", "billing", "notifications"];
 const FIRST_ORDER: usize = 70_000;
@@ -19,7 +20,7 @@ pub enum Healing {
     Never,
 }
 
-struct Cause {
+struct Scenario {
     /// `{order}`, `{id}`, `{uuid}`, `{n}`, `{ms}` and `{email}` vary from letter to letter.
     error: &'static str,
     route: usize,
@@ -37,12 +38,12 @@ const ROUTES: [(usize, &str, &str, &str, &str); 5] = [
     (2, "Shop", "Mailer", "SendReceipt", "receipt"),
 ];
 
-const fn cause(route: usize, weights: [u8; 6], healing: Healing, error: &'static str) -> Cause {
-    Cause { error, route, weights, healing }
+const fn cause(route: usize, weights: [u8; 6], healing: Healing, error: &'static str) -> Scenario {
+    Scenario { error, route, weights, healing }
 }
 
 const VALIDATION: usize = 1;
-const CAUSES: [Cause; 12] = [
+const SCENARIOS: [Scenario; 12] = [
     cause(
         1,
         [8, 8, 8, 8, 60, 94],
@@ -97,7 +98,7 @@ pub struct Failure {
 /// Oldest first.
 pub fn history(count: usize, now: Millis) -> impl Iterator<Item = Failure> {
     let loads: [usize; 6] =
-        std::array::from_fn(|hour| CAUSES.iter().map(|cause| usize::from(cause.weights[hour])).sum());
+        std::array::from_fn(|hour| SCENARIOS.iter().map(|cause| usize::from(cause.weights[hour])).sum());
     (0..count).map(move |number| {
         // Busy hours take a larger part of the letters.
         let mut place =
@@ -120,7 +121,7 @@ pub fn arrival(number: usize, now: Millis) -> Failure {
 
 fn failure(number: usize, hour: usize, failed_at: Millis) -> Failure {
     let weights =
-        CAUSES.iter().enumerate().flat_map(|(index, cause)| std::iter::repeat_n(index, cause.weights[hour].into()));
+        SCENARIOS.iter().enumerate().flat_map(|(index, cause)| std::iter::repeat_n(index, cause.weights[hour].into()));
     let cause = weights.clone().nth(roll(number, 2, weights.count())).unwrap_or(0);
     Failure { cause, created_at: failed_at - 3 * MINUTE, failed_at, replays: 0 }
 }
@@ -131,11 +132,11 @@ pub fn number_in(id: &str) -> Option<usize> {
 
 impl Failure {
     pub fn queue(self) -> usize {
-        ROUTES[CAUSES[self.cause].route].0
+        ROUTES[SCENARIOS[self.cause].route].0
     }
 
     pub fn healing(self) -> Healing {
-        CAUSES[self.cause].healing
+        SCENARIOS[self.cause].healing
     }
 
     pub fn id(self, number: usize) -> String {
@@ -143,9 +144,9 @@ impl Failure {
         if self.replays == 0 { format!("msg-{order}") } else { format!("msg-{order}-r{}", self.replays) }
     }
 
-    pub fn letter(self, number: usize) -> Delivered {
-        let (queue, source, target, handler, kind) = ROUTES[CAUSES[self.cause].route];
-        let error = Text::from(fill(CAUSES[self.cause].error, number));
+    pub fn letter(self, number: usize) -> FetchedLetter {
+        let (queue, source, target, handler, kind) = ROUTES[SCENARIOS[self.cause].route];
+        let error = Text::from(fill(SCENARIOS[self.cause].error, number));
         let is_transient = matches!(self.healing(), Healing::Healed | Healing::Mostly);
         let retries = 1 + roll(number, 3, if is_transient { 6 } else { 3 });
         let attempt = |left: usize| Attempt {
@@ -184,7 +185,7 @@ impl Failure {
             error: Some(error),
             ..Letter::default()
         };
-        Delivered { letter, payload: Some(self.payload(number, kind).into()), ..Delivered::default() }
+        FetchedLetter { letter, payload: Some(self.payload(number, kind).into()), ..FetchedLetter::default() }
     }
 
     fn payload(self, number: usize, kind: &str) -> String {

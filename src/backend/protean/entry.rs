@@ -1,11 +1,12 @@
 //! An entry of `/api/dlq` as a letter.
 
 use super::streams::{Handler, Stream, owner};
-use crate::backend::{Fault, FaultKind, field, id_field};
-use crate::domain::json::Json;
-use crate::domain::letter::{Delivered, Identity, Letter, Restriction, Text};
-use crate::domain::side_effect::{Affected, SideEffect, SideEffectKind};
-use crate::domain::time::{self, Millis};
+use crate::backend::fault::{Fault, FaultKind};
+use crate::backend::{field, id_field};
+use crate::domain::format::json::Json;
+use crate::domain::format::time::{self, Millis};
+use crate::domain::letter::{Affected, FetchedLetter, Identity, Letter, Restriction, SideEffect, SideEffectKind};
+use crate::domain::text::Text;
 
 /// The server matches half an id to any entry of that millisecond, and `replay-all` is a route.
 const ODD_ID: &str = "This is not a whole Redis stream id, so a request for it could reach other letters.";
@@ -23,7 +24,7 @@ pub fn path(id: &str) -> Result<String, Fault> {
 }
 
 /// `None` if it does not say which letter it is.
-pub fn read(entry: Json, streams: &[Stream]) -> Option<Delivered> {
+pub fn read(entry: Json, streams: &[Stream]) -> Option<FetchedLetter> {
     let [id, dlq_stream, original_id, group, reason, stamp, attempts, payload] = entry.pick([
         "dlq_id",
         "dlq_stream",
@@ -61,7 +62,7 @@ pub fn read(entry: Json, streams: &[Stream]) -> Option<Delivered> {
         restriction: failed_at.is_none().then_some(Restriction::Unsafe(ODD_ID)),
         ..Letter::default()
     };
-    Some(Delivered { letter, payload: payload.map(|payload| payload.raw().into()), ..Delivered::default() })
+    Some(FetchedLetter { letter, payload: payload.map(|payload| payload.raw().into()), ..FetchedLetter::default() })
 }
 
 /// A consumer group without its module, which is how traces name a handler. A dispatcher's stream may have dots.

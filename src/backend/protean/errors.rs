@@ -4,10 +4,11 @@
 //! and so one range serves the next ones too.
 
 use super::Protean;
-use super::traces::{Event, Trace};
-use crate::backend::Fault;
-use crate::domain::letter::{Letter, Text};
-use crate::domain::time::{Millis, SECOND, to_iso};
+use super::traces::{Trace, TraceEvent};
+use crate::backend::fault::Fault;
+use crate::domain::format::time::{Millis, SECOND, to_iso};
+use crate::domain::letter::Letter;
+use crate::domain::text::Text;
 
 const SPAN: Millis = 3 * SECOND;
 /// A letter with no trace this long before it has none.
@@ -25,7 +26,7 @@ pub struct Window {
 impl Window {
     fn error_of(&self, letter: &Letter, failed_at: Millis) -> Option<Text> {
         let is_its_attempt = |trace: &&Trace| {
-            trace.event == Event::Failed
+            trace.event == TraceEvent::Failed
                 && trace.id.0 <= failed_at
                 && trace.message == letter.source_id
                 && letter.handler.as_ref().is_some_and(|handler| trace.is_of(handler))

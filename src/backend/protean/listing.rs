@@ -8,11 +8,12 @@ use rustc_hash::FxHashSet;
 use super::streams::Stream;
 use super::{Protean, entry};
 use crate::backend::api::encode;
-use crate::backend::{Fault, Page, Position};
-use crate::domain::capability::Capability;
-use crate::domain::json::Json;
-use crate::domain::letter::{Delivered, Text};
-use crate::domain::time::{MINUTE, Millis};
+use crate::backend::fault::Fault;
+use crate::backend::{Page, Position};
+use crate::domain::format::json::Json;
+use crate::domain::format::time::{MINUTE, Millis};
+use crate::domain::letter::{Capability, FetchedLetter};
+use crate::domain::text::Text;
 
 pub const PAGE: usize = 200;
 const MOST_ROWS: usize = 10_000;
@@ -20,7 +21,7 @@ const OLDEST_COUNT: Millis = MINUTE;
 
 /// What listings have shown of a stream.
 #[derive(Clone, Default)]
-pub struct Tally {
+pub struct ListingNotes {
     /// For a stream whose depth says nothing: its count, and the time and activity for which that holds.
     count: usize,
     counted_until: Millis,
@@ -32,12 +33,12 @@ pub struct Tally {
 }
 
 impl Protean {
-    pub(super) fn tally(&self, queue: &Text) -> Tally {
-        self.tallies.borrow().get(queue).cloned().unwrap_or_default()
+    pub(super) fn listing(&self, queue: &Text) -> ListingNotes {
+        self.listings.borrow().get(queue).cloned().unwrap_or_default()
     }
 
     pub(super) fn expire_count(&self, queue: &Text) {
-        self.tallies.borrow_mut().entry(queue.clone()).or_default().counted_until = 0;
+        self.listings.borrow_mut().entry(queue.clone()).or_default().counted_until = 0;
     }
 
     /// The stream's depth, or else a count from the list that is kept while the stream is idle.
@@ -48,18 +49,19 @@ impl Protean {
             self.expire_count(&stream.name);
             return Ok(depth);
         }
-        let tally = self.tally(&stream.name);
-        if self.clock.elapsed() >= tally.counted_until || (stream.depth.is_none() && tally.activity != stream.activity)
+        let listing = self.listing(&stream.name);
+        if self.clock.elapsed() >= listing.counted_until
+            || (stream.depth.is_none() && listing.activity != stream.activity)
         {
             self.list_rows(stream, false, 0, 0).await?;
         }
-        Ok(self.tally(&stream.name).count)
+        Ok(self.listing(&stream.name).count)
     }
 
     pub(super) fn may_purge(&self, stream: &Stream) -> Capability {
         if stream.is_unknown {
             Err("Protean cannot tell the state of this stream, so what a purge would delete is not known.")
-        } else if self.tally(&stream.name).is_cut || stream.depth > Some(MOST_ROWS) {
+        } else if self.listing(&stream.name).is_cut || stream.depth > Some(MOST_ROWS) {
             Err("Protean lists at most 10,000 rows, so a purge could delete letters that nobody has seen.")
         } else {
             Ok(())
@@ -77,7 +79,8 @@ impl Protean {
     }
 
     fn prefers_shared(&self, stream: &Stream) -> bool {
-        let size = |stream: &Stream| stream.depth.filter(|depth| *depth > 0).unwrap_or(self.tally(&stream.name).count);
+        let size =
+            |stream: &Stream| stream.depth.filter(|depth| *depth > 0).unwrap_or(self.listing(&stream.name).count);
         let streams = self.streams.borrow();
         let others = streams.iter().filter(|other| other.name != stream.name).map(size).fold(0, usize::saturating_add);
         is_shared_better(size(stream), stream.repeats, others)
@@ -95,25 +98,25 @@ impl Protean {
         };
         let (streams, mut seen) = (self.streams.borrow(), FxHashSet::default());
         let read = |(index, entry)| {
-            entry::read(entry, &streams).unwrap_or_else(|| Delivered::unreadable(&stream.name, row + index, entry))
+            entry::read(entry, &streams).unwrap_or_else(|| FetchedLetter::unreadable(&stream.name, row + index, entry))
         };
-        let mut letters: Vec<Delivered> = entries.items().enumerate().map(read).collect();
-        letters.retain(|Delivered { letter, .. }| {
+        let mut letters: Vec<FetchedLetter> = entries.items().enumerate().map(read).collect();
+        letters.retain(|FetchedLetter { letter, .. }| {
             letter.identity.queue == stream.name && seen.insert(letter.identity.clone())
         });
 
-        let mut tallies = self.tallies.borrow_mut();
-        let (tally, is_last) = (tallies.entry(stream.name.clone()).or_default(), row + PAGE >= rows.min(MOST_ROWS));
+        let mut listings = self.listings.borrow_mut();
+        let (listing, is_last) = (listings.entry(stream.name.clone()).or_default(), row + PAGE >= rows.min(MOST_ROWS));
         let (listed, mut total) = (earlier + letters.len(), None);
-        tally.is_cut = rows >= MOST_ROWS;
+        listing.is_cut = rows >= MOST_ROWS;
         if is_last {
-            tally.listed = listed;
+            listing.listed = listed;
         }
         if row == 0 && (is_last || !is_shared) && stream.depth.unwrap_or(0) == 0 {
-            tally.count = if is_last { listed } else { rows / stream.repeats.max(1) };
-            tally.counted_until = self.clock.elapsed() + OLDEST_COUNT;
-            tally.activity.clone_from(&stream.activity);
-            total = Some(tally.count);
+            listing.count = if is_last { listed } else { rows / stream.repeats.max(1) };
+            listing.counted_until = self.clock.elapsed() + OLDEST_COUNT;
+            listing.activity.clone_from(&stream.activity);
+            total = Some(listing.count);
         }
         let cursor = format!("{} {}", if is_shared { "shared" } else { "own" }, row + PAGE);
         let next = (!is_last).then_some(Position { offset: listed, limit: PAGE, cursor });

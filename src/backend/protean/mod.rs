@@ -1,6 +1,6 @@
 //! Protean's Observatory, over Redis. A queue is a stream.
 //!
-//! Ids are unique only within a stream, yet the routes take the first stream that holds one. So `look` reports the
+//! Ids are unique only within a stream, yet the routes take the first stream that holds one. So `fetch` reports the
 //! stream that an id really leads to, and `write` checks the stream that the server says it acted on.
 
 mod entry;
@@ -16,23 +16,23 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::api::{Api, encode};
-use super::{
-    Accepted, Backend, Clock, Fault, FaultKind, Kind, Method, Order, Page, Position, Reply, Sent, Whereabouts,
-};
-use crate::domain::capability::{Action, FailureShows, Queue, Traits};
-use crate::domain::json::Json;
-use crate::domain::letter::{Delivered, Identity, Letter, Text};
+use super::fault::{Fault, FaultKind};
+use super::transport::{Clock, Method};
+use super::{Backend, BackendType, LetterState, Page, Position, Reply, Sent, WriteRequest, WriteResult};
+use crate::domain::format::json::Json;
+use crate::domain::letter::{Action, BackendProfile, FailureShows, FetchedLetter, Identity, Letter, Queue};
+use crate::domain::text::Text;
 
-pub const KIND: Kind = Kind {
+pub const TYPE: BackendType = BackendType {
     name: "protean",
     is_remote: true,
     keys: &[],
-    build: |_, wiring| {
+    build: |_, deps| {
         Ok(Rc::new(Protean {
-            api: wiring.api,
-            clock: wiring.clock,
+            api: deps.api,
+            clock: deps.clock,
             streams: RefCell::default(),
-            tallies: RefCell::default(),
+            listings: RefCell::default(),
             errors: RefCell::default(),
             replays: outcomes::Replays::default(),
         }))
@@ -46,14 +46,14 @@ struct Protean {
     clock: Rc<dyn Clock>,
     /// As of the last read of the subscriptions.
     streams: RefCell<Vec<streams::Stream>>,
-    tallies: RefCell<FxHashMap<Text, listing::Tally>>,
+    listings: RefCell<FxHashMap<Text, listing::ListingNotes>>,
     errors: RefCell<errors::Window>,
     replays: outcomes::Replays,
 }
 
 impl Backend for Protean {
-    fn traits(&self) -> Traits {
-        Traits {
+    fn profile(&self) -> BackendProfile {
+        BackendProfile {
             first_page: listing::PAGE,
             largest_page: listing::PAGE,
             lists_without_errors: true,
@@ -62,7 +62,7 @@ impl Backend for Protean {
             is_fragile: true,
             missing_error: "Protean keeps errors only in its traces, and none was found for this letter. Traces expire, \
                             broker subscribers leave none, and a letter whose id is also in another stream cannot be read.",
-            ..Traits::default()
+            ..BackendProfile::default()
         }
     }
 
@@ -90,58 +90,58 @@ impl Backend for Protean {
         Box::pin(self.list(queue, position))
     }
 
-    fn look<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Whereabouts> {
+    fn fetch<'a>(&'a self, identity: &'a Identity) -> Reply<'a, LetterState> {
         Box::pin(async move {
             let since = self.newest_trace().await;
-            let Some(delivered) = self.read(&identity.id).await? else { return Ok(Whereabouts::Gone) };
-            self.replays.prepare(&delivered, since);
-            Ok(Whereabouts::Dead(delivered))
+            let Some(fetched) = self.read(&identity.id).await? else { return Ok(LetterState::Gone) };
+            self.replays.prepare(&fetched, since);
+            Ok(LetterState::Dead(fetched))
         })
     }
 
-    fn inspect<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Whereabouts> {
+    fn inspect<'a>(&'a self, identity: &'a Identity) -> Reply<'a, LetterState> {
         Box::pin(async move {
-            let Some(mut delivered) = self.read(&identity.id).await? else { return Ok(Whereabouts::Gone) };
-            if delivered.letter.identity.queue == identity.queue {
-                self.recover_error(&mut delivered.letter).await?;
+            let Some(mut fetched) = self.read(&identity.id).await? else { return Ok(LetterState::Gone) };
+            if fetched.letter.identity.queue == identity.queue {
+                self.recover_error(&mut fetched.letter).await?;
             } else {
                 // The other stream's payload must not pass for this letter's, and nothing more can be learnt of it.
                 let letter = Letter { identity: identity.clone(), ..Letter::default() };
-                *delivered = Delivered { letter, ..Delivered::default() };
+                *fetched = FetchedLetter { letter, ..FetchedLetter::default() };
             }
-            Ok(Whereabouts::Dead(delivered))
+            Ok(LetterState::Dead(fetched))
         })
     }
 
-    fn follow<'a>(&'a self, sent: &'a Sent) -> Reply<'a, Whereabouts> {
+    fn poll_outcome<'a>(&'a self, sent: &'a Sent) -> Reply<'a, LetterState> {
         Box::pin(self.outcome(sent))
     }
 
-    fn write<'a>(&'a self, order: &'a Order) -> Reply<'a, Accepted> {
+    fn write<'a>(&'a self, request: &'a WriteRequest) -> Reply<'a, WriteResult> {
         Box::pin(async move {
-            let identity = &order.identity;
-            let outcome = match order.action {
+            let identity = &request.identity;
+            let outcome = match request.action {
                 Action::Replay => self.replay(identity).await,
                 Action::Purge => self.purge(&identity.queue).await,
                 Action::Discard => Err(Fault::new(FaultKind::Refused(405), NO_DISCARD)),
             };
             self.expire_count(&identity.queue);
-            outcome.map(|()| Accepted::default())
+            outcome.map(|()| WriteResult::default())
         })
     }
 }
 
 impl Protean {
     /// The letter that the server takes this id to mean, in whichever stream.
-    async fn read(&self, id: &str) -> Result<Option<Box<Delivered>>, Fault> {
+    async fn read(&self, id: &str) -> Result<Option<Box<FetchedLetter>>, Fault> {
         if self.streams.borrow().is_empty() {
             self.read_streams().await?;
         }
         let Some(body) = self.api.find(&entry::path(id)?).await? else { return Ok(None) };
         let reply = body.json()?;
-        let delivered =
+        let fetched =
             entry::read(reply, &self.streams.borrow()).ok_or_else(|| Fault::lacking("a \"dlq_id\"", reply))?;
-        Ok(Some(Box::new(delivered)))
+        Ok(Some(Box::new(fetched)))
     }
 
     async fn replay(&self, identity: &Identity) -> Result<(), Fault> {
@@ -161,7 +161,7 @@ impl Protean {
         // The gate has just listed the stream, which may have shown what the last poll did not.
         let stream = self.stream(queue)?;
         self.may_purge(&stream).map_err(|reason| Fault::new(FaultKind::Refused(409), reason))?;
-        let listed = self.tally(queue).listed;
+        let listed = self.listing(queue).listed;
         let body = self.api.send(Method::Delete, &format!("/api/dlq?subscription={}", encode(queue)), None).await?;
         let reply = body.json()?;
         match reply.get("purged").and_then(Json::count).ok_or_else(|| Fault::lacking("a \"purged\" count", reply))? {

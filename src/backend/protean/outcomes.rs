@@ -11,10 +11,12 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::Protean;
 use super::entry::StreamId;
 use super::streams::{Handler, Stream};
-use super::traces::{Event, Trace};
-use crate::backend::{Fault, Sent, Whereabouts};
-use crate::domain::letter::{Delivered, Identity, Text};
-use crate::domain::time::Millis;
+use super::traces::{Trace, TraceEvent};
+use crate::backend::fault::Fault;
+use crate::backend::{LetterState, Sent};
+use crate::domain::format::time::Millis;
+use crate::domain::letter::{FetchedLetter, Identity};
+use crate::domain::text::Text;
 
 /// All the letters of a run share one reading of the traces for this long.
 const OLDEST_SNAPSHOT: Millis = 500;
@@ -50,7 +52,7 @@ struct Snapshot {
     traces: Vec<Trace>,
 }
 
-enum Evidence {
+enum Verdict {
     Succeeded,
     Waiting,
     None,
@@ -60,12 +62,12 @@ enum Evidence {
 
 impl Replays {
     /// Notes what is needed to follow a letter, while it can still be read.
-    pub fn prepare(&self, delivered: &Delivered, since: Option<StreamId>) {
-        let letter = &delivered.letter;
+    pub fn prepare(&self, fetched: &FetchedLetter, since: Option<StreamId>) {
+        let letter = &fetched.letter;
         let replay = Replay {
             message: letter.source_id.clone().filter(|_| letter.is_error_unread),
             handler: letter.handler.clone(),
-            payload_hash: FxBuildHasher.hash_one(&delivered.payload),
+            payload_hash: FxBuildHasher.hash_one(&fetched.payload),
             since,
             written_at: None,
             is_astray: false,
@@ -81,32 +83,32 @@ impl Replays {
 }
 
 impl Protean {
-    pub(super) async fn outcome(&self, sent: &Sent) -> Result<Whereabouts, Fault> {
+    pub(super) async fn outcome(&self, sent: &Sent) -> Result<LetterState, Fault> {
         let identity = &sent.target.identity;
         let replay = self.replays.by_letter.borrow().get(identity).cloned();
         if replay.as_ref().is_none_or(|replay| replay.written_at.is_none()) {
             match self.read(&identity.id).await? {
-                Some(found) if found.letter.identity.queue == identity.queue => return Ok(Whereabouts::Dead(found)),
-                Some(_) => return Ok(Whereabouts::Untold),
+                Some(found) if found.letter.identity.queue == identity.queue => return Ok(LetterState::Dead(found)),
+                Some(_) => return Ok(LetterState::Unsupported),
                 None => {}
             }
         }
-        let Some(replay) = replay else { return Ok(Whereabouts::Gone) };
+        let Some(replay) = replay else { return Ok(LetterState::Gone) };
         if replay.is_astray {
-            return Ok(Whereabouts::Untold);
+            return Ok(LetterState::Unsupported);
         }
-        Ok(match self.evidence(&identity.queue, &replay).await? {
-            Evidence::Succeeded => Whereabouts::Succeeded,
-            Evidence::Waiting => Whereabouts::Waiting,
-            Evidence::None => Whereabouts::Gone,
+        Ok(match self.verdict(&identity.queue, &replay).await? {
+            Verdict::Succeeded => LetterState::Succeeded,
+            Verdict::Waiting => LetterState::Waiting,
+            Verdict::None => LetterState::Gone,
             // Waiting keeps a run's first letters in doubt, so that it asks before it sends the rest.
-            Evidence::Suspects(spans) => {
-                self.find_return(sent, &replay, &spans).await?.map_or(Whereabouts::Waiting, Whereabouts::Dead)
+            Verdict::Suspects(spans) => {
+                self.find_return(sent, &replay, &spans).await?.map_or(LetterState::Waiting, LetterState::Dead)
             }
         })
     }
 
-    async fn evidence(&self, queue: &str, replay: &Replay) -> Result<Evidence, Fault> {
+    async fn verdict(&self, queue: &str, replay: &Replay) -> Result<Verdict, Fault> {
         let mut snapshot = self.replays.snapshot.lock().await;
         let taken_at = self.clock.elapsed();
         if snapshot.as_ref().is_none_or(|snapshot| taken_at - snapshot.taken_at > OLDEST_SNAPSHOT) {
@@ -117,11 +119,11 @@ impl Protean {
         let Some(Snapshot { streams, traces, .. }) =
             snapshot.as_ref().filter(|taken| Some(taken.taken_at) >= replay.written_at)
         else {
-            return Ok(Evidence::Waiting);
+            return Ok(Verdict::Waiting);
         };
         let later = traces.iter().take_while(|trace| replay.since.is_some_and(|since| trace.id > since)).count();
         let stream = streams.iter().find(|stream| *stream.name == *queue);
-        Ok(stream.map_or(Evidence::None, |stream| weigh(replay, &stream.handlers, &traces[..later])))
+        Ok(stream.map_or(Verdict::None, |stream| weigh(replay, &stream.handlers, &traces[..later])))
     }
 
     /// Tries the ids that the new letter can have, and takes only one with the very same payload.
@@ -130,7 +132,7 @@ impl Protean {
         sent: &Sent,
         replay: &Replay,
         spans: &[(Millis, Millis)],
-    ) -> Result<Option<Box<Delivered>>, Fault> {
+    ) -> Result<Option<Box<FetchedLetter>>, Fault> {
         let near_either_end = |&(start, end): &(Millis, Millis)| {
             let late = start.max(end - LONGEST_DELAY);
             (late..=end).rev().chain(start..late.min(start.saturating_add(LONGEST_DELAY)))
@@ -161,18 +163,18 @@ impl Protean {
 /// `traces` are those since the replay, newest first.
 ///
 /// A success takes the word of the handler that had failed, with no other handler failing or yet to read the message.
-fn weigh(replay: &Replay, handlers: &[Handler], traces: &[Trace]) -> Evidence {
+fn weigh(replay: &Replay, handlers: &[Handler], traces: &[Trace]) -> Verdict {
     let (mut suspects, mut is_waiting, mut has_completed) = (Vec::new(), false, false);
     for Handler { name, is_bare, is_caught_up } in handlers {
         let own = || traces.iter().filter(|trace| trace.is_of(name));
-        let deaths = || own().rev().filter(|trace| trace.event == Event::DeadLettered);
+        let deaths = || own().rev().filter(|trace| trace.event == TraceEvent::DeadLettered);
         let is_attempt = |trace: &&Trace| {
-            matches!(trace.event, Event::Completed | Event::Failed)
+            matches!(trace.event, TraceEvent::Completed | TraceEvent::Failed)
                 && replay.message.is_some()
                 && trace.message == replay.message
         };
         match own().find(is_attempt) {
-            Some(last) if last.event == Event::Completed => has_completed |= replay.handler.as_ref() == Some(name),
+            Some(last) if last.event == TraceEvent::Completed => has_completed |= replay.handler.as_ref() == Some(name),
             Some(last) => {
                 is_waiting = true;
                 suspects.extend(deaths().find(|death| death.id > last.id).map(|death| (last.id.0, death.id.0)));
@@ -186,9 +188,9 @@ fn weigh(replay: &Replay, handlers: &[Handler], traces: &[Trace]) -> Evidence {
         }
     }
     match (suspects.is_empty(), is_waiting, has_completed) {
-        (false, ..) => Evidence::Suspects(suspects),
-        (_, true, _) => Evidence::Waiting,
-        (.., true) => Evidence::Succeeded,
-        _ => Evidence::None,
+        (false, ..) => Verdict::Suspects(suspects),
+        (_, true, _) => Verdict::Waiting,
+        (.., true) => Verdict::Succeeded,
+        _ => Verdict::None,
     }
 }

@@ -1,9 +1,10 @@
 //! `/api/subscriptions`, which has a row for each handler, folded into streams.
 
 use super::Protean;
-use crate::backend::{Fault, field};
-use crate::domain::json::Json;
-use crate::domain::letter::Text;
+use crate::backend::fault::Fault;
+use crate::backend::field;
+use crate::domain::format::json::Json;
+use crate::domain::text::Text;
 
 /// All command handlers of a stream share one subscription, whose name is this and the stream's.
 pub const DISPATCHER: &str = "Commands:";

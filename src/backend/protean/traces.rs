@@ -3,12 +3,13 @@
 use super::Protean;
 use super::entry::{StreamId, stream_id};
 use super::streams::DISPATCHER;
-use crate::backend::{Fault, field};
-use crate::domain::json::Json;
-use crate::domain::letter::Text;
+use crate::backend::fault::Fault;
+use crate::backend::field;
+use crate::domain::format::json::Json;
+use crate::domain::text::Text;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Event {
+pub enum TraceEvent {
     Completed,
     /// One attempt did.
     Failed,
@@ -19,7 +20,7 @@ pub enum Event {
 
 pub struct Trace {
     pub id: StreamId,
-    pub event: Event,
+    pub event: TraceEvent,
     pub message: Option<Text>,
     handler: Text,
     pub error: Option<Text>,
@@ -28,17 +29,17 @@ pub struct Trace {
 impl Trace {
     /// A command's traces name the class that took it, and its letter names the dispatcher.
     pub fn is_of(&self, handler: &str) -> bool {
-        *self.handler == *handler || (handler.starts_with(DISPATCHER) && self.event != Event::DeadLettered)
+        *self.handler == *handler || (handler.starts_with(DISPATCHER) && self.event != TraceEvent::DeadLettered)
     }
 
     fn read(trace: Json) -> Option<Self> {
         let [id, event, message, handler, error] =
             trace.pick(["_stream_id", "event", "message_id", "handler", "error"]);
         let event = match &*event?.text() {
-            "handler.completed" => Event::Completed,
-            "handler.failed" => Event::Failed,
-            "message.dlq" => Event::DeadLettered,
-            _ => Event::Other,
+            "handler.completed" => TraceEvent::Completed,
+            "handler.failed" => TraceEvent::Failed,
+            "message.dlq" => TraceEvent::DeadLettered,
+            _ => TraceEvent::Other,
         };
         let (message, handler, error) = (field(message), field(handler).unwrap_or_default(), field(error));
         Some(Self { id: stream_id(&id?.text())?, event, message, handler, error })

@@ -1,11 +1,11 @@
 //! Reading a server's item as a letter, by the configured pointers and words.
 
 use crate::backend::{field, id_field};
-use crate::domain::category::Category;
-use crate::domain::json::Json;
-use crate::domain::letter::{Identity, Letter, Text};
-use crate::domain::settings::{Invalid, Section};
-use crate::domain::{spelling, time};
+use crate::domain::format::json::Json;
+use crate::domain::format::settings::{Invalid, Section};
+use crate::domain::format::time;
+use crate::domain::letter::{Category, Identity, Letter};
+use crate::domain::text::{Text, spelling};
 
 const NAMES: [&str; 20] = [
     "id",

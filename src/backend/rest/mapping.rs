@@ -2,7 +2,7 @@
 
 use super::fields::Fields;
 use super::template::Template;
-use crate::domain::settings::{Invalid, Section};
+use crate::domain::format::settings::{Invalid, Section};
 
 pub const KEYS: &[&str] = &["queues", "list", "get", "replay", "discard", "purge", "fields", "statuses", "categories"];
 

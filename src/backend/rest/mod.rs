@@ -11,17 +11,20 @@ use self::fields::{Item, Standing, hint};
 use self::mapping::{Mapping, Paging, Write};
 use self::template::Template;
 use super::api::{Api, unaddressable};
-use super::{Accepted, Backend, Fault, FaultKind, Kind, Order, Page, Position, Reply, Whereabouts, field, id_field};
-use crate::domain::capability::{Action, FailureShows, Queue, Traits};
-use crate::domain::json::Json;
-use crate::domain::letter::{Delivered, Identity, Letter, Restriction, Status, Text};
+use super::fault::{Fault, FaultKind};
+use super::{Backend, BackendType, LetterState, Page, Position, Reply, WriteRequest, WriteResult, field, id_field};
+use crate::domain::format::json::Json;
+use crate::domain::letter::{
+    Action, BackendProfile, FailureShows, FetchedLetter, Identity, Letter, Queue, Restriction, Status,
+};
+use crate::domain::text::Text;
 
-pub const KIND: Kind = Kind {
+pub const TYPE: BackendType = BackendType {
     name: "rest",
     is_remote: true,
     keys: mapping::KEYS,
-    build: |settings, wiring| {
-        Ok(Rc::new(Rest { api: wiring.api, mapping: Mapping::read(settings)?, habits: Cell::default() }))
+    build: |settings, deps| {
+        Ok(Rc::new(Rest { api: deps.api, mapping: Mapping::read(settings)?, quirks: Cell::default() }))
     },
 };
 
@@ -31,12 +34,12 @@ const IN_STRIDE: char = '>';
 struct Rest {
     api: Rc<Api>,
     mapping: Mapping,
-    habits: Cell<Habits>,
+    quirks: Cell<ObservedQuirks>,
 }
 
 /// What the list has shown of the server's ways.
 #[derive(Clone, Copy, Default)]
-struct Habits {
+struct ObservedQuirks {
     /// It writes ids as numbers, and will expect them so in a body.
     has_bare_ids: bool,
     omits_errors: bool,
@@ -45,7 +48,7 @@ struct Habits {
 }
 
 impl Backend for Rest {
-    fn traits(&self) -> Traits {
+    fn profile(&self) -> BackendProfile {
         let Mapping { list, get, replay, fields, .. } = &self.mapping;
         let uses = |name| replay.as_ref().is_some_and(|replay| replay.request.uses(name));
         let gets_new_id = replay.as_ref().is_some_and(|replay| replay.new_id.is_some());
@@ -54,13 +57,13 @@ impl Backend for Rest {
             _ if gets_new_id || fields.maps("lineage") || fields.maps("failedAt") => FailureShows::InList,
             _ => FailureShows::Never,
         };
-        Traits {
+        BackendProfile {
             largest_page: list.page_size,
-            lists_without_errors: self.habits.get().omits_errors,
+            lists_without_errors: self.quirks.get().omits_errors,
             failure_shows,
             can_reextract: uses("reextract"),
             takes_force: uses("force"),
-            ..Traits::default()
+            ..BackendProfile::default()
         }
     }
 
@@ -127,9 +130,9 @@ impl Backend for Rest {
         })
     }
 
-    fn look<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Whereabouts> {
+    fn fetch<'a>(&'a self, identity: &'a Identity) -> Reply<'a, LetterState> {
         Box::pin(async move {
-            let Some((request, pointer)) = &self.mapping.get else { return Ok(Whereabouts::Untold) };
+            let Some((request, pointer)) = &self.mapping.get else { return Ok(LetterState::Unsupported) };
             self.refuse_unsafe(identity)?;
             let path = request.path(&[("id", &identity.id, false), ("queue", &identity.queue, false)]);
             let body = match self.api.find(&path).await {
@@ -139,12 +142,12 @@ impl Backend for Rest {
                 }
                 found => found?,
             };
-            let Some(body) = body else { return Ok(Whereabouts::Gone) };
+            let Some(body) = body else { return Ok(LetterState::Gone) };
             let reply = body.json()?;
             let json = reply.pointer(pointer).unwrap_or(Json::NULL);
             let item = self.mapping.fields.find_in(json);
             let queue = field(item.get("queue"))
-                .filter(|_| !self.habits.get().renames_queues)
+                .filter(|_| !self.quirks.get().renames_queues)
                 .unwrap_or_else(|| identity.queue.clone());
             let letter = item.letter(queue).filter(|letter| letter.identity.id == identity.id);
             let mut letter = letter.ok_or_else(|| Fault::lacking("the letter that \"get\" asked for", reply))?;
@@ -158,33 +161,33 @@ impl Backend for Rest {
             Ok(match item.standing() {
                 Standing::Pending => {
                     let payload = Some(self.payload_in(&item, json).unwrap_or(Json::NULL).raw().into());
-                    Whereabouts::Dead(Box::new(Delivered { letter, payload, status: Status::Pending }))
+                    LetterState::Dead(Box::new(FetchedLetter { letter, payload, status: Status::Pending }))
                 }
-                _ if identity.created_at.is_some() && stamps.created_at != identity.created_at => Whereabouts::Gone,
-                Standing::Succeeded => Whereabouts::Succeeded,
-                Standing::Replayed | Standing::Other => Whereabouts::Waiting,
-                Standing::Discarded => Whereabouts::Gone,
+                _ if identity.created_at.is_some() && stamps.created_at != identity.created_at => LetterState::Gone,
+                Standing::Succeeded => LetterState::Succeeded,
+                Standing::Replayed | Standing::Other => LetterState::Waiting,
+                Standing::Discarded => LetterState::Gone,
             })
         })
     }
 
-    fn write<'a>(&'a self, order: &'a Order) -> Reply<'a, Accepted> {
-        let (action, identity) = (order.action, &order.identity);
+    fn write<'a>(&'a self, write: &'a WriteRequest) -> Reply<'a, WriteResult> {
+        let (action, identity) = (write.action, &write.identity);
         Box::pin(async move {
             let Mapping { replay, discard, purge, .. } = &self.mapping;
-            let write = match action {
+            let mapped = match action {
                 Action::Replay => replay,
                 Action::Discard => discard,
                 Action::Purge => purge,
             };
-            let Some(Write { request, ok, new_id }) = write else {
+            let Some(Write { request, ok, new_id }) = mapped else {
                 return Err(Fault::new(FaultKind::Refused(405), ""));
             };
             if action != Action::Purge {
                 self.refuse_unsafe(identity)?;
             }
-            let [force, reextract] = [order.force, order.reextract].map(|flag| flag.to_string());
-            let is_bare = self.habits.get().has_bare_ids && is_number(&identity.id);
+            let [force, reextract] = [write.force, write.reextract].map(|flag| flag.to_string());
+            let is_bare = self.quirks.get().has_bare_ids && is_number(&identity.id);
             let values = [
                 ("id", &*identity.id, is_bare),
                 ("queue", &identity.queue, false),
@@ -204,7 +207,7 @@ impl Backend for Rest {
             let new_id =
                 new_id.as_ref().and_then(|pointer| id_field(reply.pointer(pointer))).filter(|id| *id != identity.id);
             if is_ok {
-                Ok(Accepted { is_deferred: body.is_deferred(), new_id })
+                Ok(WriteResult { is_deferred: body.is_deferred(), new_id })
             } else {
                 Err(Fault::new(FaultKind::Refused(200), "").quoting(reply))
             }
@@ -229,23 +232,23 @@ impl Rest {
         }
     }
 
-    fn read_listed(&self, queue: &Text, position: usize, json: Json) -> Delivered {
+    fn read_listed(&self, queue: &Text, position: usize, json: Json) -> FetchedLetter {
         let Mapping { fields, get, queues, .. } = &self.mapping;
         let item = fields.find_in(json);
         let named = field(item.get("queue"));
         let Some(letter) = item.letter(named.clone().filter(|_| queues.is_none()).unwrap_or_else(|| queue.clone()))
         else {
-            return Delivered::unreadable(queue, position, json);
+            return FetchedLetter::unreadable(queue, position, json);
         };
         let is_error_unread = get.is_some() && fields.maps("error") && item.raw("error").is_none();
-        let habits = self.habits.get();
-        self.habits.set(Habits {
+        let quirks = self.quirks.get();
+        self.quirks.set(ObservedQuirks {
             has_bare_ids: item
                 .get("id")
                 .filter(|_| is_number(&letter.identity.id))
-                .map_or(habits.has_bare_ids, |id| id.string().is_none()),
-            omits_errors: habits.omits_errors || is_error_unread,
-            renames_queues: habits.renames_queues || named.is_some_and(|named| named != letter.identity.queue),
+                .map_or(quirks.has_bare_ids, |id| id.string().is_none()),
+            omits_errors: quirks.omits_errors || is_error_unread,
+            renames_queues: quirks.renames_queues || named.is_some_and(|named| named != letter.identity.queue),
         });
         let standing = item.standing();
         let unmapped = Restriction::Unsafe(
@@ -253,7 +256,7 @@ impl Rest {
         );
         let restriction =
             (standing == Standing::Other).then_some(unmapped).or_else(|| self.restriction(&letter.identity));
-        Delivered {
+        FetchedLetter {
             payload: self
                 .payload_in(&item, json)
                 .or(get.is_none().then_some(Json::NULL))

@@ -1,9 +1,10 @@
 //! A request as the configuration describes it, and filling it in so that a value stays a value.
 
-use crate::backend::{Method, encode};
-use crate::domain::json::{Json, Token, quote};
-use crate::domain::settings::{Invalid, Section};
-use crate::domain::spelling;
+use crate::backend::api::encode;
+use crate::backend::transport::Method;
+use crate::domain::format::json::{Json, Token, quote};
+use crate::domain::format::settings::{Invalid, Section};
+use crate::domain::text::spelling;
 
 #[derive(Clone, Debug)]
 pub struct Template {

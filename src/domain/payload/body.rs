@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use super::mask::{HIDDEN, Mask};
-use crate::domain::json::{self, Json};
-use crate::domain::letter::Text;
+use crate::domain::format::json::{self, Json, holds_json};
+use crate::domain::secret::{HIDDEN, Mask};
+use crate::domain::text::Text;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Body {
@@ -82,11 +82,6 @@ pub fn hex(bytes: &[u8]) -> String {
         _ = write!(digits, "{byte:02x} ");
     }
     digits.trim_end().into()
-}
-
-/// Whether a string's content is a JSON object or list.
-pub fn holds_json(text: &str) -> bool {
-    text.trim_start().starts_with(['{', '[']) && Json::parse(text).is_ok()
 }
 
 /// Node writes a `Buffer` as `{"type":"Buffer","data":[31,139,…]}`.

@@ -2,11 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::mask::Mask;
-use super::tree::{self, Kind};
-use crate::domain::json::Json;
-use crate::domain::letter::Text;
-use crate::domain::order::sorted;
+use super::tree::{self, NodeKind};
+use crate::domain::format::json::Json;
+use crate::domain::secret::Mask;
+use crate::domain::text::{Text, sorted};
 
 /// Of each side. Shares from this many are within about three points.
 const MOST_SAMPLED: usize = 1000;
@@ -17,7 +16,7 @@ const DEEPEST: u32 = 6;
 const MOST_TRAITS: usize = 3;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Trait {
+pub struct CommonValue {
     /// As a `payload.` term names it.
     pub path: String,
     pub value: String,
@@ -27,7 +26,7 @@ pub struct Trait {
 }
 
 /// The values that most of `group` has, and that are at most half as common among `others`; the most telling first.
-pub fn in_common(group: &[&Text], others: &[&Text], mask: &Mask) -> Vec<Trait> {
+pub fn in_common(group: &[&Text], others: &[&Text], mask: &Mask) -> Vec<CommonValue> {
     let ((here, group_size), (elsewhere, other_size)) = (count_values(group, mask), count_values(others, mask));
     if group_size < FEWEST_LETTERS || other_size == 0 {
         return Vec::new();
@@ -35,11 +34,11 @@ pub fn in_common(group: &[&Text], others: &[&Text], mask: &Mask) -> Vec<Trait> {
     let traits = here.into_iter().filter(|(_, (count, _))| *count * 2 >= group_size && *count >= FEWEST_LETTERS).map(
         |(key, (count, _))| {
             let elsewhere = elsewhere.get(&key).map_or(0.0, |(count, _)| *count as f64 / other_size as f64);
-            Trait { path: key.0, value: key.1, here: count as f64 / group_size as f64, elsewhere }
+            CommonValue { path: key.0, value: key.1, here: count as f64 / group_size as f64, elsewhere }
         },
     );
     let telling = traits.filter(|found| found.here - found.elsewhere >= 0.3 && found.here >= 2.0 * found.elsewhere);
-    let gap = |found: &Trait| found.here - found.elsewhere;
+    let gap = |found: &CommonValue| found.here - found.elsewhere;
     let mut traits = sorted(telling.collect(), |a, b| {
         gap(b).total_cmp(&gap(a)).then_with(|| (&a.path, &a.value).cmp(&(&b.path, &b.value)))
     });
@@ -48,10 +47,10 @@ pub fn in_common(group: &[&Text], others: &[&Text], mask: &Mask) -> Vec<Trait> {
 }
 
 /// By path and value: how many payloads have it, and the last that did.
-type Counts = FxHashMap<(String, String), (usize, usize)>;
+type ValueCounts = FxHashMap<(String, String), (usize, usize)>;
 
-fn count_values(payloads: &[&Text], mask: &Mask) -> (Counts, usize) {
-    let mut counts = Counts::default();
+fn count_values(payloads: &[&Text], mask: &Mask) -> (ValueCounts, usize) {
+    let mut counts = ValueCounts::default();
     let (mut sampled, mut bytes) = (0, 0);
     // Stepping by a large prime spreads the sample, and cannot fall in step with letters that take turns.
     let sample = (0..payloads.len().min(MOST_SAMPLED) as u64)
@@ -75,7 +74,7 @@ fn values_of(payload: &str, mask: &Mask) -> Vec<(String, String)> {
     let text = json.raw();
     let nodes = tree::lay_out(text, mask);
     let mut values = Vec::new();
-    for node in nodes.iter().filter(|node| node.kind == Kind::Leaf && node.depth <= DEEPEST) {
+    for node in nodes.iter().filter(|node| node.kind == NodeKind::Leaf && node.depth <= DEEPEST) {
         let value = &text[node.value()];
         let ancestry = || std::iter::successors(Some(node), |node| nodes.get(node.parent? as usize));
         let is_shown = value.len() <= LONGEST_VALUE && !value.starts_with(['{', '[']) && value != "\"\"";
@@ -102,7 +101,7 @@ mod tests {
         let found = in_common(&group.iter().collect::<Vec<_>>(), &others.iter().collect::<Vec<_>>(), &Mask::default());
         assert_eq!(
             found,
-            [Trait { path: "customer.tenant".into(), value: "northwind".into(), here: 0.98, elsewhere: 0.06 }]
+            [CommonValue { path: "customer.tenant".into(), value: "northwind".into(), here: 0.98, elsewhere: 0.06 }]
         );
     }
 }

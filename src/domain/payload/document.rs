@@ -3,12 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::body::{Body, hex, holds_json};
-use super::mask::{HIDDEN, Mask};
-use super::tree::{self, Kind, Node};
-use crate::domain::json::Json;
-use crate::domain::letter::Text;
-use crate::domain::query::Needle;
+use super::body::{Body, hex};
+use super::tree::{self, Node, NodeKind};
+use crate::domain::format::json::{Json, holds_json};
+use crate::domain::secret::{HIDDEN, Mask};
+use crate::domain::text::{Needle, Text};
 
 /// Longer lines of text are cut into several, and longer strings in a tree are opened on their own.
 const LONGEST_LINE: usize = 500;
@@ -130,7 +129,7 @@ impl Document {
                 };
                 let is_hit = |id: &usize| {
                     let (node, is_hidden) = (&nodes[*id], nodes[*id].is_secret && !is_revealed[*id]);
-                    needle.is_in(&text[node.key()]) || (node.kind == Kind::Leaf && !is_hidden && is_in_value(*id))
+                    needle.is_in(&text[node.key()]) || (node.kind == NodeKind::Leaf && !is_hidden && is_in_value(*id))
                 };
                 walk(nodes, &|id| nodes[id].is_secret && !is_revealed[id]).filter(is_hit).collect()
             }
@@ -189,7 +188,8 @@ impl Document {
         let Content::Tree { text, nodes, is_folded, is_revealed, .. } = &self.content else { return None };
         let node = &nodes[id];
         let value = &text[node.value()];
-        let mut line = Line { id, depth: node.depth as usize, is_value: node.kind != Kind::Close, ..Line::default() };
+        let mut line =
+            Line { id, depth: node.depth as usize, is_value: node.kind != NodeKind::Close, ..Line::default() };
         if !node.key().is_empty() {
             line.spans.extend([(Style::Key, shorten(&text[node.key()])), (Style::Plain, ": ".into())]);
         }
@@ -198,15 +198,15 @@ impl Document {
                 line.is_masked = true;
                 (Style::Muted, HIDDEN.into())
             }
-            Kind::Open if is_folded[id] => {
+            NodeKind::Open if is_folded[id] => {
                 let [open, noun, close] = if value.starts_with('{') { ["{", "key", "}"] } else { ["[", "item", "]"] };
                 (
                     Style::Muted,
                     format!("{open} {} {noun}{} {close}", node.children, if node.children == 1 { "" } else { "s" }),
                 )
             }
-            Kind::Open => (Style::Plain, value[..1].into()),
-            Kind::Leaf if value.starts_with('"') => {
+            NodeKind::Open => (Style::Plain, value[..1].into()),
+            NodeKind::Leaf if value.starts_with('"') => {
                 // Only the start is shown, but a secret is recognised by what surrounds it.
                 let masked = self.mask.string(value).filter(|_| !is_revealed[id]);
                 let is_structured = |content: Cow<str>| content.contains(['\n', '\r']) || holds_json(&content);
@@ -215,11 +215,11 @@ impl Document {
                     value.len() > LONGEST_LINE / 5 || Json::from_raw(value).string().is_some_and(is_structured);
                 (Style::String, shorten(masked.as_deref().unwrap_or(value)))
             }
-            Kind::Leaf if !value.starts_with(['{', '[']) => (Style::Literal, value.into()),
-            Kind::Leaf | Kind::Close => (Style::Plain, shorten(value)),
+            NodeKind::Leaf if !value.starts_with(['{', '[']) => (Style::Literal, value.into()),
+            NodeKind::Leaf | NodeKind::Close => (Style::Plain, shorten(value)),
         };
         line.spans.push((style, shown));
-        line.is_open = (node.kind == Kind::Open && !line.is_masked).then_some(!is_folded[id]);
+        line.is_open = (node.kind == NodeKind::Open && !line.is_masked).then_some(!is_folded[id]);
         let has_successor = node.parent.is_some_and(|parent| node.position + 1 < nodes[parent as usize].children);
         if has_successor && line.is_open != Some(true) {
             line.spans.push((Style::Plain, ",".into()));
@@ -271,7 +271,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::domain::json;
+    use crate::domain::format::json;
 
     fn open(payload: &str) -> Document {
         Document::new(&Body::of(&payload.into()), &Mask::default(), false, false)

@@ -3,10 +3,10 @@
 mod body;
 mod common;
 mod document;
-mod mask;
+mod path;
 mod tree;
 
 pub use body::{Body, Format};
-pub use common::{Trait, in_common};
+pub use common::{CommonValue, in_common};
 pub use document::{Document, Line, Style};
-pub use mask::{HIDDEN, KeyMemo, Mask};
+pub use path::any_at;

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::mask::{KeyMemo, Mask};
-use crate::domain::json::{Json, Token};
+use crate::domain::format::json::{Json, Token};
+use crate::domain::secret::{KeyMemo, Mask};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum NodeKind {
     Open,
     Close,
     Leaf,
@@ -14,7 +14,7 @@ pub enum Kind {
 
 #[derive(Clone, Debug)]
 pub struct Node {
-    pub kind: Kind,
+    pub kind: NodeKind,
     pub depth: u32,
     /// Quotes included. Empty in a list.
     key: Range<u32>,
@@ -54,11 +54,11 @@ pub fn lay_out(text: &str, mask: &Mask) -> Vec<Node> {
             let open = &mut nodes[opened as usize];
             (open.value.end, parent) = (span.end, open.parent);
             if open.children == 0 {
-                open.kind = Kind::Leaf;
+                open.kind = NodeKind::Leaf;
                 continue;
             }
             open.last = index;
-            let close = Node { kind: Kind::Close, key: 0..0, value: span, is_secret: false, ..open.clone() };
+            let close = Node { kind: NodeKind::Close, key: 0..0, value: span, is_secret: false, ..open.clone() };
             nodes.push(close);
         } else {
             let (depth, position) = parent.map_or((0, 0), |parent| {
@@ -66,11 +66,11 @@ pub fn lay_out(text: &str, mask: &Mask) -> Vec<Node> {
                 parent.children += 1;
                 (parent.depth + 1, parent.children - 1)
             });
-            let kind = if token == Token::Open { Kind::Open } else { Kind::Leaf };
+            let kind = if token == Token::Open { NodeKind::Open } else { NodeKind::Leaf };
             let is_secret = std::mem::take(&mut is_secret) && &text[range] != "null";
             let key = std::mem::take(&mut key);
             nodes.push(Node { kind, depth, key, value: span, parent, position, last: index, children: 0, is_secret });
-            parent = if kind == Kind::Open { Some(index) } else { parent };
+            parent = if kind == NodeKind::Open { Some(index) } else { parent };
         }
     }
     nodes

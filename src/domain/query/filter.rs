@@ -7,17 +7,14 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
 
-use super::needle::{Needle, fold};
-use super::path::any_at;
-use super::slips;
 use super::syntax::{Field, Query, Term};
-use crate::domain::dictionary::Symbol;
-use crate::domain::facet::Facet;
-use crate::domain::inventory::{Entry, Inventory, Slot};
-use crate::domain::json::Json;
-use crate::domain::letter::{Letter, Status, Text};
-use crate::domain::spelling;
-use crate::domain::time::{self, Millis};
+use super::typos;
+use crate::domain::format::json::Json;
+use crate::domain::format::time::{self, Millis};
+use crate::domain::inventory::{Entry, Facet, Inventory, Slot, Symbol};
+use crate::domain::letter::Status;
+use crate::domain::payload::any_at;
+use crate::domain::text::{Needle, Text, fold, spelling};
 
 /// When and where a query is read: `since:1h` needs the time, and `since:2027-01-02T07:00` the operator's zone.
 #[derive(Clone, Copy)]
@@ -51,10 +48,10 @@ struct Test {
     is_negated: bool,
     /// Negated and mistyped, it would let through the very letters that it was meant to keep out. So it lets none.
     is_void: bool,
-    check: Check,
+    check: Condition,
 }
 
-enum Check {
+enum Condition {
     /// A mistyped time.
     Nothing,
     /// By symbol.
@@ -86,7 +83,7 @@ impl Filter {
             let problems_before = builder.findings.problems.len();
             let check = builder.check(term, &mut verdicts);
             let is_void = term.is_negated && builder.findings.problems.len() > problems_before;
-            let tests = if matches!(check, Check::Content { .. }) { &mut slow_tests } else { &mut tests };
+            let tests = if matches!(check, Condition::Content { .. }) { &mut slow_tests } else { &mut tests };
             tests.push(Test { field: term.field.clone(), is_negated: term.is_negated, is_void, check });
         }
         tests.append(&mut slow_tests);
@@ -95,7 +92,7 @@ impl Filter {
 
     pub fn into_verdicts(self) -> Verdicts {
         let verdicts = self.tests.into_iter().filter_map(|test| match test.check {
-            Check::Content { term, verdicts, .. } => Some((term, verdicts)),
+            Condition::Content { term, verdicts, .. } => Some((term, verdicts)),
             _ => None,
         });
         Verdicts(verdicts.collect())
@@ -120,7 +117,7 @@ impl Filter {
 
     /// Whether the letter has a status that the query covers, whatever its other terms.
     pub fn covers(&mut self, slot: Slot, entry: &Entry) -> bool {
-        let mut tests = self.tests.iter_mut().filter(|test| matches!(test.check, Check::Facet(Facet::Status, _)));
+        let mut tests = self.tests.iter_mut().filter(|test| matches!(test.check, Condition::Facet(Facet::Status, _)));
         tests.all(|test| test.answer(slot, entry, None) == Some(true))
     }
 
@@ -136,28 +133,28 @@ impl Test {
     fn answer(&mut self, slot: Slot, entry: &Entry, payload: Option<&Text>) -> Option<bool> {
         let listed = |table: &[bool], index: usize| table.get(index) == Some(&true);
         let is_found = match &mut self.check {
-            Check::Nothing => return Some(false),
-            Check::Facet(facet, _)
+            Condition::Nothing => return Some(false),
+            Condition::Facet(facet, _)
                 if entry.is_error_unread && (facet.comes_from_error() || entry.symbol(*facet) == Symbol::ABSENT) =>
             {
                 return None;
             }
-            Check::Cause(_) if entry.is_error_unread => return None,
-            Check::Id { slots, has_other_ids: true } if entry.is_error_unread && !listed(slots, slot.index()) => {
+            Condition::Cause(_) if entry.is_error_unread => return None,
+            Condition::Id { slots, has_other_ids: true } if entry.is_error_unread && !listed(slots, slot.index()) => {
                 return None;
             }
-            Check::Facet(facet, symbols) => listed(symbols, entry.symbol(*facet).index()),
-            Check::Cause(causes) => listed(causes, entry.cause.index()),
-            Check::Id { slots, .. } => listed(slots, slot.index()),
-            Check::Retries(ranges) => {
+            Condition::Facet(facet, symbols) => listed(symbols, entry.symbol(*facet).index()),
+            Condition::Cause(causes) => listed(causes, entry.cause.index()),
+            Condition::Id { slots, .. } => listed(slots, slot.index()),
+            Condition::Retries(ranges) => {
                 let Some(retries) = entry.letter.retries else { return Some(false) };
                 ranges.iter().any(|range| range.contains(&retries.into()))
             }
-            Check::Time(range) => {
+            Condition::Time(range) => {
                 let Some(failed_at) = entry.failed_at else { return Some(false) };
                 range.contains(&failed_at)
             }
-            Check::Content { term, needles, verdicts } => {
+            Condition::Content { term, needles, verdicts } => {
                 if verdicts.len() <= slot.index() {
                     verdicts.resize(slot.index() + 1, None);
                 }
@@ -176,15 +173,8 @@ fn search(field: &Field, needles: &[Needle], entry: &Entry, payload: Option<&Tex
         return Some(any_at(Json::from_raw(payload?), path, &is_wanted));
     }
     let letter = &entry.letter;
-    let is_found = searched_texts(letter, payload).any(|text| needles.iter().any(|needle| needle.is_in(text)));
+    let is_found = letter.searched_texts(payload).any(|text| needles.iter().any(|needle| needle.is_in(text)));
     (is_found || (payload.is_some() && !letter.is_error_unread)).then_some(is_found)
-}
-
-/// What free text is looked for in. Not the stack: `Timeout._onTimeout` in a frame would make any error match "timeout".
-pub fn searched_texts<'a>(letter: &'a Letter, payload: Option<&'a Text>) -> impl Iterator<Item = &'a Text> + Clone {
-    let [error, source_id, correlation_id] =
-        [&letter.error, &letter.source_id, &letter.correlation_id].map(Option::as_ref);
-    [Some(&letter.identity.id), error, payload, source_id, correlation_id].into_iter().flatten()
 }
 
 struct Builder<'a> {
@@ -194,14 +184,16 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn check(&mut self, term: &Term, verdicts: &mut Verdicts) -> Check {
+    fn check(&mut self, term: &Term, verdicts: &mut Verdicts) -> Condition {
         match &term.field {
-            Field::Facet(facet) => Check::Facet(*facet, self.symbols(*facet, &term.values)),
-            Field::Cause => Check::Cause(self.causes(&term.values)),
+            Field::Facet(facet) => Condition::Facet(*facet, self.symbols(*facet, &term.values)),
+            Field::Cause => Condition::Cause(self.causes(&term.values)),
             Field::Id => self.ids(term),
-            Field::Retries => Check::Retries(term.values.iter().filter_map(|value| self.retries(value)).collect()),
-            Field::Since => self.time(term).map_or(Check::Nothing, |since| Check::Time(since..=Millis::MAX)),
-            Field::Until => self.time(term).map_or(Check::Nothing, |until| Check::Time(Millis::MIN..=until - 1)),
+            Field::Retries => Condition::Retries(term.values.iter().filter_map(|value| self.retries(value)).collect()),
+            Field::Since => self.time(term).map_or(Condition::Nothing, |since| Condition::Time(since..=Millis::MAX)),
+            Field::Until => {
+                self.time(term).map_or(Condition::Nothing, |until| Condition::Time(Millis::MIN..=until - 1))
+            }
             Field::Text | Field::Payload(_) => {
                 let known = verdicts.0.iter_mut().find(|(known, _)| known == term);
                 self.content(term, known.map(|(_, verdicts)| std::mem::take(verdicts)).unwrap_or_default())
@@ -209,17 +201,17 @@ impl Builder<'_> {
         }
     }
 
-    fn content(&mut self, term: &Term, mut verdicts: Vec<Option<bool>>) -> Check {
+    fn content(&mut self, term: &Term, mut verdicts: Vec<Option<bool>>) -> Condition {
         self.findings.problems.extend(match &term.field {
-            Field::Payload(path) => slips::in_payloads(term, path, self.inventory, &verdicts),
-            _ => slips::in_text(term),
+            Field::Payload(path) => typos::in_payloads(term, path, self.inventory, &verdicts),
+            _ => typos::in_text(term),
         });
         let needles: Vec<_> = term.values.iter().map(|value| Needle::new(value)).collect();
         if let (Field::Text, [needle]) = (&term.field, needles.as_slice()) {
-            let (wanted, new_letters) = (needle.sieve(), &self.inventory.sieves()[verdicts.len()..]);
-            verdicts.extend(new_letters.iter().map(|sieve| (!sieve.may_hold(&wanted)).then_some(false)));
+            let (wanted, new_letters) = (needle.trigrams(), &self.inventory.trigrams()[verdicts.len()..]);
+            verdicts.extend(new_letters.iter().map(|trigrams| (!trigrams.may_hold(&wanted)).then_some(false)));
         }
-        Check::Content { term: term.clone(), needles, verdicts }
+        Condition::Content { term: term.clone(), needles, verdicts }
     }
 
     fn symbols(&mut self, facet: Facet, values: &[String]) -> Vec<bool> {
@@ -259,7 +251,7 @@ impl Builder<'_> {
 
     /// A value means a letter's id as spelled; failing that, in any letter case; failing that, a source or
     /// correlation id. So job 17 does not bring along the letter whose order happens to be number 17.
-    fn ids(&mut self, Term { values, is_negated, .. }: &Term) -> Check {
+    fn ids(&mut self, Term { values, is_negated, .. }: &Term) -> Condition {
         let mut wanted: FxHashMap<String, Vec<usize>> = FxHashMap::default();
         for (position, value) in values.iter().enumerate() {
             wanted.entry(fold(value)).or_default().push(position);
@@ -293,7 +285,7 @@ impl Builder<'_> {
                 table[slot.index()] = true;
             }
         }
-        Check::Id { slots: table, has_other_ids }
+        Condition::Id { slots: table, has_other_ids }
     }
 
     fn retries(&mut self, value: &str) -> Option<RangeInclusive<i64>> {

@@ -1,9 +1,8 @@
 //! What the operator may have meant by a search that finds nothing.
 
-use super::needle::Needle;
 use super::syntax::{Field, Query, Term};
-use crate::domain::facet::Facet;
-use crate::domain::inventory::Inventory;
+use crate::domain::inventory::{Facet, Inventory};
+use crate::domain::text::Needle;
 
 /// The first likely slip, as a sentence.
 pub fn hint(query: &Query, inventory: &Inventory) -> Option<String> {

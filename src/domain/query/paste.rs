@@ -43,7 +43,7 @@ pub fn read_paste(text: &str) -> Paste {
             None => term(Field::Id, ids),
         },
         // The box holds one line, and the first line of an error finds it.
-        None if text.contains('\n') => match crate::domain::fingerprint::headline(text).trim() {
+        None if text.contains('\n') => match crate::domain::cause::fingerprint::headline(text).trim() {
             "" => Paste::Typing,
             headline => term(Field::Text, vec![headline.into()]),
         },

@@ -1,9 +1,8 @@
 //! Completions for the word being typed.
 
-use super::needle::Needle;
 use super::syntax::{Field, Query, Term};
-use crate::domain::facet::Facet;
-use crate::domain::letter::Text;
+use crate::domain::inventory::Facet;
+use crate::domain::text::{Needle, Text};
 
 const MOST_SUGGESTIONS: usize = 8;
 

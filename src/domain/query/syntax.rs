@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use crate::domain::facet::Facet;
+use crate::domain::inventory::Facet;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Query {

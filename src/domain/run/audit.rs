@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use super::ledger::{Ledger, Run};
 use super::outcome::Outcome;
-use super::record::{CauseNote, State};
-use crate::domain::capability::Action;
-use crate::domain::export::csv_row;
-use crate::domain::json::{self, quote};
-use crate::domain::query::Needle;
-use crate::domain::side_effect::SideEffectNote;
-use crate::domain::time::to_iso;
+use super::record::State;
+use crate::domain::cause::CauseNote;
+use crate::domain::format::csv::csv_row;
+use crate::domain::format::json::{self, quote};
+use crate::domain::format::time::to_iso;
+use crate::domain::letter::{Action, SideEffectNote};
+use crate::domain::text::Needle;
 
 /// Keeps a request well under the 1 MB that proxies commonly allow, and Express's 100 kB.
 const MOST_LETTERS_IN_AN_ENTRY: usize = 250;

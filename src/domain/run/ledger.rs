@@ -4,10 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::outcome::{Outcome, Step, Tally};
 use super::record::{Event, Intent, Record, State, Target};
-use crate::domain::capability::Action;
-use crate::domain::letter::{Letter, Message, Text};
-use crate::domain::side_effect::SideEffectNote;
-use crate::domain::time::Millis;
+use crate::domain::format::time::Millis;
+use crate::domain::letter::{Action, Letter, Message, SideEffectNote};
+use crate::domain::text::Text;
 
 #[derive(Default)]
 pub struct Ledger {
@@ -194,7 +193,7 @@ impl Ledger {
         let run = &mut self.runs[position];
         match event {
             Event::Planned(_) => {}
-            Event::Delivered(to) => return run.delivered_to = run.delivered_to.max(to),
+            Event::AuditSent(to) => return run.delivered_to = run.delivered_to.max(to),
             Event::Targets(targets) => {
                 run.tally.add(Outcome::NotSent, targets.len());
                 run.targets.extend(targets);

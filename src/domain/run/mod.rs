@@ -14,4 +14,4 @@ pub use ledger::{Guard, Ledger, Run, Sending};
 pub use outcome::{Outcome, Step, Tally};
 pub use pace::{Pace, Pacer};
 pub use plan::{Inclusion, Plan, Planned, Surroundings};
-pub use record::{CauseNote, Event, Intent, Record, State, Target};
+pub use record::{Event, Intent, Record, State, Target};

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::letter::Text;
-use crate::domain::side_effect::SideEffectNote;
+use crate::domain::letter::SideEffectNote;
+use crate::domain::text::Text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

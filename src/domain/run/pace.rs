@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::ledger::Run;
 use super::outcome::Outcome;
-use crate::domain::capability::{Action, Traits};
-use crate::domain::time::{Millis, SECOND};
+use crate::domain::format::time::{Millis, SECOND};
+use crate::domain::letter::{Action, BackendProfile};
 
 const LARGEST_WITHOUT_TRIAL: usize = 20;
 const RECENT_LETTERS: usize = 40;
@@ -26,9 +26,9 @@ pub struct Pace {
 }
 
 impl Pace {
-    pub fn suited_to(action: Action, count: usize, traits: &Traits) -> Self {
+    pub fn suited_to(action: Action, count: usize, profile: &BackendProfile) -> Self {
         let (first, rate) = match action {
-            Action::Replay if traits.is_fragile => (usize::from(count > 1), 20),
+            Action::Replay if profile.is_fragile => (usize::from(count > 1), 20),
             Action::Replay => (if count > LARGEST_WITHOUT_TRIAL { 5 } else { 0 }, 20),
             Action::Discard | Action::Purge => (0, 0),
         };
@@ -36,8 +36,8 @@ impl Pace {
     }
 
     /// The rate that the run really keeps.
-    pub fn rate_within(self, traits: &Traits) -> u32 {
-        traits.greatest_rate.map_or(self.rate, |limit| if self.rate == 0 { limit } else { self.rate.min(limit) })
+    pub fn rate_within(self, profile: &BackendProfile) -> u32 {
+        profile.greatest_rate.map_or(self.rate, |limit| if self.rate == 0 { limit } else { self.rate.min(limit) })
     }
 
     /// Why the run must stop, if it must. Only targets from `first_target` on count: the operator has seen the others.

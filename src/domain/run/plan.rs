@@ -5,15 +5,15 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ledger::{Guard, Ledger};
-use super::record::{CauseNote, Target};
-use crate::domain::capability::{Action, Capability, Queue, Traits};
-use crate::domain::category::Category;
-use crate::domain::causes::Cause;
+use super::record::Target;
+use crate::domain::cause::{Cause, CauseNote};
+use crate::domain::format::time::{MINUTE, Millis, SECOND};
 use crate::domain::inventory::{Inventory, Slot};
-use crate::domain::letter::{Identity, Letter, Message, Status, Text};
-use crate::domain::order::sorted;
-use crate::domain::side_effect::{Affected, Consent, SideEffect, SideEffectKind, SideEffectNote};
-use crate::domain::time::{MINUTE, Millis, SECOND};
+use crate::domain::letter::{
+    Action, Affected, BackendProfile, Capability, Category, Consent, Identity, Letter, Message, Queue, SideEffect,
+    SideEffectKind, SideEffectNote, Status,
+};
+use crate::domain::text::{Text, sorted};
 
 /// A cause that failed within this long is taken to be failing still.
 const STILL_FAILING: Millis = 60 * SECOND;
@@ -65,7 +65,7 @@ pub struct LeftOut {
 pub struct Surroundings<'a> {
     pub inventory: &'a Inventory,
     pub queues: &'a [Queue],
-    pub traits: Traits,
+    pub profile: BackendProfile,
     pub allows: &'a dyn Fn(Action, &Letter) -> Capability,
     pub now: Millis,
 }
@@ -73,7 +73,7 @@ pub struct Surroundings<'a> {
 impl Plan {
     pub fn freeze(action: Action, slots: &[Slot], scope: String, is_hand_picked: bool, around: &Surroundings) -> Self {
         let inventory = around.inventory;
-        let is_broadcast = action == Action::Replay && around.traits.replay_is_broadcast;
+        let is_broadcast = action == Action::Replay && around.profile.replay_is_broadcast;
         let mut siblings = if is_broadcast { ids_by_message(inventory) } else { FxHashMap::default() };
         siblings.retain(|_, ids| ids.len() > 1);
         let (mut letters, mut left_out) = (Vec::new(), Vec::<LeftOut>::new());

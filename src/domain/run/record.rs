@@ -6,12 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::outcome::Step;
 use super::pace::Pace;
-use crate::domain::capability::Action;
-use crate::domain::category::Category;
-use crate::domain::json::Json;
-use crate::domain::letter::{Identity, Letter, Message, Text};
-use crate::domain::side_effect::SideEffectKind;
-use crate::domain::time::Millis;
+use crate::domain::cause::CauseNote;
+use crate::domain::format::json::Json;
+use crate::domain::format::time::Millis;
+use crate::domain::letter::{Action, Identity, Letter, Message, SideEffectKind};
+use crate::domain::text::Text;
 
 const VERSION: usize = 1;
 
@@ -34,7 +33,8 @@ pub enum Event {
     /// The new state, and why.
     State(State, String),
     /// `audit.url` has had everything up to this record's number.
-    Delivered(u64),
+    #[serde(rename = "delivered")]
+    AuditSent(u64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,13 +67,6 @@ pub struct Intent {
     pub reextract: bool,
     pub pace: Pace,
     pub causes: Vec<CauseNote>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CauseNote {
-    pub id: Text,
-    pub class: Option<String>,
-    pub category: Category,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use leptos::prelude::*;
 
 use crate::browser::locale::counted;
-use crate::domain::fingerprint::is_frame;
+use crate::domain::cause::fingerprint::is_frame;
 use crate::domain::letter::Letter;
 use crate::ui::Ui;
 use crate::ui::widgets::button;
@@ -22,7 +22,7 @@ pub fn section(ui: Ui, letter: &Letter, is_recalled: bool) -> AnyView {
     let absence = match &letter.error {
         _ if is_recalled => Some("This letter has left the queue, and the audit log keeps no error text."),
         None if letter.is_error_unread => Some("Reading the error…"),
-        None => Some(ui.session().traits().missing_error),
+        None => Some(ui.session().profile().missing_error),
         Some(_) => None,
     };
     let (texts, is_revealed) = (StoredValue::new((exact, masked)), RwSignal::new(false));

@@ -6,14 +6,13 @@ use leptos::prelude::*;
 
 use super::{error, payload};
 use crate::browser::locale;
-use crate::domain::capability::Action;
-use crate::domain::facet::Facet;
-use crate::domain::fingerprint::headline;
-use crate::domain::inventory::Slot;
-use crate::domain::letter::{Letter, Status, Text};
-use crate::domain::location::Tab;
-use crate::domain::time::Millis;
-use crate::domain::triage::Triage;
+use crate::domain::cause::fingerprint::headline;
+use crate::domain::format::time::Millis;
+use crate::domain::inventory::{Facet, Slot};
+use crate::domain::letter::{Action, Letter, Status};
+use crate::domain::list::Triage;
+use crate::domain::text::Text;
+use crate::domain::view::Tab;
 use crate::ui::widgets::{button, outcome_badge};
 use crate::ui::{Ui, acting};
 

@@ -12,15 +12,14 @@ use leptos::ev::{KeyboardEvent, PointerEvent};
 use leptos::prelude::*;
 use web_sys::Element;
 
-pub use fields::{external_link, facts};
-
-use super::acting::Choice;
+use super::acting::{self, Chosen};
 use super::widgets::{badge, button, category_badge, checkbox, icon_button, px, status_badge};
-use super::{Ui, acting};
+use super::{Ui, effect};
 use crate::domain::inventory::{Entry, Slot};
 use crate::domain::letter::Letter;
-use crate::domain::location::Location;
-use crate::ui::effect;
+use crate::domain::view::Location;
+
+pub use fields::{external_link, facts};
 
 const USUAL_WIDTH_PX: usize = 440;
 
@@ -93,7 +92,7 @@ pub fn panel(ui: Ui) -> AnyView {
                     {move || shown.get().map(|(_, letter)| fields::background(ui, &letter))}
                 </div>
                 <div class="actions">
-                    {ui.session().traits().can_reextract.then(|| view! { <span class="start">{checkbox("Re-extract from source", reextract)}</span> })}
+                    {ui.session().profile().can_reextract.then(|| view! { <span class="start">{checkbox("Re-extract from source", reextract)}</span> })}
                     {move || actions(ui, slot.get(), reextract)}
                 </div>
             </section>
@@ -146,7 +145,7 @@ fn absent(ui: Ui) -> AnyView {
 
 fn actions(ui: Ui, slot: Option<Slot>, reextract: RwSignal<bool>) -> Vec<AnyView> {
     ui.connection.track();
-    let complete = move |choice| Choice { reextract: reextract.get_untracked(), ..choice };
+    let complete = move |choice| Chosen { reextract: reextract.get_untracked(), ..choice };
     let buttons = ui.triage(|triage| {
         Some(acting::letter_buttons(ui, ["primary", "danger"], slot?, triage.inventory.get(slot?)?, Rc::new(complete)))
     });

@@ -6,11 +6,11 @@ use leptos::prelude::*;
 
 use crate::browser::locale::{self, number};
 use crate::domain::inventory::Slot;
-use crate::domain::letter::Text;
-use crate::domain::payload::{Body, Document, Line, Mask, Style};
-use crate::ui::Ui;
-use crate::ui::effect;
+use crate::domain::payload::{Body, Document, Line, Style};
+use crate::domain::secret::Mask;
+use crate::domain::text::Text;
 use crate::ui::widgets::{Viewport, button, icon_button, px, text_field, virtual_list};
+use crate::ui::{Ui, effect};
 
 /// As in the stylesheet.
 const LINE_PX: f64 = 24.0;

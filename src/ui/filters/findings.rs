@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use crate::browser::locale::{counted, number};
-use crate::domain::facet::Facet;
+use crate::domain::inventory::Facet;
 use crate::domain::letter::Status;
 use crate::domain::query::{Field, Findings, hint};
 use crate::ui::Ui;

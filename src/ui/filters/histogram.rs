@@ -9,8 +9,8 @@ use leptos::prelude::*;
 
 use super::menus::set_period;
 use crate::browser::locale::{Precision, number, zone_offset};
-use crate::domain::histogram::Histogram;
-use crate::domain::time::{DAY, HOUR, MINUTE, to_iso_at};
+use crate::domain::format::time::{DAY, HOUR, MINUTE, to_iso_at};
+use crate::domain::list::Histogram;
 use crate::ui::Ui;
 
 /// In the drawing's own units, a bar is 10 wide and at most this tall.

@@ -4,12 +4,10 @@ use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 
 use crate::browser::locale::number;
-use crate::domain::capability::Action;
-use crate::domain::category::Category;
-use crate::domain::facet::Facet;
-use crate::domain::letter::Text;
-use crate::domain::order::{natural, sorted};
-use crate::domain::query::{Field, Needle};
+use crate::domain::inventory::Facet;
+use crate::domain::letter::{Action, Category};
+use crate::domain::query::Field;
+use crate::domain::text::{Needle, Text, natural, sorted};
 use crate::ui::tools::Tools;
 use crate::ui::widgets::{action_button, button, close_overlay, menu, text_field};
 use crate::ui::{Ui, acting};

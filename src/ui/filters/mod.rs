@@ -8,14 +8,14 @@ mod views;
 
 use leptos::prelude::*;
 
+use super::Ui;
+use super::widgets::menu;
+
 pub use findings::{findings, handled};
 pub use histogram::filter_to_bars;
 pub use menus::{time_menu, values_menu};
 pub use search::suggestions;
 pub use views::views_menu;
-
-use super::Ui;
-use super::widgets::menu;
 
 pub fn filters(ui: Ui) -> AnyView {
     view! {

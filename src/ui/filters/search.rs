@@ -5,10 +5,9 @@ use leptos::prelude::*;
 
 use crate::browser::locale::number;
 use crate::domain::query::{Field, Paste, Query, Suggestion, Term, suggest, without_unfinished_term};
-use crate::ui::effect;
 use crate::ui::tools::Tools;
 use crate::ui::widgets::{button, icon_button};
-use crate::ui::{Ui, keys};
+use crate::ui::{Ui, effect, keys};
 
 #[derive(Clone, Copy)]
 struct Search {

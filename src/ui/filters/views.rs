@@ -3,7 +3,7 @@
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 
-use crate::domain::location::Location;
+use crate::domain::view::Location;
 use crate::ui::Ui;
 use crate::ui::widgets::{button, close_overlay, icon_button, text_field};
 

@@ -8,24 +8,23 @@ use rustc_hash::FxHashMap;
 use super::cells::cell;
 use super::{Grid, redrawn};
 use crate::browser::locale::{counted, number};
-use crate::domain::causes::{Cause, MergedBy};
-use crate::domain::groups::GroupKey;
-use crate::domain::payload::Trait;
+use crate::domain::cause::{Cause, MergedBy};
+use crate::domain::list::GroupKey;
+use crate::domain::payload::CommonValue;
 use crate::domain::query::Field;
-use crate::ui::Ui;
-use crate::ui::acting::{self, Choice};
-use crate::ui::effect;
+use crate::ui::acting::{self, Chosen};
 use crate::ui::widgets::button;
+use crate::ui::{Ui, effect};
 
 /// By group: its size when its traits were found, and the traits. Finding them reads up to 2,000 payloads.
-pub type TraitCache = RwSignal<FxHashMap<GroupKey, (usize, Vec<Trait>)>>;
+pub type TraitCache = RwSignal<FxHashMap<GroupKey, (usize, Vec<CommonValue>)>>;
 
 pub fn cells(grid: Grid, key: GroupKey) -> AnyView {
     let ui = grid.ui;
     keep_traits_fresh(grid, key);
     redrawn(Box::new(move || {
         ui.connection.track();
-        let read = |triage: &crate::domain::triage::Triage| {
+        let read = |triage: &crate::domain::list::Triage| {
             triage.rows.group(key).map(|group| (group.summary.cause.clone(), triage.pending_among(&group.letters)))
         };
         let Some((cause, pending)) = ui.triage(read) else { return Vec::new() };
@@ -37,9 +36,9 @@ pub fn cells(grid: Grid, key: GroupKey) -> AnyView {
         let in_common = traits
             .filter(|traits| !traits.is_empty())
             .map(|traits| view! { <span class="muted">"In common:"</span> {traits} }.into_any());
-        let choose: Rc<dyn Fn() -> Choice> = Rc::new(move || {
+        let choose: Rc<dyn Fn() -> Chosen> = Rc::new(move || {
             let slots = ui.session().triage().rows.group(key).map(|group| group.letters.clone()).unwrap_or_default();
-            Choice { slots, how: "one group".into(), ..Choice::default() }
+            Chosen { slots, how: "one group".into(), ..Chosen::default() }
         });
         let label = |action: &str| format!("{action} {}", number(pending.len()));
         let actions = acting::buttons(
@@ -82,7 +81,7 @@ fn keep_traits_fresh(grid: Grid, key: GroupKey) {
     });
 }
 
-fn trait_view(ui: Ui, found: &Trait) -> AnyView {
+fn trait_view(ui: Ui, found: &CommonValue) -> AnyView {
     let (field, value) = (Field::Payload(found.path.clone()), found.value.clone());
     let filter = move || ui.edit_query(|query| query.set(&field, vec![value.clone()]));
     let [here, elsewhere] = [found.here, found.elsewhere].map(|share| (share * 100.0).round() as u32);

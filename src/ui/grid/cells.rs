@@ -5,9 +5,8 @@ use leptos::prelude::*;
 
 use super::Grid;
 use crate::browser::locale;
-use crate::domain::rows::Row;
-use crate::domain::selection::Ticks;
-use crate::domain::time::Millis;
+use crate::domain::format::time::Millis;
+use crate::domain::list::{Row, Ticks};
 use crate::ui::widgets::named_button;
 
 /// `column` names its width in the stylesheet.

@@ -4,11 +4,9 @@ use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use web_sys::{Element, FocusOptions, HtmlElement};
 
-use crate::domain::rows::{Row, Rows};
-use crate::domain::selection::Ticks;
-use crate::ui::effect;
+use crate::domain::list::{Row, Rows, Ticks};
 use crate::ui::widgets::Viewport;
-use crate::ui::{Ui, details};
+use crate::ui::{Ui, details, effect};
 
 const MOST_HEIRS: usize = 20;
 

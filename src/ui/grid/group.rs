@@ -7,11 +7,9 @@ use leptos::prelude::*;
 use super::Grid;
 use super::cells::{age_cell, cell, label, text_cell, tick_all_label, tick_cell};
 use crate::browser::locale::{Precision, number};
-use crate::domain::facet::Facet;
-use crate::domain::groups::{Badge, GroupKey, Summary, TREND_BARS};
-use crate::domain::location::Choice;
-use crate::domain::rows::Row;
-use crate::domain::sort::GroupColumn;
+use crate::domain::inventory::Facet;
+use crate::domain::list::{Badge, GroupColumn, GroupKey, Row, Summary, TREND_BARS};
+use crate::domain::text::Choice;
 use crate::ui::widgets::{badge, category_badge, cause_text};
 
 const TREND_HEIGHT: u32 = 18;

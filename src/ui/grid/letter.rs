@@ -8,14 +8,12 @@ use leptos::prelude::*;
 use super::Grid;
 use super::cells::{age_cell, cell, label, text_cell, tick_all_label, tick_cell};
 use crate::browser::locale;
-use crate::domain::facet::Facet;
-use crate::domain::fingerprint::headline;
-use crate::domain::inventory::{Entry, Inventory, Slot};
+use crate::domain::cause::fingerprint::headline;
+use crate::domain::format::time::{DAY, Millis};
+use crate::domain::inventory::{Column, Entry, Facet, Inventory, Slot};
 use crate::domain::letter::{Restriction, Status};
-use crate::domain::location::Choice;
-use crate::domain::rows::Row;
-use crate::domain::sort::Column;
-use crate::domain::time::{DAY, Millis};
+use crate::domain::list::Row;
+use crate::domain::text::Choice;
 use crate::ui::widgets::{badge, category_badge, retries_badge};
 use crate::ui::{Ui, acting};
 
@@ -73,7 +71,7 @@ fn actions(grid: Grid, slot: Slot, entry: &Entry) -> AnyView {
     };
     let complete = move |choice| {
         let aim = std::mem::replace(&mut *grid.aim.write_value(), Aim::At(slot));
-        acting::Choice { warning: (aim == Aim::Missed).then_some(MOVED), ..choice }
+        acting::Chosen { warning: (aim == Aim::Missed).then_some(MOVED), ..choice }
     };
     let buttons = acting::letter_buttons(grid.ui, ["link", "link danger"], slot, entry, Rc::new(complete));
     view! { <div role="gridcell" class="cell c-actions" on:pointermove=aim on:pointerdown=press>{buttons}</div> }

@@ -10,16 +10,12 @@ mod letter;
 use leptos::html::Div;
 use leptos::prelude::*;
 
-pub use bar::cells as group_bar;
-
 use self::cursor::Cursor;
 use super::widgets::{Viewport, px};
-use super::{Ui, details};
-use crate::domain::groups::Grouping;
-use crate::domain::rows::Row;
-use crate::domain::selection::Ticks;
-use crate::domain::triage::Triage;
-use crate::ui::effect;
+use super::{Ui, details, effect};
+use crate::domain::list::{Grouping, Row, Ticks, Triage};
+
+pub use bar::cells as group_bar;
 
 /// As in the stylesheet.
 const ROW_PX: f64 = 36.0;

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 use super::lines;
 use crate::browser::locale::counted;
-use crate::domain::capability::Action;
+use crate::domain::letter::Action;
 use crate::domain::run::Outcome;
 use crate::domain::run::audit::LineFilter;
 use crate::ui::Ui;

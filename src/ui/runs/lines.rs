@@ -3,16 +3,16 @@
 use leptos::prelude::*;
 
 use crate::browser::locale::counted;
-use crate::domain::facet::Facet;
+use crate::domain::format::time::SECOND;
+use crate::domain::inventory::Facet;
 use crate::domain::letter::Status;
-use crate::domain::location::{Arrangement, Location};
+use crate::domain::list::Arrangement;
 use crate::domain::query::{Field, Query};
 use crate::domain::run::audit::{self, Line, LineFilter};
 use crate::domain::run::{Outcome, Run};
-use crate::domain::time::SECOND;
-use crate::ui::effect;
+use crate::domain::view::Location;
 use crate::ui::widgets::{Viewport, badge, button, outcome_badge, virtual_list};
-use crate::ui::{Ui, export};
+use crate::ui::{Ui, effect, export};
 
 /// As in the stylesheet.
 const LINE_PX: f64 = 32.0;
@@ -144,7 +144,7 @@ fn location_of(backend: &str, queue: &str, id: &str) -> Location {
     query.set(&Field::Facet(Facet::Status), Status::ALL.map(|status| status.label().to_ascii_lowercase()).into());
     let arrangement = Arrangement {
         query: query.to_string(),
-        grouping: crate::domain::groups::Grouping::Nothing,
+        grouping: crate::domain::list::Grouping::Nothing,
         ..Arrangement::default()
     };
     Location {

@@ -7,16 +7,16 @@ mod reporting;
 
 use leptos::prelude::*;
 
-pub use audit::page as audit_page;
-pub use reporting::report_to_host;
-
 use super::Ui;
 use super::widgets::{button, icon_button};
 use crate::browser::locale;
-use crate::domain::letter::Text;
-use crate::domain::location::Tab;
 use crate::domain::run::audit::{LineFilter, standing};
 use crate::domain::run::{Outcome, Run};
+use crate::domain::text::Text;
+use crate::domain::view::Tab;
+
+pub use audit::page as audit_page;
+pub use reporting::report_to_host;
 
 const RUNS_AT_A_TIME: usize = 50;
 

@@ -4,10 +4,11 @@ use leptos::prelude::*;
 
 use super::{lines, open};
 use crate::browser::locale::{self, number};
-use crate::domain::letter::Text;
+use crate::domain::cause::CauseNote;
+use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::run::audit::{self, LineFilter, standing};
-use crate::domain::run::{CauseNote, Outcome, Run, State};
-use crate::domain::time::{Millis, SECOND};
+use crate::domain::run::{Outcome, Run, State};
+use crate::domain::text::Text;
 use crate::ui::Ui;
 use crate::ui::widgets::{action_button, badge, button, outcome_badge, tone_of};
 
@@ -97,7 +98,7 @@ fn standing_badge(run: &Run, is_live: bool) -> AnyView {
 fn time_left(ui: Ui, run: &Run, is_live: bool) -> Option<String> {
     let (left, since) = (run.tally.of(Outcome::NotSent) as Millis, run.stint_began);
     let done = run.first_unsent.saturating_sub(since.1) as Millis;
-    let rate = Millis::from(run.intent.pace.rate_within(&ui.console().session_of(&run.id)?.traits()));
+    let rate = Millis::from(run.intent.pace.rate_within(&ui.console().session_of(&run.id)?.profile()));
     // The set rate at first, and the measured one once that says more.
     let measured = (done >= 50).then(|| left * (run.active_at - since.0) / done);
     let span = measured.max((rate > 0).then(|| left * SECOND / rate))?;

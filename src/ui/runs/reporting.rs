@@ -3,8 +3,8 @@
 use leptos::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::domain::letter::Text;
 use crate::domain::run::audit::entries_since;
+use crate::domain::text::Text;
 use crate::ui::{Ui, effect};
 
 /// Each is reported when it starts, and then whenever it changes while at rest.

@@ -3,10 +3,9 @@
 use leptos::prelude::*;
 
 use crate::browser::locale;
-use crate::domain::category::Category;
-use crate::domain::causes::Cause;
-use crate::domain::fingerprint::Piece;
-use crate::domain::letter::Status;
+use crate::domain::cause::Cause;
+use crate::domain::cause::fingerprint::Piece;
+use crate::domain::letter::{Category, Status};
 use crate::domain::run::Outcome;
 
 /// `tone` is one of `neutral`, `accent`, `transient`, `danger`, `warning` and `success`.

@@ -3,7 +3,7 @@
 use leptos::ev::MouseEvent;
 use leptos::prelude::*;
 
-use crate::domain::capability::Capability;
+use crate::domain::letter::Capability;
 
 /// `class` holds any of `primary`, `danger`, `quiet`, `link` and `small`.
 pub fn button(class: &'static str, label: impl Into<String>, on_click: impl Fn() + 'static) -> AnyView {

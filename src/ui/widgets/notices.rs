@@ -5,12 +5,11 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, KeyboardEvent};
 
+use super::controls::{button, icon_button};
 use super::overlay::place_under;
-use super::{button, icon_button};
-use crate::domain::time::SECOND;
-use crate::ui::Ui;
+use crate::domain::format::time::SECOND;
 use crate::ui::context::Toast;
-use crate::ui::effect;
+use crate::ui::{Ui, effect};
 
 /// An error, or an offer, stays until it is dismissed.
 pub fn toast(ui: Ui) -> AnyView {

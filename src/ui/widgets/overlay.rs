@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlDialogElement, HtmlElement};
 
-use super::px;
+use super::viewport::px;
 use crate::browser::window;
 use crate::ui::tools::Tools;
 use crate::ui::{Ui, effect};

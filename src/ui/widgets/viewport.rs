@@ -4,7 +4,7 @@ use leptos::html::Div;
 use leptos::prelude::*;
 
 use crate::browser::listener::SizeWatcher;
-use crate::domain::scroll::Scroll;
+use crate::domain::view::Scroll;
 use crate::ui::effect;
 
 /// A scrolling element, and where it is.

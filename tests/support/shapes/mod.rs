@@ -7,9 +7,10 @@ mod rest;
 
 use dlq_console::backend::Request;
 
-pub use self::rest::{rest_by_cursor, rest_by_offset, rest_by_page};
 use super::Answer;
 use super::store::Store;
+
+pub use self::rest::{rest_by_cursor, rest_by_offset, rest_by_page};
 
 pub struct Shape {
     pub config: &'static str,

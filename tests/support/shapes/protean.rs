@@ -1,5 +1,5 @@
 use dlq_console::backend::{Method, Request};
-use dlq_console::domain::time::{DAY, to_iso};
+use dlq_console::domain::format::time::{DAY, to_iso};
 use serde_json::{Value, json};
 
 use super::Shape;

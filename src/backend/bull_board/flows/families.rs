@@ -9,11 +9,12 @@ use rustc_hash::FxHashMap;
 use super::Children;
 use crate::backend::bull_board::routes::{CAPPED_PAGE, page_path};
 use crate::backend::bull_board::{BullBoard, queues};
-use crate::backend::{Fault, FlowJob, id_field};
-use crate::domain::json::Json;
-use crate::domain::letter::{Identity, Text};
-use crate::domain::side_effect::Affected;
-use crate::domain::time::Millis;
+use crate::backend::fault::Fault;
+use crate::backend::{FlowJob, id_field};
+use crate::domain::format::json::Json;
+use crate::domain::format::time::Millis;
+use crate::domain::letter::{Affected, Identity};
+use crate::domain::text::Text;
 
 /// A search reads every live job, so past this many the board is taken to be unable to tell.
 const MOST_LIVE_JOBS: usize = 10_000;

@@ -9,14 +9,15 @@ use std::sync::Arc;
 
 use futures_util::future::{join, try_join_all};
 
-pub use self::families::Families;
 use self::families::Membership;
 use super::{BullBoard, job, routes};
-use crate::backend::{Backend, Fault, FlowJob, Whereabouts, field};
-use crate::domain::capability::Action;
-use crate::domain::json::Json;
-use crate::domain::letter::{Identity, Letter, Text};
-use crate::domain::side_effect::{Affected, SideEffect, SideEffectKind};
+use crate::backend::fault::Fault;
+use crate::backend::{Backend, FlowJob, LetterState, field};
+use crate::domain::format::json::Json;
+use crate::domain::letter::{Action, Affected, Identity, Letter, SideEffect, SideEffectKind};
+use crate::domain::text::Text;
+
+pub use self::families::Families;
 
 /// A dialog asks the server about this many letters. For the others it goes by the list, and the gate asks about all.
 const MOST_SURVEYED: usize = 48;
@@ -43,13 +44,13 @@ impl BullBoard {
     }
 
     /// Any job may be a parent, so a discard always asks. It does so beside the look, which must not grow stale.
-    pub(super) async fn look_with_family(&self, action: Action, identity: &Identity) -> Result<Whereabouts, Fault> {
+    pub(super) async fn fetch_with_family(&self, action: Action, identity: &Identity) -> Result<LetterState, Fault> {
         let early =
             async { if action == Action::Discard { self.children(identity).await.map(Some) } else { Ok(None) } };
-        let (found, children) = join(self.look(identity), early).await;
+        let (found, children) = join(self.fetch(identity), early).await;
         let mut found = found?;
-        if let Whereabouts::Dead(delivered) = &mut found {
-            delivered.letter.side_effects = self.trace(action, &delivered.letter, children?).await?.into();
+        if let LetterState::Dead(fetched) = &mut found {
+            fetched.letter.side_effects = self.trace(action, &fetched.letter, children?).await?.into();
         }
         Ok(found)
     }

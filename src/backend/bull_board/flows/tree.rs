@@ -2,8 +2,9 @@
 
 use crate::backend::bull_board::BullBoard;
 use crate::backend::bull_board::routes::{is_missing_route, job_path};
-use crate::backend::{Fault, FlowJob, field};
-use crate::domain::json::Json;
+use crate::backend::fault::Fault;
+use crate::backend::{FlowJob, field};
+use crate::domain::format::json::Json;
 use crate::domain::letter::Identity;
 
 impl BullBoard {

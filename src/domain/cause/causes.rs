@@ -1,0 +1,305 @@
+//! The distinct causes among the letters, and which of them are shown as one.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::diagnosis::{Diagnosis, diagnose};
+use super::fingerprint::{Evidence, Fingerprint, Piece};
+use crate::domain::letter::{Category, Letter};
+use crate::domain::secret::Mask;
+use crate::domain::text::{Needle, Text};
+
+/// Many errors repeat word for word, and are fingerprinted once. Those with an id in them never do, hence the limit.
+const MOST_REMEMBERED_ERRORS: usize = 2048;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CauseRef(u32);
+
+impl CauseRef {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cause {
+    /// The same in every browser and release, so links and rules can name it.
+    pub id: Text,
+    pub fingerprint: Fingerprint,
+    pub diagnosis: Diagnosis,
+    pub runbook: Option<String>,
+    /// Set where this stands for several causes.
+    pub merger: Option<Merger>,
+}
+
+/// A cause as the audit log keeps it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CauseNote {
+    pub id: Text,
+    pub class: Option<String>,
+    pub category: Category,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Merger {
+    pub by: MergedBy,
+    pub members: Vec<CauseRef>,
+    /// The words in which the members differ.
+    pub varies: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MergedBy {
+    Rule,
+    Evidence,
+    Operator,
+}
+
+/// The operator's say in what is shown as one, by cause id.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Regrouping {
+    pub merged: Vec<Vec<String>>,
+    pub split: Vec<String>,
+}
+
+/// From the configuration. It applies to the causes that meet all of its conditions; the first such rule wins.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Rule {
+    pub cause: Option<String>,
+    pub class: Option<String>,
+    pub code: Option<u16>,
+    pub contains: Option<String>,
+    pub group: Option<String>,
+    pub category: Option<Category>,
+    pub runbook: Option<String>,
+}
+
+impl Cause {
+    /// The cause as plain text, with its placeholders in angle brackets.
+    pub fn describe(&self) -> String {
+        let mut text = self.fingerprint.class.as_ref().map(|class| format!("{class} ")).unwrap_or_default();
+        for piece in self.fingerprint.pieces() {
+            match piece {
+                Piece::Text(part) => text.push_str(part),
+                Piece::Placeholder(name) => text.extend(["<", name, ">"]),
+            }
+        }
+        if text.is_empty() { "No error text".into() } else { text.trim_end().into() }
+    }
+}
+
+impl Rule {
+    fn applies_to(&self, cause: &Cause) -> bool {
+        let class = cause.fingerprint.class.as_deref().unwrap_or_default();
+        self.cause.as_ref().is_none_or(|id| **id == *cause.id)
+            && self.class.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(class))
+            && self.code.is_none_or(|code| cause.fingerprint.status == Some(code))
+            && self.contains.as_ref().is_none_or(|text| Needle::new(text).is_in(&cause.describe()))
+    }
+}
+
+#[derive(Default)]
+pub struct Causes {
+    rules: Vec<Rule>,
+    mask: Mask,
+    all: Vec<Arc<Cause>>,
+    by_id: FxHashMap<Text, CauseRef>,
+    by_fingerprint: FxHashMap<Fingerprint, CauseRef>,
+    by_error: FxHashMap<(Text, Option<u16>), CauseRef>,
+    /// By cause: the one that it is shown as.
+    shown_as: Vec<CauseRef>,
+    /// The causes of letters, as opposed to mergers, each with the position of the rule that applies to it.
+    originals: Vec<(CauseRef, Option<usize>)>,
+    /// The causes of which a payload has been read. One each is enough, as they have the same words.
+    witnessed: FxHashSet<CauseRef>,
+    evidence: Evidence,
+    /// What `shown_as` was last decided with.
+    regrouping: Regrouping,
+}
+
+impl Causes {
+    pub fn new(rules: Vec<Rule>, mask: Mask) -> Self {
+        Self { rules, mask, ..Self::default() }
+    }
+
+    pub fn get(&self, cause: CauseRef) -> &Arc<Cause> {
+        &self.all[cause.index()]
+    }
+
+    pub fn find(&self, id: &str) -> Option<CauseRef> {
+        self.by_id.get(id).copied()
+    }
+
+    pub fn shown_as(&self, cause: CauseRef) -> CauseRef {
+        self.shown_as[cause.index()]
+    }
+
+    pub fn table_len(&self) -> usize {
+        self.all.len()
+    }
+
+    /// The causes of letters that `id` names: one, or several if it is a merger's.
+    pub fn members_of(&self, id: &str) -> Vec<CauseRef> {
+        let id = id.to_ascii_lowercase();
+        let Some(cause) = self.find(&id) else {
+            // Too few members may be left to be merged again.
+            let causes = self.originals.iter().map(|(cause, _)| *cause);
+            return causes.filter(|cause| self.evidence.fits(&self.get(*cause).fingerprint, &id)).collect();
+        };
+        self.get(cause).merger.as_ref().map_or_else(|| vec![cause], |merger| merger.members.clone())
+    }
+
+    pub fn of(&mut self, letter: &Letter, payload: Option<&str>) -> CauseRef {
+        let cause = self.of_error(letter);
+        if let Some(payload) = payload
+            && self.witnessed.insert(cause)
+        {
+            self.evidence.note_payload(&self.all[cause.index()].fingerprint.pattern, payload, &self.mask);
+        }
+        cause
+    }
+
+    /// A cause that the audit log names. The log has no error text, so until a letter brings one the id stands in.
+    pub fn recall(&mut self, CauseNote { id, class, category }: &CauseNote) -> CauseRef {
+        self.find(id).unwrap_or_else(|| {
+            let pattern = format!("(cause {id}; the audit log keeps no error text)");
+            self.store(Cause {
+                id: id.clone(),
+                fingerprint: Fingerprint { class: class.clone(), status: None, pattern },
+                diagnosis: Diagnosis { category: *category, reason: "the audit log says so", advice: "" },
+                runbook: None,
+                merger: None,
+            })
+        })
+    }
+
+    fn of_error(&mut self, letter: &Letter) -> CauseRef {
+        let error = if letter.is_error_unread {
+            "Error not read yet".into()
+        } else {
+            letter.error.clone().or_else(|| letter.reason.clone()).unwrap_or_default()
+        };
+        let key = (error, letter.code);
+        if let Some(cause) = self.by_error.get(&key) {
+            return *cause;
+        }
+        let mut fingerprint = self.evidence.read(&key.0);
+        fingerprint.status = letter.code.or(fingerprint.status);
+        let cause = self.by_fingerprint.get(&fingerprint).copied().unwrap_or_else(|| self.add(fingerprint));
+        if self.by_error.len() == MOST_REMEMBERED_ERRORS {
+            self.by_error.clear();
+        }
+        self.by_error.insert(key, cause);
+        cause
+    }
+
+    fn add(&mut self, fingerprint: Fingerprint) -> CauseRef {
+        let diagnosis = diagnose(&fingerprint);
+        let shown = Fingerprint { pattern: self.mask.error(&fingerprint.pattern).into(), ..fingerprint.clone() };
+        let mut cause =
+            Cause { id: fingerprint.id().into(), fingerprint: shown, diagnosis, runbook: None, merger: None };
+        self.evidence.note_pattern(&cause.fingerprint.pattern);
+        let rule = self.rules.iter().position(|rule| rule.applies_to(&cause));
+        if let Some(rule) = rule.map(|position| &self.rules[position]) {
+            cause.runbook.clone_from(&rule.runbook);
+            if let Some(category) = rule.category {
+                let advice = if category == diagnosis.category { diagnosis.advice } else { "" };
+                cause.diagnosis = Diagnosis { category, reason: "a rule in the configuration says so", advice };
+            }
+        }
+        let added = self.store(cause);
+        self.by_fingerprint.insert(fingerprint, added);
+        self.originals.push((added, rule));
+        added
+    }
+
+    /// A merger is stored again as its members change, and keeps its place so that its group keeps its identity.
+    fn store(&mut self, cause: Cause) -> CauseRef {
+        if let Some(known) = self.find(&cause.id) {
+            self.all[known.index()] = Arc::new(cause);
+            return known;
+        }
+        let added = CauseRef(self.all.len() as u32);
+        self.by_id.insert(cause.id.clone(), added);
+        self.all.push(Arc::new(cause));
+        self.shown_as.push(added);
+        added
+    }
+
+    /// Decides afresh which causes are shown as one: on evidence, by rule, then as the operator said.
+    pub fn regroup(&mut self, regrouping: &Regrouping) {
+        if !std::mem::take(&mut self.evidence.has_news) && self.regrouping == *regrouping {
+            return;
+        }
+        self.regrouping = regrouping.clone();
+        self.shown_as = (0..self.all.len() as u32).map(CauseRef).collect();
+        self.merge_on_evidence(regrouping);
+        for name in self.rules.iter().filter_map(|rule| rule.group.clone()).collect::<Vec<_>>() {
+            let named = self.originals.iter().filter(|(_, rule)| self.group_of(*rule) == Some(&name));
+            let members = named.map(|(cause, _)| *cause).collect();
+            let fingerprint = Fingerprint { class: Some(name), status: None, pattern: String::new() };
+            let merger = Merger { by: MergedBy::Rule, members, varies: Vec::new() };
+            self.merge(fingerprint.id(), fingerprint, merger, regrouping);
+        }
+        for ids in &regrouping.merged {
+            let members: Vec<_> = ids.iter().flat_map(|id| self.members_of(id)).collect();
+            let Some(first) = members.first() else { continue };
+            let fingerprint = self.get(self.shown_as(*first)).fingerprint.clone();
+            let merger = Merger { by: MergedBy::Operator, members, varies: Vec::new() };
+            self.merge(Regrouping::id_of(ids), fingerprint, merger, regrouping);
+        }
+    }
+
+    fn group_of(&self, rule: Option<usize>) -> Option<&String> {
+        self.rules[rule?].group.as_ref()
+    }
+
+    fn merge_on_evidence(&mut self, regrouping: &Regrouping) {
+        let (mut causes, mut candidates) = (Vec::new(), Vec::new());
+        for (original, rule) in self.originals.iter().filter(|(_, rule)| self.group_of(*rule).is_none()) {
+            let cause = self.get(*original);
+            // A group has one category and one runbook.
+            let kind = rule.map_or(0, |rule| rule + 1) * Category::ALL.len() + cause.diagnosis.category as usize;
+            causes.push(*original);
+            candidates.push((&cause.fingerprint, kind));
+        }
+        for likeness in self.evidence.likenesses(&candidates) {
+            let members: Vec<_> = likeness.members.iter().map(|member| causes[*member]).collect();
+            let fingerprint = Fingerprint { pattern: likeness.pattern, ..self.get(members[0]).fingerprint.clone() };
+            let merger = Merger { by: MergedBy::Evidence, members, varies: likeness.varies };
+            self.merge(likeness.id, fingerprint, merger, regrouping);
+        }
+    }
+
+    fn merge(&mut self, id: String, fingerprint: Fingerprint, merger: Merger, regrouping: &Regrouping) {
+        let Some(first) = merger.members.first().map(|first| self.get(*first).clone()) else { return };
+        let members = merger.members.clone();
+        let is_shown = !regrouping.split.contains(&id);
+        let whole = self.store(Cause { id: id.into(), fingerprint, merger: Some(merger), ..(*first).clone() });
+        for member in members.iter().filter(|_| is_shown) {
+            self.shown_as[member.index()] = whole;
+        }
+    }
+}
+
+impl Regrouping {
+    fn id_of(merged: &[String]) -> String {
+        merged.join("+")
+    }
+
+    /// Shows the causes as one. Those that the operator merged before are taken in.
+    pub fn merge(&mut self, ids: &[Text]) {
+        self.merged.retain(|earlier| !ids.iter().any(|id| **id == Self::id_of(earlier)));
+        self.merged.push(ids.iter().flat_map(|id| id.split('+')).map(String::from).collect());
+    }
+
+    /// Shows a merger's members apart.
+    pub fn split(&mut self, id: &str) {
+        match self.merged.iter().position(|merged| Self::id_of(merged) == id) {
+            Some(position) => drop(self.merged.remove(position)),
+            None => self.split.push(id.into()),
+        }
+    }
+}

@@ -1,0 +1,370 @@
+//! Finds the fingerprints that are one cause, from what the whole queue and its payloads show.
+//!
+//! Patterns that differ only in their slots are a family. Each slot is judged by all that the family has in it: twelve
+//! field names and twelve tenants look alike, so their number alone proves little.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Fingerprint;
+use super::context::is_vocabulary;
+use super::hint::{self, Leaning};
+use super::pattern::{Digest, OPEN};
+use super::slot::{PatternSlot, QUOTES, slots, word_len};
+use super::text::last_word;
+use super::vocabulary::Words;
+use crate::domain::format::json::{Json, Token};
+use crate::domain::secret::{HIDDEN, KeyMemo, Mask};
+
+const MOST_VALUES: usize = 200_000;
+const MOST_PAYLOAD_TOKENS: usize = 2000;
+/// More variants than a program has reasons or fields for in one message.
+const MANY: usize = 50;
+/// How many merged patterns a stray one is held against, which keeps the whole linear.
+const MOST_TEMPLATES: usize = 100;
+const MOST_EXAMPLES: usize = 5;
+/// A merged pattern is looked for among the combinations of this many slots.
+const MOST_COMBINED_SLOTS: usize = 6;
+/// Stands for a slot in which members differ. No pattern holds a control character.
+const WIDENED: char = '\0';
+/// A merger's id starts with a letter that is no hex digit, and so is never a fingerprint's.
+const ID_PREFIX: &str = "m";
+/// What a payload has under these keys says what kind of message it is, or how it fared.
+const KIND_KEYS: Words =
+    Words::of("type kind status state reason error message event action operation op method field service step");
+/// As likely to be a record's state as a bad input, wherever they have been seen.
+const STATES: Words = Words::of("pending unknown none null new draft active open closed default other");
+
+// What is known of a text, as bits.
+const VALUE: u8 = 1;
+const NAME: u8 = 2;
+const SECRET: u8 = 4;
+const IN_PATTERN: u8 = 8;
+
+/// It holds digests, and so keeps no error or payload alive.
+#[derive(Default)]
+pub struct Evidence {
+    known: FxHashMap<u64, u8>,
+    /// Whether something has been learnt that could change the mergers.
+    pub has_news: bool,
+}
+
+/// Fingerprints that are one cause.
+pub struct Likeness {
+    pub id: String,
+    pub pattern: String,
+    /// Positions among the candidates.
+    pub members: Vec<usize>,
+    pub varies: Vec<String>,
+}
+
+/// A candidate's family, and its slots.
+type Analysis = (Digest, Vec<PatternSlot>);
+
+/// The distinct texts that a family has in one slot.
+#[derive(Clone, Copy, Default)]
+struct Variety {
+    all: usize,
+    values: usize,
+    irregular: usize,
+    people: usize,
+    names: usize,
+}
+
+impl Variety {
+    /// Whether a text may be taken for data because its neighbours are.
+    fn is_open(self, leaning: Leaning) -> bool {
+        leaning != Leaning::Name && self.names * 3 <= self.all
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    /// Seen as a value elsewhere.
+    Known,
+    /// Unlike any name.
+    Odd,
+    /// Not spelled as names usually are.
+    Irregular,
+    Name,
+    Unsure,
+}
+
+impl Evidence {
+    /// Reads an error, and remembers the values that its wording gave away.
+    pub fn read(&mut self, error: &str) -> Fingerprint {
+        // Envelopes, queries and log prefixes are dropped unread, and that is where tenants are named.
+        if let Some(tenant) = hint::labelled_tenant(error) {
+            self.learn(tenant, VALUE);
+        }
+        Fingerprint::noting_values(error, &mut |value| {
+            self.learn(value, VALUE);
+            if is_person(value) {
+                value.split(' ').filter(|part| part.len() > 3).for_each(|part| self.learn(part, VALUE));
+            }
+        })
+    }
+
+    pub fn note_pattern(&mut self, pattern: &str) {
+        for word in pattern.split(|c: char| !c.is_alphanumeric()) {
+            *self.known.entry(digest(word)).or_default() |= IN_PATTERN;
+        }
+        self.has_news = true;
+    }
+
+    /// Learns which words of a pattern are the keys of a letter's payload, and which its values.
+    pub fn note_payload(&mut self, pattern: &str, payload: &str, mask: &Mask) {
+        let Ok(json) = Json::parse(payload) else { return };
+        let (mut key, mut hidden_until) = (String::new(), 0);
+        let mut keys = KeyMemo::new(mask, json.raw());
+        for (token, range) in json.tokens().take(MOST_PAYLOAD_TOKENS) {
+            let Some(text) = Json::from_raw(&json.raw()[range.clone()]).string() else { continue };
+            if token == Token::Key {
+                key = text.to_string();
+                if keys.hides(range.clone()) && range.start >= hidden_until {
+                    let value = Json::from_raw(&json.raw()[range.end..]).tokens().next_value();
+                    hidden_until = range.end + value.map_or(0, |value| value.end);
+                }
+            }
+            if pattern.contains(&*text) {
+                let is_name = token == Token::Key || KIND_KEYS.has(last_word(&key));
+                let secrecy = if range.start < hidden_until { SECRET } else { 0 };
+                self.learn(&text, secrecy | if is_name { NAME } else { VALUE });
+            }
+        }
+    }
+
+    fn learn(&mut self, text: &str, facts: u8) {
+        let text = text.trim_matches(QUOTES);
+        let is_awaited = self.facts(&text[..word_len(text)]) & IN_PATTERN != 0;
+        if is_awaited || self.known.len() < MOST_VALUES {
+            let known = self.known.entry(digest(text)).or_default();
+            self.has_news |= is_awaited && *known & facts != facts;
+            *known |= facts;
+        }
+    }
+
+    fn facts(&self, text: &str) -> u8 {
+        self.known.get(&digest(text)).copied().unwrap_or_default()
+    }
+
+    fn slots(&self, fingerprint: &Fingerprint) -> Vec<PatternSlot> {
+        let mut slots = slots(&fingerprint.pattern, &|text| self.facts(text) & VALUE != 0);
+        // `KeyError: 'zip'` has its only cue in the class.
+        if let Some(slot) = slots.first_mut().filter(|slot| slot.range.start == 0)
+            && fingerprint.class.as_deref().is_some_and(hint::is_about_names)
+        {
+            slot.leaning = Leaning::Name;
+        }
+        slots
+    }
+
+    fn verdict(&self, slot: &str) -> Verdict {
+        let text = slot.trim_matches(QUOTES);
+        match self.facts(text) & (VALUE | NAME) {
+            VALUE if STATES.has(text) => Verdict::Unsure,
+            VALUE => Verdict::Known,
+            0 if is_person(text) && text.split(' ').any(|part| self.facts(part) & VALUE != 0) => Verdict::Known,
+            0 if hint::may_name_cause(text) => Verdict::Name,
+            0 if hint::is_unlike_name(text) => Verdict::Odd,
+            0 if hint::is_irregular(text) => Verdict::Irregular,
+            0 => Verdict::Unsure,
+            _ => Verdict::Name,
+        }
+    }
+
+    /// Candidates are merged only with those that have the same class, status and number beside them.
+    pub fn likenesses(&self, candidates: &[(&Fingerprint, usize)]) -> Vec<Likeness> {
+        let (families, tallies) = self.tally(candidates);
+        let mut found = Vec::<Likeness>::new();
+        let (mut positions, mut templates) = (FxHashMap::default(), FxHashMap::<u64, Vec<usize>>::default());
+        let mut is_placed = vec![false; candidates.len()];
+        for (member, (family, mut slots)) in families.into_iter().enumerate() {
+            let (fingerprint, kind) = candidates[member];
+            let (mut index, mut is_open) = (0, true);
+            slots.retain(|slot| {
+                let tally = tallies[&family.with(index).value()];
+                let is_data = self.is_data(&fingerprint.pattern[slot.range.clone()], slot.leaning, tally);
+                is_open &= !is_data || tally.is_open(slot.leaning);
+                index += 1;
+                is_data
+            });
+            if slots.is_empty() {
+                continue;
+            }
+            let pattern = widened(&fingerprint.pattern, &slots, &|_| true);
+            let identity = identity(fingerprint, &pattern);
+            let position = *positions.entry(identity.with(kind as u64).value()).or_insert(found.len());
+            if position == found.len() {
+                found.push(Likeness { id: id_of(identity), pattern, members: Vec::new(), varies: Vec::new() });
+            }
+            let likeness = &mut found[position];
+            let fillers: Vec<_> = slots.into_iter().map(|slot| &fingerprint.pattern[slot.range]).collect();
+            self.join(likeness, member, &fillers);
+            is_placed[member] = likeness.members.len() > 1;
+            if let [first, _] = likeness.members[..] {
+                is_placed[first] = true;
+                templates
+                    .entry(fingerprint.heading().with(kind as u64).value())
+                    .or_default()
+                    .extend(is_open.then_some(position));
+            }
+        }
+        // A value that nothing gave away is in no slot, but fits the pattern that the others have made.
+        for (member, (fingerprint, kind)) in candidates.iter().enumerate().filter(|(member, _)| !is_placed[*member]) {
+            let Some(templates) = templates.get(&fingerprint.heading().with(*kind as u64).value()) else { continue };
+            for position in templates.iter().take(MOST_TEMPLATES) {
+                if let Some(fillers) = fillers(&found[*position].pattern, &fingerprint.pattern)
+                    && fillers.iter().all(|filler| self.may_be_value(filler))
+                {
+                    self.join(&mut found[*position], member, &fillers);
+                    break;
+                }
+            }
+        }
+        // Where one pattern spans two kinds, an id can name only one of them.
+        let mut taken = FxHashSet::default();
+        found.retain_mut(|likeness| {
+            likeness.pattern = likeness.pattern.replace(WIDENED, "‹value›");
+            likeness.members.len() > 1 && taken.insert(digest(&likeness.id))
+        });
+        found
+    }
+
+    /// Reads each candidate, and counts what each slot of each family holds.
+    fn tally(&self, candidates: &[(&Fingerprint, usize)]) -> (Vec<Analysis>, FxHashMap<u64, Variety>) {
+        let (mut families, mut tallies) = (Vec::new(), FxHashMap::<u64, Variety>::default());
+        let mut seen = FxHashSet::default();
+        for (fingerprint, kind) in candidates {
+            let slots = self.slots(fingerprint);
+            let family = identity(fingerprint, &widened(&fingerprint.pattern, &slots, &|_| true)).with(*kind as u64);
+            for (index, slot) in slots.iter().enumerate() {
+                let (place, text) = (family.with(index as u64), &fingerprint.pattern[slot.range.clone()]);
+                if seen.insert(place.with(digest(text)).value()) {
+                    let (tally, verdict) = (tallies.entry(place.value()).or_default(), self.verdict(text));
+                    tally.all += 1;
+                    tally.values += usize::from(matches!(verdict, Verdict::Known | Verdict::Odd));
+                    tally.irregular += usize::from(verdict == Verdict::Irregular);
+                    tally.people += usize::from(is_person(text));
+                    tally.names += usize::from(verdict == Verdict::Name);
+                }
+            }
+            families.push((family, slots));
+        }
+        (families, tallies)
+    }
+
+    fn is_data(&self, text: &str, leaning: Leaning, tally: Variety) -> bool {
+        let Variety { all, values, irregular, people, names } = tally;
+        if all < 2 {
+            return false;
+        }
+        let verdict = self.verdict(text);
+        let is_proven = verdict == Verdict::Known && values >= 2 && !is_vocabulary(text);
+        // `Unit Cost` looks like a person, but has no `Zoë` beside it.
+        let is_among_people = names == 0 && people > 0 && (values > 0 || people >= 8);
+        if is_among_people && (leaning != Leaning::Name || people >= 8) && (verdict == Verdict::Odd || is_person(text))
+        {
+            return true;
+        }
+        if verdict == Verdict::Name || !tally.is_open(leaning) {
+            return is_proven;
+        }
+        let has_no_name = names == 0;
+        is_proven
+            || (has_no_name && all >= MANY)
+            || if leaning == Leaning::Value {
+                values * 3 >= all
+                    || (has_no_name && all >= 3 && (values + irregular > 0 || (all >= 6 && text.starts_with(QUOTES))))
+            } else {
+                (values >= 2 && values * 2 >= all && !is_vocabulary(text))
+                    || (has_no_name && text.starts_with(QUOTES) && values + irregular >= 4)
+            }
+    }
+
+    fn may_be_value(&self, text: &str) -> bool {
+        match self.verdict(text) {
+            Verdict::Known => true,
+            Verdict::Odd => !text.is_empty(),
+            Verdict::Name => false,
+            _ => hint::is_full_name(text) || !(text.contains(' ') || text.ends_with("ed") || text.ends_with("ing")),
+        }
+    }
+
+    fn join(&self, likeness: &mut Likeness, member: usize, fillers: &[&str]) {
+        likeness.members.push(member);
+        for filler in fillers {
+            self.add_example(&mut likeness.varies, filler);
+        }
+    }
+
+    fn add_example(&self, examples: &mut Vec<String>, slot: &str) {
+        let text = slot.trim_matches(QUOTES);
+        let is_secret = |part: &str| self.facts(part) & SECRET != 0;
+        if examples.len() < MOST_EXAMPLES
+            && !(text.is_empty() || text.contains(OPEN) || text.contains(HIDDEN))
+            && !(is_secret(text) || text.split(' ').any(is_secret))
+            && !examples.iter().any(|example| example == text)
+        {
+            examples.push(text.into());
+        }
+    }
+
+    /// Whether `id` is a merger's whose pattern fits the fingerprint, even if its other members are not loaded.
+    pub fn fits(&self, fingerprint: &Fingerprint, id: &str) -> bool {
+        if !id.starts_with(ID_PREFIX) {
+            return false;
+        }
+        let mut slots = self.slots(fingerprint);
+        slots.retain(|slot| match self.verdict(&fingerprint.pattern[slot.range.clone()]) {
+            Verdict::Known => true,
+            verdict => verdict != Verdict::Name && slot.leaning != Leaning::Name,
+        });
+        slots.truncate(MOST_COMBINED_SLOTS);
+        (1..1 << slots.len()).any(|chosen: usize| {
+            id_of(identity(fingerprint, &widened(&fingerprint.pattern, &slots, &|at| chosen >> at & 1 == 1))) == id
+        })
+    }
+}
+
+fn is_person(slot: &str) -> bool {
+    hint::is_full_name(slot.trim_matches(QUOTES))
+}
+
+fn widened(pattern: &str, slots: &[PatternSlot], is_chosen: &dyn Fn(usize) -> bool) -> String {
+    let (mut result, mut copied_to) = (String::with_capacity(pattern.len()), 0);
+    for (_, slot) in slots.iter().enumerate().filter(|(index, _)| is_chosen(*index)) {
+        result.push_str(&pattern[copied_to..slot.range.start]);
+        result.push(WIDENED);
+        copied_to = slot.range.end;
+    }
+    result + &pattern[copied_to..]
+}
+
+/// What `pattern` has where `template` is widened, if they agree in all else.
+fn fillers<'a>(template: &str, pattern: &'a str) -> Option<Vec<&'a str>> {
+    let (start, mut template) = template.split_once(WIDENED)?;
+    let (mut rest, mut fillers) = (pattern.strip_prefix(start)?, Vec::new());
+    while let Some((fixed, later)) = template.split_once(WIDENED) {
+        let (filler, after) = rest.split_once(fixed)?;
+        fillers.push(filler);
+        (rest, template) = (after, later);
+    }
+    fillers.push(rest.strip_suffix(template)?);
+    Some(fillers)
+}
+
+fn identity(fingerprint: &Fingerprint, pattern: &str) -> Digest {
+    let mut digest = fingerprint.heading();
+    digest.add_pattern(pattern);
+    digest
+}
+
+fn id_of(identity: Digest) -> String {
+    [ID_PREFIX, &identity.hex(12)].concat()
+}
+
+fn digest(text: &str) -> u64 {
+    let mut digest = Digest::new();
+    digest.add_pattern(text);
+    digest.value()
+}

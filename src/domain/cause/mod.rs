@@ -1,0 +1,8 @@
+//! Why letters failed: each error's fingerprint and category, and the causes that they add up to.
+
+mod causes;
+mod diagnosis;
+pub mod fingerprint;
+
+pub use causes::{Cause, CauseNote, CauseRef, Causes, MergedBy, Merger, Regrouping, Rule};
+pub use diagnosis::{Diagnosis, diagnose};

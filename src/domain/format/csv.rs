@@ -1,0 +1,40 @@
+//! CSV whose cells stay text in a spreadsheet.
+
+use std::borrow::Cow;
+
+pub fn csv_row(cells: &mut dyn Iterator<Item = Cow<str>>) -> String {
+    let quoted =
+        |cell: Cow<str>| format!("\"{}{}\"", if would_change(&cell) { "'" } else { "" }, cell.replace('"', "\"\""));
+    cells.map(quoted).collect::<Vec<_>>().join(",") + "\r\n"
+}
+
+/// Whether a spreadsheet would run the cell as a formula, or take it for a number and lose digits.
+fn would_change(cell: &str) -> bool {
+    const MOST_EXACT_DIGITS: usize = 11;
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    cell.starts_with(['\t', '\r'])
+        || cell.trim_start().starts_with(['=', '+', '-', '@'])
+        || (is_digits(cell) && (cell.len() > MOST_EXACT_DIGITS || (cell.len() > 1 && cell.starts_with('0'))))
+        || is_short_date_or_decimal(cell)
+        || cell.split_once(['e', 'E']).is_some_and(|(digits, exponent)| is_digits(digits) && is_digits(exponent))
+}
+
+/// `1-2` and `3/4` would become dates, and `1.10` would lose its zero.
+fn is_short_date_or_decimal(cell: &str) -> bool {
+    let is_mark = |c: char| matches!(c, '.' | '-' | '/' | ':');
+    cell.len() <= 10 && cell.contains(is_mark) && cell.chars().all(|c| c.is_ascii_digit() || is_mark(c))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cells_stay_text_in_a_spreadsheet() {
+        let cells = ["=1+1", " @x", "9007199254740993", "007", "12e3", "1-2", "17", "a \"b\",\nc"];
+        assert_eq!(
+            csv_row(&mut cells.into_iter().map(Cow::from)),
+            "\"'=1+1\",\"' @x\",\"'9007199254740993\",\"'007\",\"'12e3\",\"'1-2\",\"17\",\"a \"\"b\"\",\nc\"\r\n"
+        );
+    }
+}

@@ -1,0 +1,11 @@
+//! Every letter that has been loaded from one backend, indexed for listing.
+
+mod column;
+mod dictionary;
+mod facet;
+mod store;
+
+pub use column::Column;
+pub use dictionary::{Dictionary, Symbol};
+pub use facet::Facet;
+pub use store::{Arrival, Entry, Generation, Inventory, Slot};

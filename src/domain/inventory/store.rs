@@ -1,0 +1,404 @@
+//! Every letter that has been loaded from one backend.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::column::Column;
+use super::dictionary::{Dictionary, Symbol};
+use super::facet::Facet;
+use crate::domain::cause::{CauseNote, CauseRef, Causes};
+use crate::domain::format::time::Millis;
+use crate::domain::letter::{Category, FetchedLetter, Identity, Letter, Queue, Retention, Status};
+use crate::domain::text::{Choice, Text, TrigramFilter, sort_indexes};
+
+/// Where a letter is kept. Slots are never reused, so one cannot come to mean another letter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Slot(pub(in crate::domain) u32);
+
+impl Slot {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// One look at the server. Later ones are greater, which tells a stale page from a letter that is really still there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Generation(u32);
+
+pub struct Entry {
+    pub letter: Arc<Letter>,
+    /// `None` if it has not been read, or did not fit the budget.
+    pub payload: Option<Text>,
+    pub cause: CauseRef,
+    pub category: Category,
+    pub status: Status,
+    /// These two are copied here because listing reads them for every letter.
+    pub failed_at: Option<Millis>,
+    pub is_error_unread: bool,
+    /// Waiting behind "N new · Show": in no list, and so never a target.
+    pub is_held: bool,
+    symbols: [Symbol; Facet::COUNT],
+    seen_in: Generation,
+    was_missed: bool,
+}
+
+impl Entry {
+    pub fn symbol(&self, facet: Facet) -> Symbol {
+        self.symbols[facet as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arrival {
+    New,
+    Known,
+    /// Already seen in this reading: paging repeats entries when others arrive.
+    Repeated,
+}
+
+pub struct Inventory {
+    slots: Vec<Option<Entry>>,
+    /// By slot, and apart from the entries so that a search reads them in one sweep.
+    trigrams: Vec<TrigramFilter>,
+    newest_first: Vec<u32>,
+    is_ordered: bool,
+    /// The latest letter under each id.
+    by_id: FxHashMap<(Symbol, Text), Slot>,
+    dictionaries: [Dictionary; Facet::COUNT],
+    /// Stacks and reasons, which repeat but are not searched by.
+    repeated: Dictionary,
+    causes: Causes,
+    /// By column: whether some letter has had a value for it.
+    filled: [bool; Column::ALL.len()],
+    generation: Generation,
+    /// By queue.
+    pending: Vec<usize>,
+    all_pending: usize,
+    revision: u64,
+    payload_bytes: usize,
+    payload_budget: usize,
+}
+
+impl Inventory {
+    pub fn new(causes: Causes, payload_budget: usize) -> Self {
+        let mut dictionaries: [Dictionary; Facet::COUNT] = Default::default();
+        for (category, status) in Category::ALL.into_iter().zip(Status::ALL) {
+            dictionaries[Facet::Category as usize].intern(&category.label().to_ascii_lowercase());
+            dictionaries[Facet::Status as usize].intern(&status.label().to_ascii_lowercase());
+        }
+        Self {
+            slots: Vec::new(),
+            trigrams: Vec::new(),
+            newest_first: Vec::new(),
+            is_ordered: true,
+            by_id: FxHashMap::default(),
+            dictionaries,
+            repeated: Dictionary::default(),
+            causes,
+            filled: Default::default(),
+            generation: Generation::default(),
+            pending: Vec::new(),
+            all_pending: 0,
+            revision: 0,
+            payload_bytes: 0,
+            payload_budget,
+        }
+    }
+
+    pub fn get(&self, slot: Slot) -> Option<&Entry> {
+        self.slots.get(slot.index())?.as_ref()
+    }
+
+    /// The latest letter with this id, whatever its stamps.
+    pub fn latest(&self, queue: &str, id: &Text) -> Option<Slot> {
+        self.by_id.get(&(self.dictionary(Facet::Queue).find(queue)?, id.clone())).copied()
+    }
+
+    pub fn find(&self, identity: &Identity) -> Option<Slot> {
+        let slot = self.latest(&identity.queue, &identity.id)?;
+        (self.get(slot)?.letter.identity == *identity).then_some(slot)
+    }
+
+    /// Whether this failure of the message is here, or another.
+    pub fn has_message(&self, identity: &Identity) -> bool {
+        let latest = self.latest(&identity.queue, &identity.id).and_then(|slot| self.get(slot));
+        latest.is_some_and(|entry| entry.letter.identity.created_at == identity.created_at)
+    }
+
+    /// The letters that came after the first `count`, in the order that they came.
+    pub fn entries_from(&self, count: usize) -> impl Iterator<Item = (Slot, &Entry)> {
+        (count..self.slots.len()).filter_map(|index| Some((Slot(index as u32), self.slots[index].as_ref()?)))
+    }
+
+    /// Newest first as of the last [`Inventory::order`], and letters without a time last.
+    pub fn entries(&self) -> impl DoubleEndedIterator<Item = (Slot, &Entry)> {
+        self.newest_first.iter().filter_map(|index| Some((Slot(*index), self.get(Slot(*index))?)))
+    }
+
+    pub fn pending_in(&self, queue: &Queue) -> usize {
+        let symbol = self.dictionary(Facet::Queue).find(&queue.name).filter(|_| !queue.name.is_empty());
+        let in_all = if queue.name.is_empty() { self.all_pending } else { 0 };
+        symbol.and_then(|symbol| self.pending.get(symbol.index()).copied()).unwrap_or(in_all)
+    }
+
+    fn slots_in(&self, queue: &Queue) -> impl DoubleEndedIterator<Item = Slot> {
+        let symbol = (!queue.name.is_empty()).then(|| self.dictionary(Facet::Queue).find(&queue.name));
+        let is_in_queue = move |entry: &Entry| symbol.is_none_or(|symbol| symbol == Some(entry.symbol(Facet::Queue)));
+        self.entries()
+            .filter(move |(_, entry)| entry.status == Status::Pending && is_in_queue(entry))
+            .map(|(slot, _)| slot)
+    }
+
+    /// The pending letters that the server deletes if a job with this retention fails at `moment`, oldest first.
+    pub fn past_retention(&self, queue: &Queue, retention: Retention, moment: Millis) -> Vec<Slot> {
+        let surplus = retention.count.map_or(0, |count| self.pending_in(queue).saturating_sub(count));
+        let is_expired = |slot: Slot| {
+            let failed_at = self.get(slot).and_then(|entry| entry.failed_at);
+            failed_at.zip(retention.age).is_some_and(|(failed_at, age)| failed_at + age <= moment)
+        };
+        let oldest_first = self.slots_in(queue).rev().enumerate();
+        oldest_first.take_while(|(rank, slot)| *rank < surplus || is_expired(*slot)).map(|(_, slot)| slot).collect()
+    }
+
+    /// The smallest count that the queue's letters are kept to, and when the first of them expires.
+    pub fn retention_limits(&self, queue: &Queue) -> (Option<usize>, Option<Millis>) {
+        let letters = || self.slots_in(queue).filter_map(|slot| Some(&self.get(slot)?.letter));
+        let counts = letters().filter_map(|letter| letter.retention?.count);
+        (counts.min(), letters().filter_map(|letter| letter.retention.and(letter.expires_at)).min())
+    }
+
+    pub fn dictionary(&self, facet: Facet) -> &Dictionary {
+        &self.dictionaries[facet as usize]
+    }
+
+    pub fn text(&self, entry: &Entry, facet: Facet) -> Option<&Text> {
+        self.dictionary(facet).text(entry.symbol(facet))
+    }
+
+    pub fn trigrams(&self) -> &[TrigramFilter] {
+        &self.trigrams
+    }
+
+    pub fn causes(&self) -> &Causes {
+        &self.causes
+    }
+
+    pub fn causes_mut(&mut self) -> &mut Causes {
+        &mut self.causes
+    }
+
+    pub fn fills(&self, column: Column) -> bool {
+        self.filled[column as usize]
+    }
+
+    pub fn pending(&self) -> usize {
+        self.all_pending
+    }
+
+    /// Rises whenever a letter comes, goes or changes its status.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// The length of a table that every slot can index.
+    pub fn table_len(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// Makes an empty queue something that can be searched for.
+    pub fn name_queue(&mut self, name: &str) {
+        self.dictionaries[Facet::Queue as usize].intern(name);
+    }
+
+    pub fn next_generation(&mut self) -> Generation {
+        self.generation.0 += 1;
+        self.generation
+    }
+
+    pub fn receive(&mut self, fetched: FetchedLetter, generation: Generation, is_held: bool) -> Arrival {
+        let FetchedLetter { letter, payload, status } = fetched;
+        if let Some(slot) = self.latest(&letter.identity.queue, &letter.identity.id)
+            && let Some(known) = self.slots[slot.index()].as_mut()
+        {
+            let is_same_message = known.letter.identity.created_at == letter.identity.created_at;
+            let is_same_failure = known.letter.is_same_failure(&letter);
+            if known.seen_in > generation || (is_same_failure && known.seen_in == generation) {
+                return Arrival::Repeated;
+            }
+            // A letter that was taken to have left, and has not, comes in afresh like any arrival.
+            if is_same_failure && (known.status == Status::Pending || status != Status::Pending) {
+                (known.seen_in, known.was_missed) = (generation, false);
+                self.change_status(slot, status);
+                return Arrival::Known;
+            }
+            // A message that failed again stays one row. An earlier message under a reused id stays as history.
+            if is_same_message || known.status == Status::Pending {
+                self.remove(slot);
+            }
+        }
+        let cause = self.causes.of(&letter, payload.as_deref());
+        let entry = Entry { is_held, seen_in: generation, ..self.index(letter, cause, status) };
+        self.by_id
+            .insert((entry.symbol(Facet::Queue), entry.letter.identity.id.clone()), Slot(self.slots.len() as u32));
+        let slot = self.add(entry);
+        self.keep_payload(slot, payload);
+        Arrival::New
+    }
+
+    /// Lists a letter that only the audit log remembers.
+    pub fn recall(&mut self, mut letter: Letter, note: Option<&CauseNote>, status: Status) {
+        letter.category = note.map(|note| note.category);
+        letter.error = note.and_then(|note| note.class.as_deref()).map(Text::from);
+        let cause = match note {
+            Some(note) => self.causes.recall(note),
+            None => self.causes.of(&letter, None),
+        };
+        let entry = self.index(letter, cause, status);
+        let key = (entry.symbol(Facet::Queue), entry.letter.identity.id.clone());
+        let slot = self.add(entry);
+        self.by_id.entry(key).or_insert(slot);
+    }
+
+    fn add(&mut self, entry: Entry) -> Slot {
+        let slot = Slot(self.slots.len() as u32);
+        self.count(entry.symbol(Facet::Queue), entry.status, 1);
+        self.slots.push(Some(entry));
+        self.trigrams.push(TrigramFilter::OPEN);
+        self.newest_first.push(slot.0);
+        self.is_ordered = false;
+        slot
+    }
+
+    /// Takes in a fuller reading of a letter that is already here.
+    pub fn complete(&mut self, slot: Slot, letter: Letter, payload: Option<Text>) {
+        let Some(known) = self.slots.get_mut(slot.index()).and_then(Option::take) else { return };
+        let cause = self.causes.of(&letter, payload.as_deref());
+        let indexed = self.index(letter, cause, known.status);
+        let entry = Entry { payload: known.payload, is_held: known.is_held, seen_in: known.seen_in, ..indexed };
+        self.slots[slot.index()] = Some(entry);
+        self.keep_payload(slot, payload);
+    }
+
+    /// Ends a reading of the whole queue by dropping the pending letters that it did not see.
+    ///
+    /// Paging skips entries when others leave meanwhile, so unless the reading `is_exact`, a letter goes only when it
+    /// has been missed twice.
+    pub fn sweep(&mut self, queue: &Queue, generation: Generation, is_exact: bool) {
+        for slot in self.slots_in(queue).collect::<Vec<_>>() {
+            if let Some(entry) = self.slots[slot.index()].as_mut().filter(|entry| entry.seen_in < generation)
+                && (std::mem::replace(&mut entry.was_missed, true) || is_exact)
+            {
+                self.remove(slot);
+            }
+        }
+    }
+
+    pub fn remove(&mut self, slot: Slot) {
+        let Some(entry) = self.slots.get_mut(slot.index()).and_then(Option::take) else { return };
+        let key = (entry.symbol(Facet::Queue), entry.letter.identity.id.clone());
+        if self.by_id.get(&key) == Some(&slot) {
+            self.by_id.remove(&key);
+        }
+        self.payload_bytes -= entry.payload.map_or(0, |payload| payload.len());
+        self.is_ordered = false;
+        self.count(key.0, entry.status, -1);
+    }
+
+    /// Records what a write did. Only a reading that begins after this can overrule it.
+    pub fn settle(&mut self, slot: Slot, status: Status) {
+        self.change_status(slot, status);
+        if let Some(entry) = self.slots.get_mut(slot.index()).and_then(Option::as_mut) {
+            entry.seen_in = self.generation;
+        }
+    }
+
+    pub fn show_held(&mut self) {
+        for entry in self.slots.iter_mut().flatten() {
+            entry.is_held = false;
+        }
+    }
+
+    pub fn order(&mut self) {
+        if std::mem::replace(&mut self.is_ordered, true) {
+            return;
+        }
+        self.newest_first.retain(|index| self.slots[*index as usize].is_some());
+        let times: Vec<_> = self.slots.iter().map(|entry| entry.as_ref().and_then(|entry| entry.failed_at)).collect();
+        sort_indexes(&mut self.newest_first, &|a, b| times[b as usize].cmp(&times[a as usize]));
+    }
+
+    fn change_status(&mut self, slot: Slot, status: Status) {
+        let Some(entry) =
+            self.slots.get_mut(slot.index()).and_then(Option::as_mut).filter(|entry| entry.status != status)
+        else {
+            return;
+        };
+        let (queue, earlier) = (entry.symbol(Facet::Queue), std::mem::replace(&mut entry.status, status));
+        entry.symbols[Facet::Status as usize] = Symbol::nth(status as usize);
+        self.count(queue, earlier, -1);
+        self.count(queue, status, 1);
+    }
+
+    fn count(&mut self, queue: Symbol, status: Status, change: isize) {
+        self.revision += 1;
+        if status == Status::Pending {
+            self.pending.resize(self.dictionary(Facet::Queue).table_len(), 0);
+            for count in [&mut self.pending[queue.index()], &mut self.all_pending] {
+                *count = count.wrapping_add_signed(change);
+            }
+        }
+    }
+
+    fn keep_payload(&mut self, slot: Slot, payload: Option<Text>) {
+        let Some(entry) = self.slots[slot.index()].as_mut() else { return };
+        self.trigrams[slot.index()] =
+            match entry.payload.as_ref().or(payload.as_ref()).filter(|_| !entry.is_error_unread) {
+                Some(payload) => {
+                    TrigramFilter::of_texts(entry.letter.searched_texts(Some(payload)).map(|text| &**text))
+                }
+                None => TrigramFilter::OPEN,
+            };
+        if entry.payload.is_some() {
+            return;
+        }
+        entry.payload = payload.filter(|payload| self.payload_bytes + payload.len() <= self.payload_budget);
+        self.payload_bytes += entry.payload.as_ref().map_or(0, |payload| payload.len());
+    }
+
+    fn index(&mut self, mut letter: Letter, cause: CauseRef, status: Status) -> Entry {
+        let known = self.causes.get(cause);
+        let category = letter.category.unwrap_or(known.diagnosis.category);
+        let [queues, sources, targets, handlers, types, classes, codes, ..] = &mut self.dictionaries;
+        let symbols = [
+            queues.share(Some(&mut letter.identity.queue)),
+            sources.share(letter.source.as_mut()),
+            targets.share(letter.target.as_mut()),
+            handlers.share(letter.handler.as_mut()),
+            types.share(letter.kind.as_mut()),
+            known.fingerprint.class.as_ref().map_or(Symbol::ABSENT, |class| classes.intern(class)),
+            known.fingerprint.status.map_or(Symbol::ABSENT, |code| codes.intern(&code.to_string())),
+            Symbol::nth(category as usize),
+            Symbol::nth(status as usize),
+        ];
+        self.repeated.share(letter.stack.as_mut());
+        self.repeated.share(letter.reason.as_mut());
+        let entry = Entry {
+            failed_at: letter.identity.failed_at,
+            is_error_unread: letter.is_error_unread,
+            letter: Arc::new(letter),
+            payload: None,
+            cause,
+            category,
+            status,
+            is_held: false,
+            symbols,
+            seen_in: self.generation,
+            was_missed: false,
+        };
+        for (column, ..) in Column::ALL {
+            self.filled[*column as usize] = self.fills(*column) || column.is_filled_by(self, &entry);
+        }
+        entry
+    }
+}

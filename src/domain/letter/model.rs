@@ -1,0 +1,261 @@
+//! A dead letter, in the words that every backend is translated into.
+
+use serde::{Deserialize, Serialize};
+
+use super::capability::Action;
+use super::category::Category;
+use super::side_effect::{Retention, SideEffect};
+use crate::domain::format::json::Json;
+use crate::domain::format::time::Millis;
+use crate::domain::text::Text;
+
+/// One failure of one message, within a backend.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Identity {
+    pub queue: Text,
+    pub id: Text,
+    /// Tells a reused id from the message that had it before.
+    #[serde(rename = "created", skip_serializing_if = "Option::is_none")]
+    pub created_at: Option<Millis>,
+    /// Tells one failure of a message from its next.
+    #[serde(rename = "failed", skip_serializing_if = "Option::is_none")]
+    pub failed_at: Option<Millis>,
+}
+
+/// What a backend knows of a dead letter, apart from its payload. What it does not know is `None`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Letter {
+    pub identity: Identity,
+    /// What stays the same when a replay gets a new id.
+    pub lineage: Option<Text>,
+    pub source: Option<Text>,
+    pub target: Option<Text>,
+    pub handler: Option<Text>,
+    /// The entity or message type.
+    pub kind: Option<Text>,
+    pub source_id: Option<Text>,
+    pub correlation_id: Option<Text>,
+    /// The broker's reason code.
+    pub reason: Option<Text>,
+    pub error: Option<Text>,
+    /// The error needs a further request, which has not been made yet.
+    pub is_error_unread: bool,
+    /// The frames, where the backend keeps them apart from the error.
+    pub stack: Option<Text>,
+    /// An HTTP status.
+    pub code: Option<u16>,
+    /// The backend's own verdict.
+    pub category: Option<Category>,
+    pub retries: Option<u32>,
+    /// Oldest first.
+    pub attempts: Box<[Attempt]>,
+    pub expires_at: Option<Millis>,
+    /// A JSON value.
+    pub headers: Option<Text>,
+    pub retention: Option<Retention>,
+    /// Of any action, as far as this reading shows them.
+    pub side_effects: Box<[SideEffect]>,
+    pub restriction: Option<Restriction>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attempt {
+    pub failed_at: Option<Millis>,
+    pub error: Option<Text>,
+}
+
+/// Why one letter cannot be acted on, though others of its queue can.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Restriction {
+    /// The server's entry is not a dead letter as its adapter knows them.
+    Unreadable,
+    Unsafe(&'static str),
+}
+
+impl Restriction {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Unreadable => "This entry could not be read, so nothing can be sent for it.",
+            Self::Unsafe(reason) => reason,
+        }
+    }
+}
+
+impl Letter {
+    /// Sets the error from a message and a stack trace that may repeat it.
+    pub fn set_error(&mut self, message: Option<&str>, trace: Option<&str>) {
+        let (message, trace) = (message.unwrap_or_default(), trace.unwrap_or_default());
+        let (error, frames) = split_trace(message, trace).unwrap_or((message, trace));
+        let present = |text: &str| (!text.trim().is_empty()).then(|| text.trim_start_matches('\n').into());
+        (self.error, self.stack) = (present(error), present(frames));
+    }
+
+    /// This reading, with what it lacks taken from an earlier one: a server may tell different things in its list.
+    pub fn filled_from(mut self, earlier: &Self) -> Self {
+        for (field, known) in [
+            (&mut self.lineage, &earlier.lineage),
+            (&mut self.source, &earlier.source),
+            (&mut self.target, &earlier.target),
+            (&mut self.handler, &earlier.handler),
+            (&mut self.kind, &earlier.kind),
+            (&mut self.source_id, &earlier.source_id),
+            (&mut self.correlation_id, &earlier.correlation_id),
+            (&mut self.reason, &earlier.reason),
+            (&mut self.error, &earlier.error),
+            (&mut self.stack, &earlier.stack),
+            (&mut self.headers, &earlier.headers),
+        ] {
+            *field = field.take().or_else(|| known.clone());
+        }
+        Self {
+            code: self.code.or(earlier.code),
+            category: self.category.or(earlier.category),
+            retries: self.retries.or(earlier.retries),
+            attempts: if self.attempts.is_empty() { earlier.attempts.clone() } else { self.attempts },
+            expires_at: self.expires_at.or(earlier.expires_at),
+            ..self
+        }
+    }
+
+    /// What free text is looked for in. Not the stack: `Timeout._onTimeout` in a frame would make any error match "timeout".
+    pub fn searched_texts<'a>(&'a self, payload: Option<&'a Text>) -> impl Iterator<Item = &'a Text> + Clone {
+        let [error, source_id, correlation_id] =
+            [&self.error, &self.source_id, &self.correlation_id].map(Option::as_ref);
+        [Some(&self.identity.id), error, payload, source_id, correlation_id].into_iter().flatten()
+    }
+
+    pub fn side_effects_of(&self, action: Action) -> impl Iterator<Item = &SideEffect> {
+        self.side_effects.iter().filter(move |effect| effect.kind.action() == action)
+    }
+
+    /// "Shop → Warehouse", with whichever ends are known.
+    pub fn route(&self) -> Option<String> {
+        let [source, target] = [&self.source, &self.target].map(|end| end.as_deref().unwrap_or_default());
+        (self.source.is_some() || self.target.is_some()).then(|| format!("{source} → {target}").trim().into())
+    }
+
+    pub fn message(&self) -> Message {
+        Message::of(&self.identity, self.lineage.as_ref())
+    }
+
+    /// Whether a second reading shows the very failure that this one does.
+    pub fn is_same_failure(&self, other: &Self) -> bool {
+        // Without a failure stamp, the retry count is the only sign of a new failure.
+        let has_more_retries = self.retries.zip(other.retries).is_some_and(|(ours, theirs)| ours != theirs);
+        self.identity == other.identity && (self.identity.failed_at.is_some() || !has_more_retries)
+    }
+}
+
+/// A trace's heading and its frames, if the heading quotes the message.
+///
+/// JavaScript's trace begins with the class and the message, and only it names the class. But a trace can be left over
+/// from an earlier failure, so one that has another message is not believed.
+pub fn split_trace<'a>(message: &str, trace: &'a str) -> Option<(&'a str, &'a str)> {
+    let first_line = trace.lines().next()?;
+    if message.trim().is_empty() {
+        let class = first_line.trim_end().trim_end_matches(':');
+        // A plain `Error` says nothing, and is also what a stack begins with when only its frames were kept.
+        let is_class = class.starts_with(char::is_alphabetic) && !class.contains(": ") && class != "Error";
+        return is_class.then(|| (class, &trace[first_line.len()..]));
+    }
+    let (class, _) = first_line.split_once(": ")?;
+    let frames = trace[class.len() + 2..].strip_prefix(message)?;
+    (frames.is_empty() || frames.starts_with('\n')).then(|| trace.split_at(trace.len() - frames.len()))
+}
+
+/// A message, through all of its failures and replays.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Message {
+    queue: Text,
+    name: Text,
+    created_at: Option<Millis>,
+}
+
+impl Message {
+    pub fn of(identity: &Identity, lineage: Option<&Text>) -> Self {
+        let queue = identity.queue.clone();
+        match lineage {
+            Some(lineage) => Self { queue, name: lineage.clone(), created_at: None },
+            None => Self { queue, name: identity.id.clone(), created_at: identity.created_at },
+        }
+    }
+}
+
+/// A letter as a backend delivers it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FetchedLetter {
+    pub letter: Letter,
+    /// One JSON value, exactly as the server wrote it; other formats arrive as a JSON string. `None` if not read.
+    pub payload: Option<Text>,
+    pub status: Status,
+}
+
+impl FetchedLetter {
+    /// A flagged stand-in for an entry that has no usable id. `position` keeps several of them apart.
+    pub fn unreadable(queue: &Text, position: usize, entry: Json) -> Self {
+        let problem = if entry.is_object() { "it has no id" } else { "it is not an object" };
+        let letter = Letter {
+            identity: Identity {
+                queue: queue.clone(),
+                id: format!("unreadable-{}", position + 1).into(),
+                ..Identity::default()
+            },
+            error: Some(format!("Unreadable entry: {problem}").into()),
+            category: Some(Category::Unknown),
+            restriction: Some(Restriction::Unreadable),
+            ..Letter::default()
+        };
+        Self { letter, payload: Some(entry.raw().into()), status: Status::Pending }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Status {
+    #[default]
+    Pending,
+    Replayed,
+    Discarded,
+}
+
+impl Status {
+    pub const ALL: [Self; 3] = [Self::Pending, Self::Replayed, Self::Discarded];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Pending => "Pending",
+            Self::Replayed => "Replayed",
+            Self::Discarded => "Discarded",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn error_of(message: &str, trace: &str) -> (Option<String>, Option<String>) {
+        let mut letter = Letter::default();
+        letter.set_error(Some(message), Some(trace));
+        (letter.error.as_deref().map(String::from), letter.stack.as_deref().map(String::from))
+    }
+
+    #[test]
+    fn the_class_comes_from_a_trace_that_quotes_the_message() {
+        let expected = (Some("TypeError: a: b".into()), Some("    at f".into()));
+        assert_eq!(error_of("a: b", "TypeError: a: b\n    at f"), expected);
+    }
+
+    #[test]
+    fn an_error_without_a_message_is_its_class() {
+        let error = |trace| error_of("", trace).0;
+        assert_eq!(error("AggregateError [ECONNREFUSED]: \n    at f").unwrap(), "AggregateError [ECONNREFUSED]");
+        assert_eq!(error("CardDeclinedError\n    at f").unwrap(), "CardDeclinedError");
+        assert_eq!(error("    at f (a.js:1:2)"), None);
+    }
+
+    #[test]
+    fn a_stale_or_generic_trace_does_not_replace_the_message() {
+        assert_eq!(error_of("stalled", "TypeError: stalled twice\n    at f").0.unwrap(), "stalled");
+        assert_eq!(error_of("", "Error: old\n    at f").0, None);
+    }
+}

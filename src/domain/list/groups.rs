@@ -1,0 +1,206 @@
+//! Letters gathered into groups, with what a group's row says of them.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::arrangement::Arrangement;
+use super::sort::{GroupColumn, Sort};
+use crate::domain::cause::{Cause, CauseRef};
+use crate::domain::format::time::{HOUR, Millis};
+use crate::domain::inventory::{Entry, Facet, Inventory, Slot, Symbol};
+use crate::domain::letter::Category;
+use crate::domain::text::{Choice, natural, sorted};
+
+pub const TREND_BARS: usize = 16;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Grouping {
+    /// One cause at one destination: queue, target and handler.
+    #[default]
+    Cause,
+    CauseAcrossQueues,
+    Queue,
+    Class,
+    Category,
+    Nothing,
+}
+
+impl Choice for Grouping {
+    const ALL: &[(Self, &str, &str)] = &[
+        (Self::Cause, "cause", "cause"),
+        (Self::CauseAcrossQueues, "cause-across-queues", "cause across queues"),
+        (Self::Queue, "queue", "queue"),
+        (Self::Class, "class", "error class"),
+        (Self::Category, "category", "category"),
+        (Self::Nothing, "none", "nothing"),
+    ];
+}
+
+/// A group's identity, which lasts through refreshes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct GroupKey {
+    cause: Option<CauseRef>,
+    symbols: [Symbol; 3],
+    /// When the hour began.
+    pub hour: Option<Millis>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Badge {
+    /// Not seen until the last hour, in a list that goes back further.
+    New,
+    /// At least twice as frequent in the last hour as before.
+    Rising,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Summary {
+    pub key: GroupKey,
+    pub cause: Option<Arc<Cause>>,
+    /// For a group that is not a cause.
+    pub title: String,
+    /// `None` where the letters have several.
+    pub destination: Option<String>,
+    pub count: usize,
+    /// `None` where the letters have several.
+    pub category: Option<Category>,
+    pub last_hour: usize,
+    pub first_seen: Option<Millis>,
+    pub last_seen: Option<Millis>,
+    /// Counts over the time that the whole list covers.
+    pub trend: [u32; TREND_BARS],
+    pub badge: Option<Badge>,
+}
+
+pub struct Group {
+    pub summary: Summary,
+    pub letters: Vec<Slot>,
+}
+
+/// The time that a list covers, and the zone in which its hours begin.
+#[derive(Clone, Copy)]
+pub struct Period {
+    pub start: Millis,
+    pub now: Millis,
+    pub zone_offset: Millis,
+}
+
+pub fn gather(slots: &[Slot], inventory: &Inventory, arrangement: &Arrangement, period: Period) -> Vec<Group> {
+    let mut positions: FxHashMap<GroupKey, usize> = FxHashMap::default();
+    let mut groups: Vec<Group> = Vec::new();
+    let mut queues: Vec<Symbol> = Vec::new();
+    for (slot, entry) in slots.iter().filter_map(|slot| Some((*slot, inventory.get(*slot)?))) {
+        let key = key_of(entry, inventory, arrangement, period);
+        let position = *positions.entry(key).or_insert_with(|| {
+            groups.push(Group {
+                summary: Summary::new(key, entry, inventory, arrangement.grouping),
+                letters: Vec::new(),
+            });
+            queues.push(entry.symbol(Facet::Queue));
+            groups.len() - 1
+        });
+        let group = &mut groups[position];
+        group.letters.push(slot);
+        group.summary.add(entry, period);
+        if queues[position] != entry.symbol(Facet::Queue) {
+            group.summary.destination = None;
+        }
+    }
+    for group in groups.iter_mut().filter(|_| !arrangement.is_split_by_hour) {
+        group.summary.badge = group.summary.earned_badge(period);
+    }
+    sorted(groups, |a, b| a.summary.compare(&b.summary, arrangement.group_sort))
+}
+
+fn key_of(entry: &Entry, inventory: &Inventory, arrangement: &Arrangement, period: Period) -> GroupKey {
+    let cause = || Some(inventory.causes().shown_as(entry.cause));
+    let only = |facet| [entry.symbol(facet), Symbol::ABSENT, Symbol::ABSENT];
+    let (cause, symbols) = match arrangement.grouping {
+        Grouping::Cause => (cause(), [Facet::Queue, Facet::Target, Facet::Handler].map(|facet| entry.symbol(facet))),
+        Grouping::CauseAcrossQueues => (cause(), Default::default()),
+        Grouping::Queue => (None, only(Facet::Queue)),
+        Grouping::Class => (None, only(Facet::Class)),
+        Grouping::Category => (None, only(Facet::Category)),
+        Grouping::Nothing => (None, Default::default()),
+    };
+    let hour = entry.failed_at.filter(|_| arrangement.is_split_by_hour);
+    GroupKey { cause, symbols, hour: hour.map(|at| at - (at + period.zone_offset).rem_euclid(HOUR)) }
+}
+
+impl Summary {
+    fn new(key: GroupKey, first: &Entry, inventory: &Inventory, grouping: Grouping) -> Self {
+        let letter = &first.letter;
+        let mut destination = letter.identity.queue.to_string();
+        for (joint, part) in [(" → ", &letter.target), (" · ", &letter.handler)] {
+            destination.extend(part.iter().filter(|_| grouping == Grouping::Cause).flat_map(|part| [joint, part]));
+        }
+        let title = match grouping {
+            Grouping::Queue => &letter.identity.queue,
+            Grouping::Class => inventory.text(first, Facet::Class).map_or("No error class", |class| class),
+            Grouping::Category => first.category.label(),
+            _ => "",
+        };
+        Self {
+            key,
+            cause: key.cause.map(|cause| inventory.causes().get(cause).clone()),
+            title: title.into(),
+            destination: Some(destination),
+            count: 0,
+            category: Some(first.category),
+            last_hour: 0,
+            first_seen: None,
+            last_seen: None,
+            trend: [0; TREND_BARS],
+            badge: None,
+        }
+    }
+
+    fn add(&mut self, entry: &Entry, period: Period) {
+        self.count += 1;
+        self.category = self.category.filter(|category| *category == entry.category);
+        let Some(failed_at) = entry.failed_at else { return };
+        self.last_hour += usize::from(failed_at >= period.now - HOUR);
+        self.first_seen = Some(self.first_seen.map_or(failed_at, |first| first.min(failed_at)));
+        self.last_seen = self.last_seen.max(Some(failed_at));
+        let bar = (failed_at - period.start) * TREND_BARS as Millis / (period.now - period.start).max(1);
+        self.trend[bar.clamp(0, TREND_BARS as Millis - 1) as usize] += 1;
+    }
+
+    fn earned_badge(&self, period: Period) -> Option<Badge> {
+        /// Fewer than this can double by chance.
+        const FEWEST_TO_RISE: usize = 10;
+        let hours_from = |start: Millis| (period.now - HOUR - start) as f64 / HOUR as f64;
+        let earlier = self.trend.iter().sum::<u32>() as usize - self.last_hour;
+        if hours_from(period.start) < 1.0 || self.last_hour == 0 {
+            None
+        } else if earlier == 0 {
+            Some(Badge::New)
+        } else {
+            let earlier_rate = earlier as f64 / hours_from(self.first_seen?);
+            let is_rising = self.last_hour >= FEWEST_TO_RISE && self.last_hour as f64 >= 2.0 * earlier_rate;
+            is_rising.then_some(Badge::Rising)
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        self.cause.as_ref().map_or_else(|| self.title.clone(), |cause| cause.describe())
+    }
+
+    fn compare(&self, other: &Self, sort: Sort<GroupColumn>) -> Ordering {
+        let order = match sort.column {
+            GroupColumn::Count => other.count.cmp(&self.count),
+            GroupColumn::Category => self.category.map(Category::label).cmp(&other.category.map(Category::label)),
+            GroupColumn::Cause => natural(&self.describe(), &other.describe()),
+            GroupColumn::Destination => natural(
+                self.destination.as_deref().unwrap_or_default(),
+                other.destination.as_deref().unwrap_or_default(),
+            ),
+            GroupColumn::LastHour => other.last_hour.cmp(&self.last_hour),
+            GroupColumn::FirstSeen => other.first_seen.cmp(&self.first_seen),
+            GroupColumn::LastSeen => other.last_seen.cmp(&self.last_seen),
+        };
+        (if sort.is_reversed { order.reverse() } else { order }).then(other.count.cmp(&self.count))
+    }
+}

@@ -1,0 +1,19 @@
+//! The inventory as the operator has arranged it: filtered, grouped, sorted and partly selected.
+
+mod arrangement;
+mod export;
+mod groups;
+mod histogram;
+mod rows;
+mod selection;
+mod sort;
+mod triage;
+
+pub use arrangement::Arrangement;
+pub use export::Exported;
+pub use groups::{Badge, Group, GroupKey, Grouping, Summary, TREND_BARS};
+pub use histogram::Histogram;
+pub use rows::{Row, Rows};
+pub use selection::{Selection, Ticks};
+pub use sort::{GroupColumn, Sort};
+pub use triage::{Counts, Triage};

@@ -1,0 +1,144 @@
+//! Groups and letters as the numbered rows of a treegrid. Only the rows on screen are ever asked for.
+
+use rustc_hash::FxHashSet;
+
+use super::groups::{Group, GroupKey};
+use crate::domain::inventory::Slot;
+
+/// A row's identity, which lasts while rows move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Row {
+    Group(GroupKey),
+    /// Under an open group: what its letters have in common, and its actions.
+    Bar(GroupKey),
+    /// Under an open group: the labels of its letters' columns.
+    Labels(GroupKey),
+    Letter(Slot),
+}
+
+const ROWS_BEFORE_LETTERS: usize = 3;
+
+#[derive(Default)]
+pub struct Rows {
+    groups: Vec<Group>,
+    /// The letters of a single group are listed without it.
+    is_flat: bool,
+    /// Each group's first row, then the number of rows.
+    starts: Vec<usize>,
+    are_open_by_default: bool,
+    toggled: FxHashSet<GroupKey>,
+}
+
+impl Rows {
+    pub fn replace(&mut self, groups: Vec<Group>, is_flat: bool) {
+        (self.groups, self.is_flat) = (groups, is_flat);
+        self.number();
+    }
+
+    pub fn groups(&self) -> &[Group] {
+        &self.groups
+    }
+
+    pub fn group(&self, key: GroupKey) -> Option<&Group> {
+        self.groups.iter().find(|group| group.summary.key == key)
+    }
+
+    pub fn is_flat(&self) -> bool {
+        self.is_flat
+    }
+
+    pub fn count(&self) -> usize {
+        self.starts.last().copied().unwrap_or(0)
+    }
+
+    pub fn is_open(&self, key: GroupKey) -> bool {
+        self.is_flat || self.are_open_by_default != self.toggled.contains(&key)
+    }
+
+    pub fn is_any_open(&self) -> bool {
+        self.count() > self.groups.len()
+    }
+
+    pub fn set_open(&mut self, key: GroupKey, is_open: bool) {
+        if is_open == self.are_open_by_default {
+            self.toggled.remove(&key);
+        } else {
+            self.toggled.insert(key);
+        }
+        self.number();
+    }
+
+    pub fn set_all_open(&mut self, are_open: bool) {
+        self.are_open_by_default = are_open;
+        self.toggled.clear();
+        self.number();
+    }
+
+    pub fn group_at(&self, index: usize) -> Option<&Group> {
+        self.groups.get(self.starts.partition_point(|start| *start <= index).checked_sub(1)?)
+    }
+
+    pub fn at(&self, index: usize) -> Option<Row> {
+        let position = self.starts.partition_point(|start| *start <= index).checked_sub(1)?;
+        let group = self.groups.get(position)?;
+        let key = group.summary.key;
+        match index - self.starts[position] + ROWS_BEFORE_LETTERS - self.rows_before_letters() {
+            0 => Some(Row::Group(key)),
+            1 => Some(Row::Bar(key)),
+            2 => Some(Row::Labels(key)),
+            offset => group.letters.get(offset - ROWS_BEFORE_LETTERS).copied().map(Row::Letter),
+        }
+    }
+
+    pub fn index_of(&self, row: Row) -> Option<usize> {
+        let index = self.groups.iter().zip(&self.starts).find_map(|(group, start)| {
+            let key = group.summary.key;
+            let offset = match row {
+                Row::Letter(slot) if self.is_open(key) => {
+                    self.rows_before_letters() + group.letters.iter().position(|letter| *letter == slot)?
+                }
+                _ => [Row::Group(key), Row::Bar(key), Row::Labels(key)].iter().position(|known| *known == row)?,
+            };
+            Some(start + offset)
+        });
+        index.filter(|index| self.at(*index) == Some(row))
+    }
+
+    /// Every letter in the order of the list, whether or not its group is open.
+    pub fn letters(&self) -> impl DoubleEndedIterator<Item = Slot> {
+        self.groups.iter().flat_map(|group| &group.letters).copied()
+    }
+
+    /// The letter after or before this one, in any group.
+    pub fn neighbour(&self, slot: Slot, is_forward: bool) -> Option<Slot> {
+        let after = |letters: &mut dyn Iterator<Item = Slot>| letters.skip_while(|letter| *letter != slot).nth(1);
+        if is_forward { after(&mut self.letters()) } else { after(&mut self.letters().rev()) }
+    }
+
+    /// The letters that the rows from one index to another stand for. A closed group stands for all of its own.
+    pub fn letters_between(&self, one: usize, other: usize) -> Vec<Slot> {
+        let mut letters = Vec::new();
+        for index in one.min(other)..=one.max(other) {
+            match (self.at(index), self.group_at(index)) {
+                (Some(Row::Letter(slot)), _) => letters.push(slot),
+                (Some(Row::Group(key)), Some(group)) if !self.is_open(key) => letters.extend(&group.letters),
+                _ => {}
+            }
+        }
+        letters
+    }
+
+    fn rows_before_letters(&self) -> usize {
+        if self.is_flat { 0 } else { ROWS_BEFORE_LETTERS }
+    }
+
+    fn number(&mut self) {
+        let mut starts = vec![0];
+        for group in &self.groups {
+            let height =
+                if self.is_open(group.summary.key) { self.rows_before_letters() + group.letters.len() } else { 1 };
+            starts.push(starts[starts.len() - 1] + height);
+        }
+        self.starts = starts;
+    }
+}

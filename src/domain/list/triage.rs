@@ -1,0 +1,267 @@
+//! The inventory as the operator has arranged it: filtered, grouped, sorted and partly selected.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::arrangement::Arrangement;
+use super::groups::{self, Group, GroupKey, Grouping, Period};
+use super::histogram::Histogram;
+use super::rows::{Row, Rows};
+use super::selection::{Selection, Ticks};
+use super::sort;
+use crate::domain::inventory::{Column, Facet, Inventory, Slot, Symbol};
+use crate::domain::letter::Status;
+use crate::domain::payload::{self, CommonValue};
+use crate::domain::query::{Field, Filter, Findings, Moment, Query};
+use crate::domain::secret::Mask;
+use crate::domain::text::{Choice, Text, natural, sorted};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub matching: usize,
+    /// The matching letters that can still be acted on.
+    pub matching_pending: usize,
+    /// Those that would match but for having been replayed or discarded.
+    pub handled: usize,
+    /// The letters with the statuses that the query covers.
+    pub covered: usize,
+    /// Pending, held ones included.
+    pub pending: usize,
+    /// Waiting behind "N new · Show".
+    pub held: usize,
+    pub causes: usize,
+}
+
+pub struct Triage {
+    pub inventory: Inventory,
+    pub rows: Rows,
+    pub selection: Selection,
+    pub counts: Counts,
+    pub histogram: Histogram,
+    /// The columns that some letter fills.
+    pub columns: Vec<Column>,
+    /// The letters that would match or not, depending on a payload or error that has not been read.
+    pub undecided: Vec<Slot>,
+    arrangement: Arrangement,
+    filter: Filter,
+    /// Newest first.
+    matches: Vec<Slot>,
+    /// By facet: its counted values, once they have been asked for since the last listing.
+    values: [Option<Vec<(Text, usize)>>; Facet::COUNT],
+}
+
+impl Triage {
+    pub fn new(inventory: Inventory) -> Self {
+        Self {
+            inventory,
+            rows: Rows::default(),
+            selection: Selection::default(),
+            counts: Counts::default(),
+            histogram: Histogram::default(),
+            columns: Vec::new(),
+            undecided: Vec::new(),
+            arrangement: Arrangement::default(),
+            filter: Filter::default(),
+            matches: Vec::new(),
+            values: Default::default(),
+        }
+    }
+
+    pub fn arrangement(&self) -> &Arrangement {
+        &self.arrangement
+    }
+
+    pub fn findings(&self) -> &Findings {
+        &self.filter.findings
+    }
+
+    pub fn arrange(&mut self, arrangement: Arrangement, moment: Moment) {
+        self.arrangement = arrangement;
+        self.refresh(moment, false);
+    }
+
+    /// Lists the inventory again. `is_steady` keeps the groups as they are, for an operator who is working on them.
+    pub fn refresh(&mut self, moment: Moment, is_steady: bool) {
+        self.inventory.order();
+        if !is_steady {
+            self.inventory.causes_mut().regroup(&self.arrangement.regrouping);
+        }
+        let verdicts = std::mem::take(&mut self.filter).into_verdicts();
+        self.filter = Filter::new(&Query::parse(&self.arrangement.query), &self.inventory, moment, verdicts);
+        let mut matches = self.find_matches();
+        let period = self.summarise(&matches, moment);
+        if self.selection.count() > 0 {
+            self.selection.keep_only(&self.pending_among(&matches));
+        }
+        self.matches.clone_from(&matches);
+        sort::sort_letters(&mut matches, &self.inventory, self.arrangement.sort);
+        let mut groups = groups::gather(&matches, &self.inventory, &self.arrangement, period);
+        if is_steady {
+            groups = in_order_of(groups, self.rows.groups());
+        }
+        self.rows.replace(groups, self.arrangement.grouping == Grouping::Nothing && !self.arrangement.is_split_by_hour);
+    }
+
+    fn find_matches(&mut self) -> Vec<Slot> {
+        let mut matches = Vec::new();
+        self.counts = Counts { pending: self.inventory.pending(), ..Counts::default() };
+        self.undecided.clear();
+        self.values = Default::default();
+        let status = Field::Facet(Facet::Status);
+        for (slot, entry) in self.inventory.entries() {
+            let is_pending = entry.status == Status::Pending;
+            self.counts.held += usize::from(entry.is_held);
+            if entry.is_held {
+                continue;
+            }
+            if !self.filter.covers(slot, entry) {
+                let is_handled = !is_pending && self.filter.matches(slot, entry, Some(&status)) == Some(true);
+                self.counts.handled += usize::from(is_handled);
+                continue;
+            }
+            self.counts.covered += 1;
+            match self.filter.matches(slot, entry, None) {
+                Some(true) => {
+                    matches.push(slot);
+                    self.counts.matching_pending += usize::from(is_pending);
+                }
+                None if is_pending => self.undecided.push(slot),
+                _ => {}
+            }
+        }
+        self.counts.matching = matches.len();
+        matches
+    }
+
+    fn summarise(&mut self, matches: &[Slot], moment: Moment) -> Period {
+        let inventory = &self.inventory;
+        let entries = || matches.iter().filter_map(|slot| inventory.get(*slot));
+        let start =
+            entries().rev().find_map(|entry| entry.failed_at).map_or(moment.now, |oldest| oldest.min(moment.now));
+        let period = Period { start, now: moment.now, zone_offset: (moment.zone)(moment.now) };
+        let mut has_cause = vec![false; inventory.causes().table_len()];
+        self.histogram = Histogram::over(period);
+        for entry in entries() {
+            self.histogram.add(entry);
+            has_cause[inventory.causes().shown_as(entry.cause).index()] = true;
+        }
+        self.counts.causes = has_cause.iter().filter(|has| **has).count();
+        self.columns = Column::ALL.iter().map(|choice| choice.0).filter(|column| inventory.fills(*column)).collect();
+        period
+    }
+
+    pub fn pending_among(&self, slots: &[Slot]) -> Vec<Slot> {
+        let is_pending = |slot: &Slot| self.inventory.get(*slot).is_some_and(|entry| entry.status == Status::Pending);
+        slots.iter().copied().filter(is_pending).collect()
+    }
+
+    pub fn select(&mut self, slots: &[Slot], is_selected: bool, is_hand_picked: bool) {
+        self.selection.set(&self.pending_among(slots), is_selected, is_hand_picked);
+    }
+
+    /// Ticks or unticks a row, and with `start` every row from that one.
+    pub fn tick(&mut self, start: Option<Row>, row: Row, is_selected: bool) {
+        let range = start.and_then(|start| self.rows.index_of(start)).zip(self.rows.index_of(row));
+        let slots = match (range, row) {
+            (Some((start, end)), _) => self.rows.letters_between(start, end),
+            (None, Row::Letter(slot)) => vec![slot],
+            (None, Row::Group(key)) => self.rows.group(key).map(|group| group.letters.clone()).unwrap_or_default(),
+            (None, _) => Vec::new(),
+        };
+        let is_letter = |index| !matches!(self.rows.at(index), Some(Row::Group(_)));
+        let is_hand_picked = range
+            .map_or(matches!(row, Row::Letter(_)), |(start, end)| (start.min(end)..=start.max(end)).all(is_letter));
+        self.select(&slots, is_selected, is_hand_picked);
+    }
+
+    /// The state of a row's checkbox.
+    pub fn ticks(&self, row: Row) -> Ticks {
+        let slots = match &row {
+            Row::Letter(slot) => std::slice::from_ref(slot),
+            Row::Group(key) => self.rows.group(*key).map_or(&[][..], |group| &group.letters),
+            Row::Bar(_) | Row::Labels(_) => &[],
+        };
+        let is_all_pending = self.counts.matching_pending == self.counts.matching;
+        let pending = if is_all_pending { slots.len() } else { self.pending_among(slots).len() };
+        let selected = if self.selection.count() == 0 {
+            0
+        } else {
+            slots.iter().filter(|slot| self.selection.contains(**slot)).count()
+        };
+        Ticks::of(selected, pending)
+    }
+
+    /// The ids of the causes whose groups are wholly selected, which is what can be merged.
+    pub fn selected_causes(&self) -> Vec<Text> {
+        let whole =
+            self.rows.groups().iter().filter(|group| group.letters.iter().all(|slot| self.selection.contains(*slot)));
+        let mut seen = FxHashSet::default();
+        let ids = whole
+            .filter_map(|group| Some(group.summary.cause.as_ref()?.id.clone()))
+            .filter(|id| seen.insert(id.clone()));
+        if self.selection.is_hand_picked() { Vec::new() } else { ids.collect() }
+    }
+
+    pub fn with_payloads(&self, slots: &[Slot]) -> usize {
+        slots.iter().filter(|slot| self.inventory.get(**slot).is_some_and(|entry| entry.payload.is_some())).count()
+    }
+
+    /// The payload values that set a group apart from all other letters, listed or not.
+    pub fn in_common(&self, key: GroupKey, mask: &Mask) -> Vec<CommonValue> {
+        let mut members = Selection::default();
+        members.set(self.rows.group(key).map_or(&[], |group| &group.letters), true, false);
+        let (mut group, mut others) = (Vec::new(), Vec::new());
+        for (slot, entry) in self.inventory.entries() {
+            (if members.contains(slot) { &mut group } else { &mut others }).extend(&entry.payload);
+        }
+        payload::in_common(&group, &others, mask)
+    }
+
+    pub fn matching(&self) -> Vec<Slot> {
+        self.rows.letters().collect()
+    }
+
+    pub fn selected(&self) -> Vec<Slot> {
+        self.rows.letters().filter(|slot| self.selection.contains(*slot)).collect()
+    }
+
+    /// A facet's values, commonest first, with the counts that the query's other terms leave.
+    pub fn values_of(&mut self, facet: Facet) -> Vec<(Text, usize)> {
+        let values = self.values[facet as usize].take().unwrap_or_else(|| self.count_values(facet));
+        self.values[facet as usize].insert(values).clone()
+    }
+
+    fn count_values(&mut self, facet: Facet) -> Vec<(Text, usize)> {
+        let dictionary = self.inventory.dictionary(facet);
+        let field = Field::Facet(facet);
+        let mut counts = vec![0; dictionary.table_len()];
+        let is_narrowed = self.filter.has_term_on(&field);
+        let slots =
+            if is_narrowed { self.inventory.entries().map(|(slot, _)| slot).collect() } else { self.matches.clone() };
+        for (slot, entry) in slots.into_iter().filter_map(|slot| Some((slot, self.inventory.get(slot)?))) {
+            if !is_narrowed || (!entry.is_held && self.filter.matches(slot, entry, Some(&field)) == Some(true)) {
+                counts[entry.symbol(facet).index()] += 1;
+            }
+        }
+        let is_always_offered = matches!(facet, Facet::Queue | Facet::Category | Facet::Status);
+        let counted = |(symbol, text): (Symbol, &Text)| (text.clone(), counts[symbol.index()]);
+        let values = dictionary
+            .iter()
+            .map(counted)
+            .filter(|(text, count)| !text.is_empty() && (*count > 0 || is_always_offered));
+        sorted(values.collect(), |a, b| b.1.cmp(&a.1).then_with(|| natural(&a.0, &b.0)))
+    }
+
+    /// Lets the search take its answers from a payload that has just been read.
+    pub fn learn(&mut self, slot: Slot, payload: &Text) {
+        if let Some(entry) = self.inventory.get(slot) {
+            self.filter.learn(slot, entry, payload);
+        }
+    }
+}
+
+/// Groups that were not listed before come last.
+fn in_order_of(groups: Vec<Group>, earlier: &[Group]) -> Vec<Group> {
+    let ranks: FxHashMap<_, _> = earlier.iter().enumerate().map(|(rank, group)| (group.summary.key, rank)).collect();
+    let rank = |group: &Group| ranks.get(&group.summary.key).copied().unwrap_or(usize::MAX);
+    sorted(groups, |a, b| rank(a).cmp(&rank(b)))
+}

@@ -1,0 +1,52 @@
+//! Following `customer.tier` into a payload.
+
+use crate::domain::format::json::Json;
+
+/// Each step reads its part of the payload again, so a depth without limit could take quadratic time.
+const DEEPEST: usize = 32;
+
+/// Whether any value at `path` passes `is_wanted`. A list stands for each of its items, unless a number picks one,
+/// and JSON inside a string is followed too.
+pub fn any_at(payload: Json, path: &str, is_wanted: &dyn Fn(Json) -> bool) -> bool {
+    follow(payload, path, is_wanted, 0)
+}
+
+fn follow(value: Json, path: &str, is_wanted: &dyn Fn(Json) -> bool, depth: usize) -> bool {
+    let descend = |child: Json, path: &str| depth < DEEPEST && follow(child, path, is_wanted, depth + 1);
+    if value.is_array() {
+        let (step, rest) = path.split_once('.').unwrap_or((path, ""));
+        return match step.parse() {
+            Ok(index) => value.items().nth(index).is_some_and(|item| descend(item, rest)),
+            Err(_) => value.items().any(|item| descend(item, path)),
+        };
+    }
+    if path.is_empty() {
+        return is_wanted(value);
+    }
+    if let Some(text) = value.string() {
+        return Json::parse(&text).is_ok_and(|inner| descend(inner, path));
+    }
+    value.members().any(|(key, child)| after_key(path, &key).is_some_and(|rest| descend(child, rest)))
+}
+
+/// Keys may hold dots themselves, so the path is matched against them rather than split.
+fn after_key<'a>(path: &'a str, key: &str) -> Option<&'a str> {
+    let (start, rest) = path.split_at_checked(key.len())?;
+    let rest = if rest.is_empty() { rest } else { rest.strip_prefix('.')? };
+    start.eq_ignore_ascii_case(key).then_some(rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn follows_keys_lists_dotted_keys_and_embedded_json() {
+        let payload = r#"{"items":[{"sku":"a"},{"sku":"b"}],"http.status":503,"body":"{\"tier\":\"pro\"}"}"#;
+        let has = |path, wanted: &str| any_at(Json::parse(payload).unwrap(), path, &|value| value.text() == wanted);
+        assert!(
+            has("items.sku", "b") && has("items.0.sku", "a") && has("http.status", "503") && has("body.tier", "pro")
+        );
+        assert!(!has("items.0.sku", "b") && !has("item.sku", "a") && !has("tier", "pro"));
+    }
+}

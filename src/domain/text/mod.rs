@@ -1,0 +1,15 @@
+//! Comparing, ordering and searching text.
+
+mod choice;
+mod needle;
+mod order;
+pub mod spelling;
+mod trigrams;
+
+pub use choice::Choice;
+pub use needle::{Needle, fold};
+pub use order::{natural, natural_key, sort_indexes, sorted};
+pub use trigrams::TrigramFilter;
+
+/// Text that is shared rather than copied.
+pub type Text = std::sync::Arc<str>;
