@@ -10,7 +10,7 @@ mod domain;
 #[wasm_bindgen::prelude::wasm_bindgen]
 pub fn count_causes(errors: &str) -> usize {
     let mut causes = rustc_hash::FxHashSet::default();
-    errors.split('\0').filter(|error| causes.insert(domain::fingerprint::Fingerprint::of(error))).count()
+    errors.split('\0').filter(|error| causes.insert(domain::cause::fingerprint::Fingerprint::of(error))).count()
 }
 
 fn main() {}

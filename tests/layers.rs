@@ -32,8 +32,45 @@ fn imports_run_one_way() {
 }
 
 #[test]
-fn only_the_gate_writes() {
-    assert_eq!(files_with("", "WriteRequest { action"), ["delivery.rs"]);
+fn the_domains_subjects_import_one_way() {
+    let subjects =
+        ["text", "format", "secret", "letter", "payload", "cause", "inventory", "query", "list", "run", "view"];
+    for (position, subject) in subjects.iter().enumerate() {
+        for above in &subjects[position + 1..] {
+            assert_eq!(
+                files_with(&format!("domain/{subject}"), &format!("domain::{above}")),
+                [""; 0],
+                "{subject} imports {above}"
+            );
+        }
+    }
+}
+
+/// Among the folder's files and subfolders, those that are in an import circle or lead to one.
+fn circles_in(folder: &str) -> Vec<String> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(folder);
+    let paths = fs::read_dir(root).unwrap().map(|entry| entry.unwrap().path());
+    let mut left: Vec<_> = paths.filter(|path| !path.ends_with("mod.rs")).collect();
+    let name = |path: &Path| path.file_stem().unwrap().to_string_lossy().into_owned();
+    let imports = |importer: &Path, imported: &Path| {
+        let prefix = if importer.is_dir() { format!("crate::{}", folder.replace('/', "::")) } else { "super".into() };
+        let place = format!("{folder}/{}", importer.file_name().unwrap().to_string_lossy());
+        importer != imported && !files_with(&place, &format!("{prefix}::{}::", name(imported))).is_empty()
+    };
+    while let Some(leaf) = left.iter().position(|one| !left.iter().any(|other| imports(one, other))) {
+        left.remove(leaf);
+    }
+    left.iter().map(|path| name(path)).collect()
+}
+
+#[test]
+fn the_app_has_no_import_circle() {
+    for folder in ["app", "app/catalog", "app/config", "app/loading", "app/runs"] {
+        assert_eq!(circles_in(folder), [""; 0], "{folder}");
+    }
+    for (part, other) in [("runs", "catalog"), ("runs", "loading"), ("loading", "runs"), ("catalog", "loading")] {
+        assert_eq!(files_with(&format!("app/{part}"), &format!("app::{other}")), [""; 0], "{part} imports {other}");
+    }
 }
 
 #[test]

@@ -22,8 +22,8 @@ fn every_queue_is_loaded_and_a_broken_one_does_not_hide_the_others() {
         }
     });
     let tab = world.open(BULL_BOARD);
-    assert_eq!(tab.session.triage().counts.pending, 2501);
-    assert!(tab.session.coverage().fault.is_some() && !tab.session.coverage().is_loaded);
+    assert_eq!(tab.session.catalog.counts().pending, 2501);
+    assert!(tab.coverage().fault.is_some() && !tab.coverage().is_loaded);
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn arrivals_cost_one_small_page_and_departures_are_noticed() {
     assert_eq!(world.requests.take().iter().map(|request| Url::of(request).number("jobsPerPage")).sum::<usize>(), 10);
     store.remove("orders", "m7");
     world.pass(6 * SECOND);
-    assert_eq!((tab.search("id:m7").len(), tab.session.triage().counts.pending), (0, 3000));
+    assert_eq!((tab.search("id:m7").len(), tab.session.catalog.counts().pending), (0, 3000));
 }
 
 #[test]
@@ -56,11 +56,11 @@ fn new_letters_wait_while_the_operator_is_at_work() {
     let world = World::new();
     let store = Store::behind(&world, 1);
     let tab = world.open(BULL_BOARD);
-    tab.session.engage(Engagement { has_dialog: true, ..Engagement::default() });
+    tab.session.catalog.engage(Engagement { has_dialog: true, ..Engagement::default() });
     store.fail("orders", "new", "boom");
     world.pass(MINUTE);
-    assert_eq!((tab.ids(), tab.session.triage().counts.held), (vec!["m0".into()], 1));
-    tab.session.engage(Engagement::default());
+    assert_eq!((tab.ids(), tab.session.catalog.counts().held), (vec!["m0".into()], 1));
+    tab.session.catalog.engage(Engagement::default());
     world.pass(6 * SECOND);
     assert_eq!(tab.ids(), ["m0", "new"]);
 }
@@ -74,7 +74,7 @@ fn a_hidden_or_paused_tab_asks_nothing() {
     tab.browser.is_hidden.set(true);
     world.pass(MINUTE);
     tab.browser.is_hidden.set(false);
-    tab.session.set_paused(true);
+    tab.session.loader.set_paused(true);
     world.pass(MINUTE);
     assert_eq!(world.requests.take(), []);
 }
@@ -85,7 +85,7 @@ fn past_the_limit_the_newest_are_loaded_and_a_queue_filter_chooses_which() {
     let store = Store::behind(&world, 300);
     (0..80).for_each(|n| store.fail("billing", &format!("b{n}"), "boom"));
     let tab = world.open(r#"{"maxLetters":100,"backends":[{"type":"bull-board","url":"/board"}]}"#);
-    assert!(tab.session.coverage().is_capped);
+    assert!(tab.coverage().is_capped);
     assert_eq!((tab.ids().len(), tab.search("id:m299,m0")), (100, vec!["m299".into()]));
     tab.search("queue:billing");
     world.pass(SECOND);
@@ -102,7 +102,7 @@ fn a_scan_goes_on_past_an_id_that_cannot_be_asked_for() {
     let tab = world.open(r#"{"backends":[{"type":"rest","url":"/a","list":{"path":"/l"},"get":{"path":"/l/{id}"},"fields":{"id":"/id","payload":"/body"}}]}"#);
     assert_eq!(tab.search("needle"), [""; 0]);
     let session = tab.session.clone();
-    world.finish(async move { session.scan().await }).unwrap();
+    world.finish(async move { session.payloads.scan().await }).unwrap();
     assert_eq!(tab.ids(), ["b"]);
 }
 
@@ -140,7 +140,7 @@ fn an_arrival_in_any_of_twenty_full_queues_shows_within_thirty_seconds() {
         store.remove(&format!("q{queue}"), "m0");
         world.pass(29 * SECOND);
         assert_eq!(tab.search("outage").len(), queue + 1);
-        assert_eq!((tab.session.triage().counts.pending, tab.session.coverage().queues_behind), (2000, 0));
+        assert_eq!((tab.session.catalog.counts().pending, tab.coverage().queues_behind), (2000, 0));
     }
 }
 
@@ -150,7 +150,7 @@ fn with_more_full_queues_than_it_can_check_it_is_not_live() {
     with_queues(&world, 70, 100);
     let tab = world.open(BULL_BOARD);
     world.pass(MINUTE);
-    assert!(tab.session.coverage().queues_behind > 0);
+    assert!(tab.coverage().queues_behind > 0);
 }
 
 #[test]
@@ -161,5 +161,5 @@ fn many_small_queues_cost_one_request_a_poll() {
     world.requests.take();
     world.pass(10 * MINUTE);
     assert!(world.requests.take().len() <= 120, "bull-board's own page asks every 5 s");
-    assert_eq!(tab.session.coverage().queues_behind, 0);
+    assert_eq!(tab.coverage().queues_behind, 0);
 }

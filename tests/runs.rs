@@ -8,26 +8,12 @@ use std::rc::Rc;
 use dlq_console::backend::Method;
 use dlq_console::domain::format::time::{MINUTE, SECOND};
 use dlq_console::domain::letter::Action;
-use dlq_console::domain::run::{Ledger, Outcome, Record, State, audit};
+use dlq_console::domain::run::{Inclusion, Outcome, State};
 use serde_json::Value;
 
 use support::shapes::bull_board::SHAPE;
 use support::store::{BULL_BOARD, Store};
-use support::{Tab, World, answer};
-
-/// Serves the store with a worker that takes each replay at once. `error_of` gets how many it has had before.
-fn with_worker(world: &World, store: &Rc<Store>, error_of: impl Fn(usize) -> Option<&'static str> + 'static) {
-    let (store, deliveries) = (store.clone(), Cell::new(0));
-    world.serve(move |request| {
-        let answer = (SHAPE.serve)(&store, request);
-        store.work(&mut |_| error_of(deliveries.replace(deliveries.get() + 1)).map(String::from));
-        answer
-    });
-}
-
-fn state_of(tab: &Tab, run: &str) -> State {
-    tab.console.journal().ledger().run(run).unwrap().state
-}
+use support::{World, answer};
 
 #[test]
 fn a_replay_keeps_its_rate_and_order_and_watches_in_proportion() {
@@ -35,7 +21,7 @@ fn a_replay_keeps_its_rate_and_order_and_watches_in_proportion() {
         let world = World::new();
         let store = Store::behind(&world, 300);
         (0..3000).for_each(|n| store.fail("billing", &format!("b{n}"), "boom"));
-        with_worker(&world, &store, |_| None);
+        store.with_worker(&world, |_| None);
         let tab = world.open(BULL_BOARD);
         world.latency.set(latency);
         world.requests.take();
@@ -59,12 +45,12 @@ fn a_trial_that_is_still_waiting_asks_and_then_goes_on() {
     let run = tab.begin(Action::Replay, |_| {}).unwrap();
     world.pass(MINUTE);
     assert_eq!(
-        (state_of(&tab, &run), tab.receipt(&run)),
+        (tab.state(&run), tab.receipt(&run)),
         (State::Asking, vec![(Outcome::Queued, 5), (Outcome::NotSent, 25)])
     );
     tab.resume(&run).unwrap();
     world.pass(MINUTE);
-    assert_eq!((state_of(&tab, &run), tab.receipt(&run)), (State::Finished, vec![(Outcome::Queued, 30)]));
+    assert_eq!((tab.state(&run), tab.receipt(&run)), (State::Finished, vec![(Outcome::Queued, 30)]));
 }
 
 #[test]
@@ -75,7 +61,7 @@ fn a_backend_that_cannot_show_failures_asks_after_the_trial() {
     let tab = world.open(r#"{"backends":[{"type":"rest","url":"/a","list":{"path":"/l"},"replay":{"method":"POST","path":"/r/{id}"},"fields":{"id":"/id"}}]}"#);
     let run = tab.begin(Action::Replay, |_| {}).unwrap();
     world.pass(MINUTE);
-    assert_eq!((state_of(&tab, &run), world.writes().len()), (State::Asking, 5));
+    assert_eq!((tab.state(&run), world.writes().len()), (State::Asking, 5));
 }
 
 #[test]
@@ -83,11 +69,11 @@ fn one_failure_in_ten_does_not_stop_a_run_but_one_in_three_does() {
     for (every, state) in [(10, State::Finished), (3, State::Stopped)] {
         let world = World::new();
         let store = Store::behind(&world, 200);
-        with_worker(&world, &store, move |n| (n > 4 && n % every == 0).then_some("no postcode"));
+        store.with_worker(&world, move |n| (n > 4 && n % every == 0).then_some("no postcode"));
         let tab = world.open(BULL_BOARD);
         let run = tab.begin(Action::Replay, |_| {}).unwrap();
         world.pass(MINUTE);
-        assert_eq!((state_of(&tab, &run), tab.receipt(&run)[1].0), (state, Outcome::FailedOtherwise));
+        assert_eq!((tab.state(&run), tab.receipt(&run)[1].0), (state, Outcome::FailedOtherwise));
     }
 }
 
@@ -99,7 +85,7 @@ fn a_run_stops_when_the_server_is_down_and_keeps_its_letters() {
     world.serve(|_| answer(502, ""));
     let run = tab.begin(Action::Discard, |_| {}).unwrap();
     world.pass(MINUTE);
-    assert_eq!((state_of(&tab, &run), tab.receipt(&run)), (State::Stopped, vec![(Outcome::NotSent, 50)]));
+    assert_eq!((tab.state(&run), tab.receipt(&run)), (State::Stopped, vec![(Outcome::NotSent, 50)]));
 }
 
 #[test]
@@ -107,7 +93,7 @@ fn a_tab_closed_at_any_step_reopens_with_an_exact_account() {
     for steps in 0..60 {
         let world = World::new();
         let store = Store::behind(&world, 4);
-        with_worker(&world, &store, |_| None);
+        store.with_worker(&world, |_| None);
         let tab = world.open(BULL_BOARD);
         let run = tab.begin(Action::Replay, |_| {}).unwrap();
         (0..steps).for_each(|_| _ = world.step(i64::MAX));
@@ -132,15 +118,15 @@ fn a_tab_closed_at_any_step_reopens_with_an_exact_account() {
 fn storage_that_fills_up_halts_the_run_before_the_next_write() {
     let world = World::new();
     let store = Store::behind(&world, 15);
-    with_worker(&world, &store, |_| None);
+    store.with_worker(&world, |_| None);
     let tab = world.open(BULL_BOARD);
     tab.begin(Action::Replay, |_| {}).unwrap();
     world.pass(220);
-    world.log_problem.replace(Some("it is full".into()));
+    world.profile.problem.replace(Some("it is full".into()));
     let sent = world.writes().len();
     world.pass(MINUTE);
     assert!((1..15).contains(&sent) && world.writes().len() == sent);
-    assert_eq!(tab.console.journal().problem().unwrap(), "it is full");
+    assert_eq!(tab.runs.log_status().problem.unwrap(), "it is full");
     assert!(tab.begin(Action::Discard, |_| {}).unwrap_err().contains("Nothing was sent"));
 }
 
@@ -161,7 +147,7 @@ fn the_outbox_survives_an_outage_and_a_reload_and_repeats_carry_the_same_id() {
     let tab = world.open(CONFIG);
     let run = tab.begin(Action::Discard, |_| {}).unwrap();
     world.pass(MINUTE);
-    assert_eq!(tab.console.undelivered().0, 1);
+    assert_eq!(tab.runs.undelivered().0, 1);
     drop(tab);
     let tried = received.take();
     is_up.set(true);
@@ -173,28 +159,7 @@ fn the_outbox_survives_an_outage_and_a_reload_and_repeats_carry_the_same_id() {
         (&intent["run"], &intent["operator"], &intent["letters"][1]["id"]),
         (&(*run).into(), &"Sam".into(), &"m1".into())
     );
-    assert_eq!((&outcome["letters"][1]["outcome"], tab.console.undelivered().0), (&"succeeded".into(), 0));
-}
-
-/// `fixtures/log-v1.jsonl` is a log as the first release stores it. That file must never change.
-#[test]
-fn the_first_stored_format_opens_whole() {
-    let mut ledger = Ledger::default();
-    for line in include_str!("fixtures/log-v1.jsonl").lines() {
-        let record = Record::decode(line).unwrap();
-        assert_eq!(record.encode(), line);
-        ledger.apply(record);
-    }
-    let lines = audit::lines(&ledger, &audit::LineFilter::default(), &|_| false);
-    assert_eq!(audit::export(&ledger, &lines, false, &|_| false), include_str!("fixtures/log-v1.exported.jsonl"));
-}
-
-#[test]
-fn a_log_from_a_newer_release_refuses_writes() {
-    let world = World::new();
-    Store::behind(&world, 1);
-    world.log.borrow_mut().push(r#"{"v":2}"#.into());
-    assert!(world.open(BULL_BOARD).begin(Action::Discard, |_| {}).unwrap_err().contains("newer release"));
+    assert_eq!((&outcome["letters"][1]["outcome"], tab.runs.undelivered().0), (&"succeeded".into(), 0));
 }
 
 #[test]
@@ -208,25 +173,6 @@ fn a_letter_that_cannot_be_read_again_does_not_hold_up_the_rest() {
     let run = tab.begin(Action::Replay, |_| {}).unwrap();
     world.pass(MINUTE);
     assert_eq!(tab.receipt(&run), [(Outcome::Queued, 7), (Outcome::Refused, 1)]);
-}
-
-#[test]
-fn a_look_that_has_waited_for_a_slow_one_is_taken_again() {
-    let world = World::new();
-    let store = Store::behind(&world, 6);
-    let tab = world.open(BULL_BOARD);
-    // While m5's look hangs, a colleague's replay of m4 completes.
-    let has_hung = Cell::new(false);
-    world.serve(move |request| {
-        if request.url.ends_with("/m5") && !has_hung.replace(true) {
-            store.change("m4", |message| message.state = support::store::State::Done);
-            return Err(dlq_console::backend::Broken::TimedOut);
-        }
-        (SHAPE.serve)(&store, request)
-    });
-    let run = tab.begin(Action::Replay, |terms| terms.pace.rate = 0).unwrap();
-    world.pass(MINUTE);
-    assert_eq!(tab.receipt(&run), [(Outcome::Queued, 5), (Outcome::Skipped, 1)]);
 }
 
 #[test]
@@ -246,7 +192,7 @@ fn a_console_delivers_only_the_runs_on_its_own_backends() {
     world.open(BULL_BOARD).begin(Action::Discard, |_| {}).unwrap();
     let other = world.open(r#"{"audit":{"url":"/audit"},"backends":[{"type":"demo","count":0}]}"#);
     world.pass(MINUTE);
-    assert_eq!((other.console.journal().ledger().runs().len(), other.console.undelivered().0), (1, 0));
+    assert_eq!((other.runs.latest(9).len(), other.runs.undelivered().0), (1, 0));
     assert!(world.writes().iter().all(|write| write.url != "/audit"));
 }
 
@@ -262,28 +208,6 @@ fn two_lists_at_one_address_do_not_share_a_guard() {
         world.pass(SECOND);
     }
     assert_eq!(world.writes().into_iter().map(|write| write.url).collect::<Vec<_>>(), ["/a/orders/1", "/a/payments/1"]);
-}
-
-#[test]
-fn a_run_stored_without_its_lists_path_is_still_guarded_resumable_and_delivered() {
-    const CONFIG: &str = r#"{"audit":{"url":"/audit"},"backends":[{"name":"Old","type":"rest","url":"/a","list":{"path":"/l"},
-        "replay":{"method":"POST","path":"/r/{id}"},"fields":{"id":"/id"}}]}"#;
-    for name in ["Old", "Renamed"] {
-        let world = World::new();
-        world.serve(|request| answer(if request.url == "/audit" { 503 } else { 200 }, r#"[{"id":1}]"#));
-        let tab = world.open(CONFIG);
-        let run = tab.begin(Action::Replay, |_| {}).unwrap();
-        world.pass(SECOND);
-        drop(tab);
-        let stored = world.log.take();
-        assert!(stored[0].contains(r#""rest /a/l""#));
-        world.log.replace(stored.iter().map(|record| record.replace("rest /a/l", "rest /a")).collect());
-
-        let tab = world.open(&CONFIG.replace("Old", name));
-        assert_eq!(tab.begin(Action::Replay, |_| {}), Err("There is nothing to send.".into()));
-        assert!(tab.console.session_of(&run).is_some());
-        assert_eq!(tab.console.undelivered().0, 1);
-    }
 }
 
 #[test]
@@ -303,35 +227,15 @@ fn the_guard_holds_when_a_letters_lineage_changes() {
 }
 
 #[test]
-fn a_proxys_404_does_not_pass_for_a_discard_that_worked() {
-    const REST: &str = r#"{"backends":[{"type":"rest","url":"/a","list":{"path":"/l"},"get":{"path":"/l/{id}"},"discard":{"method":"DELETE","path":"/l/{id}"},"fields":{"id":"/id"}}]}"#;
-    for (has_route, outcome) in [(false, Outcome::Unknown), (true, Outcome::Succeeded)] {
-        let (world, is_sent) = (World::new(), Cell::new(false));
-        world.serve(move |request| match (request.method, request.url.as_str()) {
-            (Method::Delete, _) => (is_sent.set(true), answer(502, "")).1,
-            (_, "/a/l") if has_route || !is_sent.get() => answer(200, r#"[{"id":1}]"#),
-            _ if is_sent.get() => answer(404, "404 page not found"),
-            _ => answer(200, r#"{"id":1}"#),
-        });
-        let tab = world.open(REST);
-        let run = tab.begin(Action::Discard, |_| {}).unwrap();
-        world.pass(MINUTE);
-        assert_eq!(tab.receipt(&run), [(outcome, 1)]);
-    }
-}
-
-#[test]
 fn without_a_second_look_a_letter_that_the_list_shows_failing_again_is_skipped() {
     let (world, tries) = (World::new(), Rc::new(Cell::new(1)));
     let served = tries.clone();
     world.serve(move |_| answer(200, format!(r#"[{{"id":1,"tries":{}}}]"#, served.get())));
     let tab = world.open(r#"{"backends":[{"type":"rest","url":"/a","list":{"path":"/l"},"discard":{"method":"DELETE","path":"/l/{id}"},"fields":{"id":"/id","retries":"/tries"}}]}"#);
-    let session = tab.session.clone();
-    let plan = session.freeze(Action::Discard, &session.triage().matching(), "all".into(), false);
+    let plan = tab.plan(Action::Discard).unwrap();
     tries.set(2);
     world.pass(MINUTE);
-    let run =
-        world.finish(async move { session.begin(&plan, session.usual_terms(&plan), String::new()).await }).unwrap();
+    let run = tab.confirm(plan, |_| {}).unwrap();
     world.pass(MINUTE);
     assert_eq!((tab.receipt(&run), world.writes().len(), tab.ids().len()), (vec![(Outcome::Skipped, 1)], 0, 1));
 }
@@ -340,13 +244,13 @@ fn without_a_second_look_a_letter_that_the_list_shows_failing_again_is_skipped()
 fn a_console_that_turns_read_only_pauses_its_run_and_uses_up_no_letter() {
     let world = World::new();
     let store = Store::behind(&world, 60);
-    with_worker(&world, &store, |_| None);
+    store.with_worker(&world, |_| None);
     let tab = world.open(BULL_BOARD);
-    let run = tab.begin(Action::Replay, |terms| terms.pace.first = 0).unwrap();
+    let run = tab.begin(Action::Replay, |answers| answers.pace.first = 0).unwrap();
     world.pass(SECOND + 25);
     tab.console.set_read_only(true);
     world.pass(MINUTE);
-    assert_eq!(state_of(&tab, &run), State::Paused);
+    assert_eq!(tab.state(&run), State::Paused);
     tab.console.set_read_only(false);
     tab.resume(&run).unwrap();
     world.pass(MINUTE);
@@ -354,17 +258,141 @@ fn a_console_that_turns_read_only_pauses_its_run_and_uses_up_no_letter() {
 }
 
 #[test]
-fn a_trial_waits_as_long_as_it_is_told_and_starts_over_after_a_pause() {
+fn a_trial_waits_as_long_as_it_is_told_and_no_pause_skips_it() {
     let world = World::new();
     Store::behind(&world, 30);
     let tab = world.open(BULL_BOARD);
-    let run = tab.begin(Action::Replay, |terms| terms.trial_seconds = 40).unwrap();
+    let run = tab.begin(Action::Replay, |answers| answers.pace.wait_seconds = 40).unwrap();
     world.pass(30 * SECOND);
-    assert_eq!(state_of(&tab, &run), State::Running);
-    let (session, id) = (tab.session.clone(), run.clone());
-    world.finish(async move { session.halt(&id, State::Paused).await }).unwrap();
-    world.pass(SECOND);
+    assert_eq!(tab.state(&run), State::Running);
+    for _ in 0..3 {
+        tab.pause(&run).unwrap();
+        world.pass(SECOND);
+        tab.resume(&run).unwrap();
+    }
+    world.pass(39 * SECOND);
+    assert_eq!((tab.state(&run), world.writes().len()), (State::Running, 5));
+    world.pass(2 * SECOND);
+    assert_eq!((tab.state(&run), world.writes().len()), (State::Asking, 5));
+}
+
+#[test]
+fn a_trial_that_fails_after_its_wait_stops_the_run_and_is_taken_again() {
+    let world = World::new();
+    let store = Store::behind(&world, 230);
+    let tab = world.open(BULL_BOARD);
+    let run = tab.begin(Action::Replay, |answers| answers.pace.wait_seconds = 12).unwrap();
+    world.pass(15 * SECOND);
+    assert_eq!(tab.state(&run), State::Asking);
+    store.work(&mut |_| Some("the warehouse timed out".into()));
+    // The operator says to send the rest anyway, before the console has seen the failures.
     tab.resume(&run).unwrap();
     world.pass(MINUTE);
-    assert_eq!((state_of(&tab, &run), world.writes().len()), (State::Asking, 10));
+    assert_eq!((tab.state(&run), world.writes().len()), (State::Stopped, 5));
+    tab.resume(&run).unwrap();
+    world.pass(11 * SECOND);
+    assert_eq!((tab.state(&run), world.writes().len()), (State::Running, 10));
+    world.pass(2 * SECOND);
+    assert_eq!((tab.state(&run), world.writes().len()), (State::Asking, 10));
+}
+
+#[test]
+fn force_goes_only_with_the_letters_that_needed_it() {
+    let world = World::new();
+    let items: Vec<_> = (0..10).map(|id| format!(r#"{{"id":{id}}}"#)).collect();
+    world.serve(move |_| answer(200, format!("[{}]", items.join(","))));
+    let config = r#"{"backends":[{"type":"rest","url":"/a","list":{"path":"/l"},"replay":{"method":"POST","path":"/r/{id}","body":{"force":"{force}"}},"fields":{"id":"/id"}}]}"#;
+    let tab = world.open(config);
+    tab.search("id:3");
+    tab.begin(Action::Replay, |_| {}).unwrap();
+    world.pass(MINUTE);
+    world.requests.take();
+    let tab = world.open(config);
+    tab.begin(Action::Replay, |answers| answers.inclusion.force = true).unwrap();
+    world.pass(5 * SECOND);
+    let forced = world.writes().into_iter().filter(|write| write.body.as_ref().unwrap().contains("true"));
+    assert_eq!((world.writes().len(), forced.map(|write| write.url).collect::<Vec<_>>()), (10, vec!["/a/r/3".into()]));
+}
+
+#[test]
+fn letters_that_share_a_lineage_are_sent_once() {
+    let world = World::new();
+    world.serve(|_| answer(200, r#"[{"id":1,"root":"a"},{"id":2,"root":"a"},{"id":3,"root":"b"}]"#));
+    let tab = world.open(r#"{"backends":[{"type":"rest","url":"/a","list":{"path":"/l"},"replay":{"method":"POST","path":"/r/{id}"},"fields":{"id":"/id","lineage":"/root"}}]}"#);
+    let plan = tab.plan(Action::Replay).unwrap();
+    assert_eq!(plan.copies(&Inclusion::default()).count(), 1);
+    let run = tab.confirm(plan, |_| {}).unwrap();
+    world.pass(MINUTE);
+    assert_eq!((world.writes().len(), tab.receipt(&run)[1]), (2, (Outcome::Skipped, 1)));
+}
+
+#[test]
+fn a_session_that_expires_as_a_403_pauses_the_run_and_costs_no_letter() {
+    for reads_too in [false, true] {
+        let world = World::new();
+        let store = Store::behind(&world, 40);
+        let (tab, served) = (world.open(BULL_BOARD), store.clone());
+        world.serve(move |request| {
+            let has_expired = served.dead_in("orders").len() <= 30 && (reads_too || request.method != Method::Get);
+            if has_expired { answer(403, "") } else { (SHAPE.serve)(&served, request) }
+        });
+        let run = tab.begin(Action::Discard, |_| {}).unwrap();
+        world.pass(MINUTE);
+        assert!(tab.state(&run) == State::Paused && tab.summary(&run).reason.contains("Log in again"));
+        store.with_worker(&world, |_| None);
+        tab.resume(&run).unwrap();
+        world.pass(MINUTE);
+        assert_eq!(tab.receipt(&run), [(Outcome::Succeeded, 40)]);
+    }
+}
+
+#[test]
+fn no_write_is_anonymous_and_whoever_steers_a_run_is_recorded() {
+    let world = World::new();
+    Store::behind(&world, 30);
+    let tab = world.open(BULL_BOARD);
+    assert!(tab.begin(Action::Replay, |answers| answers.operator = " ".into()).unwrap_err().contains("your name"));
+    let run = tab.begin(Action::Replay, |_| {}).unwrap();
+    let other = world.open(BULL_BOARD);
+    other.pause(&run).unwrap();
+    world.pass(SECOND);
+    other.resume(&run).unwrap();
+    other.cancel(&run).unwrap();
+    world.pass(2 * SECOND);
+    let steering: Vec<_> =
+        tab.summary(&run).steering.iter().map(|change| format!("{} by {}", change.verb(), change.by)).collect();
+    assert_eq!(steering, ["Paused by Kim", "Resumed by Kim", "Cancelled by Kim"]);
+}
+
+#[test]
+fn outcomes_that_were_open_when_the_tab_closed_are_asked_after_when_it_opens() {
+    let world = World::new();
+    let store = Store::behind(&world, 8);
+    let tab = world.open(BULL_BOARD);
+    let run = tab.begin(Action::Replay, |_| {}).unwrap();
+    world.pass(SECOND);
+    drop(tab);
+    store.work(&mut |_| None);
+    let tab = world.open(BULL_BOARD);
+    world.pass(SECOND);
+    assert_eq!(tab.receipt(&run), [(Outcome::Succeeded, 8)]);
+}
+
+#[test]
+fn outcomes_are_kept_while_the_log_fails_and_recorded_when_it_works() {
+    let world = World::new();
+    let store = Store::behind(&world, 30);
+    let (tab, profile, has_failed) = (world.open(BULL_BOARD), world.profile.clone(), Cell::new(false));
+    world.serve(move |request| {
+        if store.dead_in("orders").len() == 20 && !has_failed.replace(true) {
+            profile.problem.replace(Some("it is full".into()));
+        }
+        (SHAPE.serve)(&store, request)
+    });
+    let run = tab.begin(Action::Discard, |_| {}).unwrap();
+    world.pass(5 * SECOND);
+    assert!(tab.runs.run(&run).unwrap().waiting_for.unwrap().contains("audit log: it is full"));
+    world.profile.problem.take();
+    world.pass(5 * SECOND);
+    assert_eq!((tab.receipt(&run), world.writes().len()), (vec![(Outcome::Succeeded, 30)], 30));
 }

@@ -175,7 +175,13 @@ fn a_search_that_finds_nothing_gets_a_hint_at_what_was_meant() {
 fn letters_recalled_from_the_log_keep_their_causes_apart() {
     let mut triage = triage_of([]);
     for id in ["one", "two"] {
-        let note = CauseNote { id: id.into(), class: Some("Error".into()), category: Category::Unknown };
+        let note = CauseNote {
+            id: id.into(),
+            class: Some("Error".into()),
+            category: Category::Unknown,
+            pattern: None,
+            count: 0,
+        };
         triage.inventory.recall(letter(id, "orders", "", 1, None).letter, Some(&note), Status::Replayed);
     }
     assert_eq!((found(&mut triage, "id:two").as_str(), triage.counts.handled), ("", 1));

@@ -1,108 +1,78 @@
-//! One console: its configuration, its journal, and a session for each backend.
+//! One console: its configuration, a session for each backend, and the runs.
 
-use std::cell::Cell;
 use std::rc::Rc;
 
-use super::config::{Config, backend_of};
-use super::journal::Journal;
-use super::outbox::Outbox;
-use super::platform::{Platform, throttled};
+use super::config::Config;
+use super::history::HistoryFollower;
+use super::platform::{Notify, Platform, Topic};
+use super::policy::WritePolicy;
+use super::runs::{Log, Runs};
 use super::session::Session;
+use super::tasks::Alarm;
 use crate::domain::format::time::Millis;
+use crate::domain::letter::Capability;
 
 /// A fast run records hundreds of times a second, and drawing each would slow it.
-const BETWEEN_NEWS_OF_RUNS: Millis = 250;
-
-/// What has changed, so that only the views of it are drawn again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Topic {
-    /// The letters, their groups and the selection.
-    List,
-    /// Loading, faults and background jobs.
-    Connection,
-    Runs,
-}
-
-/// What the sessions of a console share.
-pub(super) struct Shared {
-    pub config: Config,
-    pub platform: Rc<dyn Platform>,
-    pub journal: Journal,
-    pub outbox: Outbox,
-    pub is_read_only: Cell<bool>,
-    pub notify: Rc<dyn Fn(Topic)>,
-}
+const BETWEEN_NEWS_OF_RUNS: Millis = 200;
 
 pub struct Console {
-    shared: Rc<Shared>,
+    config: Rc<Config>,
+    platform: Rc<dyn Platform>,
+    notify: Notify,
+    policy: Rc<WritePolicy>,
     sessions: Vec<Rc<Session>>,
 }
 
 impl Console {
-    pub fn start(config: Config, platform: Rc<dyn Platform>, notify: Rc<dyn Fn(Topic)>) -> Self {
-        let notify_runs = notify.clone();
-        let shared = Rc::new(Shared {
-            journal: Journal::new(
-                platform.clone(),
-                config.backends.clone(),
-                throttled(platform.clone(), BETWEEN_NEWS_OF_RUNS, move || notify_runs(Topic::Runs)),
-            ),
-            outbox: Outbox::default(),
-            is_read_only: Cell::new(config.is_read_only),
-            config,
-            platform,
-            notify,
-        });
-        let sessions =
-            shared.config.backends.iter().map(|backend| Session::new(shared.clone(), backend.clone())).collect();
-        Self { shared, sessions }
+    pub fn start(config: Config, platform: Rc<dyn Platform>, notify: Notify) -> Self {
+        let (policy, config) = (Rc::new(WritePolicy::new(config.is_read_only)), Rc::new(config));
+        let session = |position| Rc::new(Session::new(position, &config, &platform, policy.clone(), &notify));
+        let sessions = (0..config.backends.len()).map(session).collect();
+        Self { config, platform, notify, policy, sessions }
     }
 
-    /// Begins to follow the log. Listing letters does not need it, so its code can arrive later.
-    pub fn open_journal(&self) {
-        self.shared.platform.spawn(Box::pin(self.shared.clone().keep_journal()));
+    /// To be called once. Listing letters does not need the runs, so their code can arrive later.
+    pub fn open_runs(&self, log: Rc<dyn Log>) -> Rc<Runs> {
+        let news = Rc::new(Alarm::default());
+        let alarms: Vec<_> =
+            self.sessions.iter().map(|session| session.changed.clone()).chain([news.clone()]).collect();
+        let on_change = Rc::new(move || alarms.iter().for_each(|alarm| alarm.ring()));
+        let runs = Runs::open(self.config.clone(), self.platform.clone(), self.policy.clone(), log, on_change);
         for session in &self.sessions {
-            session.spawn(|session| async move { session.follow_history().await });
+            self.platform.spawn(Box::pin(HistoryFollower::new(session.clone(), runs.clone()).run()));
         }
+        let (platform, notify) = (self.platform.clone(), self.notify.clone());
+        self.platform.spawn(Box::pin(async move {
+            loop {
+                news.wait().await;
+                notify(Topic::Runs);
+                platform.sleep(BETWEEN_NEWS_OF_RUNS).await;
+            }
+        }));
+        runs
     }
 
     pub fn config(&self) -> &Config {
-        &self.shared.config
-    }
-
-    pub fn journal(&self) -> &Journal {
-        &self.shared.journal
+        &self.config
     }
 
     pub fn sessions(&self) -> &[Rc<Session>] {
         &self.sessions
     }
 
-    /// The session that can resume or follow a run, if its backend is still configured.
-    pub fn session_of(&self, run: &str) -> Option<Rc<Session>> {
-        let backend = backend_of(&self.shared.config.backends, &self.journal().ledger().run(run)?.intent)?;
-        self.sessions.iter().find(|session| session.backend().name == backend.name).cloned()
-    }
-
     /// Loads and polls this backend. The others rest, unless they have a run going.
     pub fn show(&self, position: usize) {
-        for (index, session) in self.sessions.iter().enumerate() {
-            session.set_shown(index == position);
+        for session in &self.sessions {
+            session.loader.set_shown(session.position == position);
         }
     }
 
-    pub fn is_read_only(&self) -> bool {
-        self.shared.is_read_only.get()
+    pub fn allows_writes(&self) -> Capability {
+        self.policy.allows_writes()
     }
 
-    /// A host can forbid writes, but cannot allow what the configuration forbids.
     pub fn set_read_only(&self, is_read_only: bool) {
-        self.shared.is_read_only.set(is_read_only || self.config().is_read_only);
-        (self.shared.notify)(Topic::List);
-    }
-
-    /// How many runs `audit.url` has not had in full, and why the last try failed.
-    pub fn undelivered(&self) -> (usize, Option<String>) {
-        self.shared.undelivered()
+        self.policy.set_read_only(is_read_only);
+        (self.notify)(Topic::List);
     }
 }

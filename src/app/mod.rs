@@ -1,24 +1,25 @@
-//! What happens over time: loading and polling, the write gate, and the journal.
+//! What happens over time, in three parts: `loading` fills the `catalog` from a backend, and `runs` writes to it.
 //!
-//! It gets its transport, clock and log as traits, so whole runs, with lost replies and crashes, are tested natively.
+//! The transport, the clock and the log come in as traits, so whole runs, with lost replies and crashes, are tested
+//! natively.
 
-mod check;
+mod catalog;
 mod config;
 mod console;
-mod gate;
-mod inspection;
-mod journal;
+mod history;
 mod loading;
-mod outbox;
+mod planning;
 mod platform;
+mod policy;
+mod runs;
 mod session;
+mod tasks;
 
-pub use check::Check;
+pub use catalog::{Catalog, Engagement, LetterView, ListCommand};
 pub use config::{BackendConfig, Config, Link};
-pub use console::{Console, Topic};
-pub use gate::Terms;
-pub use inspection::{Download, Job};
-pub use journal::Journal;
-pub use loading::Coverage;
-pub use platform::{Log, Platform};
-pub use session::{Engagement, Session};
+pub use console::Console;
+pub use loading::{Check, Coverage, Download, Job, Loader, PayloadReader};
+pub use planning::Chosen;
+pub use platform::{Platform, Topic};
+pub use runs::{Append, AuditResults, Command, Commands, ExportFormat, Log, LogStatus, NO_BACKEND, RunView, Runs};
+pub use session::Session;

@@ -5,19 +5,27 @@ use std::rc::Rc;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use super::adapter::WriteRequest;
 use super::fault::{Fault, FaultKind};
 use super::transport::{Broken, Method, Request, Response, Transport};
 use crate::domain::format::json::Json;
-use crate::domain::format::time::Millis;
+use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::letter::Restriction;
 
+pub const USUAL_TIMEOUT: Millis = 15 * SECOND;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Auth {
-    /// With the name of a cookie whose value writes must repeat, and of the header that they repeat it in.
-    Cookie(Option<(String, String)>),
+    Cookie(Option<Csrf>),
     Bearer,
+}
+
+/// Writes repeat this cookie's value in this header.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Csrf {
+    pub cookie: String,
+    pub header: String,
 }
 
 /// A request and what came back, for the connection check.
@@ -95,23 +103,38 @@ impl Api {
     }
 
     pub async fn get(&self, path: &str) -> Result<Success, Fault> {
-        self.send(Method::Get, path, None).await
+        self.send(Method::Get, path, None, Millis::MAX).await
     }
 
-    /// The same, where the API's own 404 is an answer rather than a fault.
-    pub async fn find(&self, path: &str) -> Result<Option<Success>, Fault> {
+    /// The only request that changes a backend. A [`WriteRequest`] cannot be made without a claim in the log.
+    pub(super) async fn write(
+        &self,
+        write: &WriteRequest,
+        method: Method,
+        path: &str,
+        body: Option<String>,
+    ) -> Result<Success, Fault> {
+        self.send(method, path, body, write.deadline).await
+    }
+
+    /// `None` on a 404 with the server's own `words` for a missing letter. Any other may be a gateway's.
+    pub(super) async fn find(&self, path: &str, words: &str) -> Result<Option<Success>, Fault> {
         match self.get(path).await {
-            Err(fault) if fault.is_not_found() => Ok(None),
+            Err(fault) if fault.is_not_found() && fault.said.contains(words) => Ok(None),
             other => other.map(Some),
         }
     }
 
-    pub async fn send(&self, method: Method, path: &str, body: Option<String>) -> Result<Success, Fault> {
+    async fn send(&self, method: Method, path: &str, body: Option<String>, deadline: Millis) -> Result<Success, Fault> {
         let base = if path.is_empty() { &self.base } else { self.base.trim_end_matches('/') };
         let sends_cookies = self.takes_cookies.get().unwrap_or(true);
         let url = format!("{base}{path}");
         let mut request = Request { method, url, headers: Vec::new(), body, sends_cookies, timeout: self.timeout };
         request.headers = self.headers(&request, false).await?;
+        // Checked as the request leaves, since the portal may have taken any time over its headers.
+        let check_deadline =
+            || if self.transport.elapsed() > deadline { Err(Fault::new(FaultKind::TooLate, "")) } else { Ok(()) };
+        check_deadline()?;
         let mut outcome = self.exchange(&request).await;
         // `Access-Control-Allow-Origin: *` is valid only for requests without cookies.
         if outcome == Err(Broken::Blocked) && method == Method::Get && self.takes_cookies.get().is_none() {
@@ -124,6 +147,7 @@ impl Api {
         if response.status == 401 {
             let renewed = self.headers(&request, true).await?;
             if std::mem::replace(&mut request.headers, renewed) != request.headers {
+                check_deadline()?;
                 response = self.exchange(&request).await?;
             }
         }
@@ -154,7 +178,7 @@ impl Api {
             add("Content-Type", "application/json".into());
         }
         match &self.auth {
-            Auth::Cookie(Some((cookie, header))) if request.method != Method::Get => {
+            Auth::Cookie(Some(Csrf { cookie, header })) if request.method != Method::Get => {
                 if let Some(value) = self.transport.cookie(cookie) {
                     add(header, percent_decode_str(&value).decode_utf8_lossy().into());
                 }
@@ -165,6 +189,23 @@ impl Api {
             }
         }
         Ok(headers)
+    }
+}
+
+/// Where `audit.url` leads.
+pub struct AuditSink(Api);
+
+impl AuditSink {
+    pub fn new(transport: Rc<dyn Transport>, url: &str, auth: Auth) -> Self {
+        Self(Api::new(transport, url, auth, USUAL_TIMEOUT))
+    }
+
+    pub fn url(&self) -> &str {
+        self.0.url()
+    }
+
+    pub async fn post(&self, entry: String) -> Result<(), Fault> {
+        self.0.send(Method::Post, "", Some(entry), Millis::MAX).await.map(drop)
     }
 }
 

@@ -35,6 +35,8 @@ pub enum FaultKind {
     Failed(u16),
     /// A success whose body is not what this kind of backend sends.
     Unexpected,
+    /// A write's second look was out of date when the request was ready, so it was not sent.
+    TooLate,
     /// The reply to a write shows that it reached something other than its letter.
     Overreach,
 }
@@ -83,21 +85,14 @@ impl Fault {
         Some(Self::new(kind, "").saying(&said.filter(|_| !is_page).unwrap_or_default()))
     }
 
+    /// A 404, in whatever words.
     pub fn is_not_found(&self) -> bool {
-        self.kind == FaultKind::Refused(404)
+        matches!(self.kind, FaultKind::Refused(404) | FaultKind::WrongPath)
     }
 
     /// The server plainly did not act, and would not if asked again.
     pub fn is_refusal(&self) -> bool {
         matches!(self.kind, FaultKind::Refused(_) | FaultKind::WrongPath)
-    }
-
-    /// One such fault is enough: every further write would meet it too, or do harm.
-    pub fn ends_a_run(&self) -> bool {
-        matches!(
-            self.kind,
-            FaultKind::Redirected | FaultKind::LoginPage | FaultKind::Unauthorized | FaultKind::Overreach
-        )
     }
 
     fn headline(&self) -> String {
@@ -115,6 +110,7 @@ impl Fault {
             FaultKind::Refused(status) => format!("The server refused the request (HTTP {status})."),
             FaultKind::Failed(status) => format!("The server failed (HTTP {status})."),
             FaultKind::Unexpected => "The server's answer is not what this type of backend sends.".into(),
+            FaultKind::TooLate => "The look at the letter was out of date, so nothing was sent.".into(),
             FaultKind::Overreach => "The server acted on something other than the letter that was named.".into(),
         }
     }

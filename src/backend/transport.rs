@@ -4,7 +4,7 @@ use futures_util::future::LocalBoxFuture;
 
 use crate::domain::format::time::Millis;
 
-pub trait Transport {
+pub trait Transport: Clock {
     /// Sends once, and follows a redirect only for a `GET`.
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, Broken>>;
 
@@ -21,7 +21,7 @@ pub trait Transport {
 pub trait Clock {
     fn now(&self) -> Millis;
 
-    /// Time since some start, which never jumps.
+    /// Time since some start. It never goes back, and it goes on while the machine sleeps.
     fn elapsed(&self) -> Millis;
 
     /// A span of 0 lets the page draw, and goes on at once.
@@ -38,8 +38,6 @@ pub enum Method {
 }
 
 impl Method {
-    pub const ALL: [Self; 5] = [Self::Get, Self::Post, Self::Put, Self::Patch, Self::Delete];
-
     pub fn name(self) -> &'static str {
         ["GET", "POST", "PUT", "PATCH", "DELETE"][self as usize]
     }

@@ -1,17 +1,10 @@
 //! Numbers and times as the operator's browser writes them.
 
-use js_sys::{Array, Date, Function, Intl, JSON};
-use wasm_bindgen::{JsCast, JsValue};
+use js_sys::{Array, Date, Function, Intl};
+use wasm_bindgen::JsValue;
 
+use super::options;
 use crate::domain::format::time::{DAY, HOUR, MINUTE, Millis, SECOND};
-
-/// The zone is named because, on the night that clocks go back, two different moments read 1:30.
-const EXACT: &str = r#""year":"numeric","month":"short","day":"numeric","hour":"2-digit","minute":"2-digit","second":"2-digit","timeZoneName":"short""#;
-const DAY_AND_HOUR: &str =
-    r#""month":"short","day":"numeric","hour":"numeric","minute":"2-digit","timeZoneName":"short""#;
-const CLOCK: &str = r#""hour":"numeric","minute":"2-digit""#;
-const SECONDS: &str = r#""hour":"numeric","minute":"2-digit","second":"2-digit""#;
-const DATE: &str = r#""month":"short","day":"numeric""#;
 
 #[derive(Clone, Copy)]
 pub enum Precision {
@@ -20,6 +13,26 @@ pub enum Precision {
     Clock,
     Seconds,
     Date,
+}
+
+impl Precision {
+    /// For `Intl.DateTimeFormat`. The zone is named because, on the night that clocks go back, two moments read 1:30.
+    fn fields(self) -> &'static [(&'static str, &'static str)] {
+        const YEAR: (&str, &str) = ("year", "numeric");
+        const MONTH: (&str, &str) = ("month", "short");
+        const DAY: (&str, &str) = ("day", "numeric");
+        const HOUR: (&str, &str) = ("hour", "numeric");
+        const MINUTE: (&str, &str) = ("minute", "2-digit");
+        const SECOND: (&str, &str) = ("second", "2-digit");
+        const ZONE: (&str, &str) = ("timeZoneName", "short");
+        match self {
+            Self::Exact => &[YEAR, MONTH, DAY, ("hour", "2-digit"), MINUTE, SECOND, ZONE],
+            Self::DayAndHour => &[MONTH, DAY, HOUR, MINUTE, ZONE],
+            Self::Clock => &[HOUR, MINUTE],
+            Self::Seconds => &[HOUR, MINUTE, SECOND],
+            Self::Date => &[MONTH, DAY],
+        }
+    }
 }
 
 thread_local! {
@@ -39,10 +52,8 @@ pub fn counted(count: usize, one: &str, many: &str) -> String {
 
 pub fn time(moment: Millis, precision: Precision, is_utc: bool) -> String {
     let make = || {
-        let fields = [EXACT, DAY_AND_HOUR, CLOCK, SECONDS, DATE][precision as usize];
-        let options = JSON::parse(&format!("{{{fields}{}}}", if is_utc { r#","timeZone":"UTC""# } else { "" }))
-            .unwrap_or_default();
-        Intl::DateTimeFormat::new(&Array::new(), options.unchecked_ref()).format()
+        let zone: &[_] = if is_utc { &[("timeZone", "UTC")] } else { &[] };
+        Intl::DateTimeFormat::new(&Array::new(), &options(&[precision.fields(), zone].concat())).format()
     };
     TIMES.with(|formats| apply(formats[precision as usize][usize::from(is_utc)].get_or_init(make), moment as f64))
 }

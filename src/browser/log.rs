@@ -1,49 +1,79 @@
-//! The audit log in `IndexedDB`: one store of JSON texts under the keys 1, 2, 3…
+//! The audit log in `IndexedDB`: one store of JSON texts, with records under 1, 2, 3… and snapshots under their names.
 //!
 //! `add` refuses a key that is taken, which makes an append a compare-and-swap between tabs.
 
+use std::cell::{Cell, RefCell};
+
 use futures_util::future::LocalBoxFuture;
-use js_sys::{Array, Function, Promise};
-use wasm_bindgen::{JsCast, JsValue};
+use js_sys::{Array, Function, Object, Promise};
+use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{IdbDatabase, IdbKeyRange, IdbObjectStore, IdbRequest, IdbTransactionMode};
+use web_sys::{IdbDatabase, IdbKeyRange, IdbRequest, IdbTransaction};
 
 use super::listener::Listener;
-use super::{Browser, describe, window};
-use crate::app::Log;
+use super::{describe, options, window};
+use crate::app::{Append, Log};
 
 const DATABASE: &str = "dlq-console";
 const STORE: &str = "log";
-const RECORDS_IN_A_READ: u32 = 2000;
 
-impl Log for Browser {
-    fn read_after(&self, count: u64) -> LocalBoxFuture<'_, Result<Vec<String>, String>> {
-        Box::pin(async move { self.read(count).await.map_err(|error| explain(&error)) })
+#[wasm_bindgen]
+extern "C" {
+    /// web-sys has no stable binding for a transaction's options.
+    #[wasm_bindgen(extends = IdbDatabase)]
+    #[derive(Clone)]
+    type Database;
+
+    #[wasm_bindgen(method, catch)]
+    fn transaction(this: &Database, store: &str, mode: &str, options: &Object) -> Result<IdbTransaction, JsValue>;
+}
+
+#[derive(Default)]
+pub struct BrowserLog {
+    database: RefCell<Option<Database>>,
+    has_asked_to_persist: Cell<bool>,
+}
+
+impl Log for BrowserLog {
+    fn read_records(&self, count: u64, most: usize) -> LocalBoxFuture<'_, Result<Vec<String>, String>> {
+        let (first, last) = (count as f64 + 1.0, count as f64 + most as f64);
+        Box::pin(async move { self.read(first.into(), last.into()).await.map_err(|error| explain(&error)) })
     }
 
-    fn append_after(&self, count: u64, records: Vec<String>) -> LocalBoxFuture<'_, Result<bool, String>> {
-        Box::pin(async move { self.append(count, &records).await.map_err(|error| explain(&error)) })
+    fn read_snapshots(&self, prefix: String) -> LocalBoxFuture<'_, Result<Vec<String>, String>> {
+        let last = format!("{prefix}\u{ffff}");
+        Box::pin(async move { self.read(prefix.into(), last.into()).await.map_err(|error| explain(&error)) })
+    }
+
+    fn append(&self, append: Append) -> LocalBoxFuture<'_, Result<bool, String>> {
+        Box::pin(async move { self.write(&append).await.map_err(|error| explain(&error)) })
     }
 }
 
-impl Browser {
-    async fn read(&self, count: u64) -> Result<Vec<String>, JsValue> {
-        let after = IdbKeyRange::lower_bound_with_open(&(count as f64).into(), true)?;
-        let request =
-            self.store(IdbTransactionMode::Readonly).await?.get_all_with_key_and_limit(&after, RECORDS_IN_A_READ)?;
-        Ok(result_of(&request)
-            .await?
-            .unchecked_into::<Array>()
-            .iter()
-            .map(|record| record.as_string().unwrap_or_default())
-            .collect())
+impl BrowserLog {
+    pub fn close(&self) {
+        self.database.take().iter().for_each(|database| database.close());
     }
 
-    async fn append(&self, count: u64, records: &[String]) -> Result<bool, JsValue> {
-        let store = self.store(IdbTransactionMode::Readwrite).await?;
-        let transaction = store.transaction();
-        for (record, key) in records.iter().zip(count + 1..) {
-            store.add_with_key(&record.into(), &(key as f64).into()).inspect_err(|_| _ = transaction.abort())?;
+    async fn read(&self, first: JsValue, last: JsValue) -> Result<Vec<String>, JsValue> {
+        let store = self.begin("readonly", false).await?.object_store(STORE)?;
+        let request = store.get_all_with_key(&IdbKeyRange::bound(&first, &last)?.into())?;
+        let texts: Array = result_of(&request).await?.unchecked_into();
+        Ok(texts.iter().map(|text| text.as_string().unwrap_or_default()).collect())
+    }
+
+    async fn write(&self, Append { after, records, snapshots, is_durable }: &Append) -> Result<bool, JsValue> {
+        // Otherwise a browser that is short of space may delete the log. Firefox asks the operator, so not sooner.
+        if *is_durable && window().is_secure_context() && !self.has_asked_to_persist.replace(true) {
+            _ = window().navigator().storage().persist();
+        }
+        let transaction = self.begin("readwrite", *is_durable).await?;
+        let store = transaction.object_store(STORE)?;
+        let added =
+            records.iter().zip(after + 1..).map(|(text, key)| store.add_with_key(&text.into(), &(key as f64).into()));
+        let replaced = snapshots.iter().map(|(key, text)| store.put_with_key(&text.into(), &key.into()));
+        for request in added.chain(replaced) {
+            request.inspect_err(|_| _ = transaction.abort())?;
         }
         let listen = |committed: &Function, aborted: &Function| {
             transaction.set_oncomplete(Some(committed));
@@ -56,18 +86,18 @@ impl Browser {
         }
     }
 
-    async fn store(&self, mode: IdbTransactionMode) -> Result<IdbObjectStore, JsValue> {
+    async fn begin(&self, mode: &str, is_durable: bool) -> Result<IdbTransaction, JsValue> {
         let known = self.database.borrow().clone();
         let database = match known {
             Some(database) => database,
             None => open().await?,
         };
         self.database.replace(Some(database.clone()));
-        database.transaction_with_str_and_mode(STORE, mode)?.object_store(STORE)
+        database.transaction(STORE, mode, &options(&[("durability", if is_durable { "strict" } else { "relaxed" })]))
     }
 }
 
-async fn open() -> Result<IdbDatabase, JsValue> {
+async fn open() -> Result<Database, JsValue> {
     let request = window().indexed_db()?.ok_or("IndexedDB is switched off")?.open_with_u32(DATABASE, 1)?;
     let create = Listener::new(&request, "upgradeneeded", {
         let request = request.clone();

@@ -12,13 +12,14 @@ use std::rc::Rc;
 
 use futures_util::future::{AbortHandle, Abortable, LocalBoxFuture};
 use gloo_timers::future::TimeoutFuture;
-use js_sys::{Date, Function, Promise};
+use js_sys::{Date, Function, Object, Promise, Reflect};
 use rustc_hash::FxHashMap;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{IdbDatabase, MessageChannel, Performance};
+use web_sys::{MessageChannel, Performance};
 
-use crate::app::Platform;
+use self::log::BrowserLog;
+use crate::app::{Log, Platform};
 use crate::backend::Clock;
 use crate::domain::format::time::Millis;
 use crate::domain::query::Moment;
@@ -38,16 +39,30 @@ pub struct Browser {
     tasks: Rc<RefCell<FxHashMap<u32, AbortHandle>>>,
     task_count: Cell<u32>,
     is_shut_down: Cell<bool>,
-    database: RefCell<Option<IdbDatabase>>,
+    log: Rc<BrowserLog>,
     performance: Option<Performance>,
+    /// The most that the calendar has been ahead of `performance`, whose clock stops while the machine sleeps.
+    greatest_lead: Cell<Millis>,
     hooks: Hooks,
     is_utc: Cell<bool>,
 }
 
 impl Browser {
     pub fn new(hooks: Hooks) -> Self {
-        let (tasks, task_count, is_shut_down, database, is_utc) = Default::default();
-        Self { tasks, task_count, is_shut_down, database, performance: window().performance(), hooks, is_utc }
+        Self {
+            tasks: Rc::default(),
+            task_count: Cell::default(),
+            is_shut_down: Cell::default(),
+            log: Rc::default(),
+            performance: window().performance(),
+            greatest_lead: Cell::default(),
+            hooks,
+            is_utc: Cell::default(),
+        }
+    }
+
+    pub fn log(&self) -> Rc<dyn Log> {
+        self.log.clone()
     }
 
     /// Decides the zone in which a typed time is read, and in which hours begin.
@@ -59,7 +74,7 @@ impl Browser {
     pub fn shut_down(&self) {
         self.is_shut_down.set(true);
         self.tasks.take().into_values().for_each(|task| task.abort());
-        self.database.take().iter().for_each(IdbDatabase::close);
+        self.log.close();
     }
 }
 
@@ -97,7 +112,9 @@ impl Clock for Browser {
     }
 
     fn elapsed(&self) -> Millis {
-        self.performance.as_ref().map_or_else(Date::now, Performance::now) as Millis
+        let awake = self.performance.as_ref().map_or(0.0, Performance::now) as Millis;
+        self.greatest_lead.update(|lead| lead.max(self.now() - awake));
+        awake + self.greatest_lead.get()
     }
 
     fn sleep(&self, span: Millis) -> LocalBoxFuture<'static, ()> {
@@ -120,6 +137,14 @@ pub fn window() -> web_sys::Window {
 
 pub fn document() -> web_sys::Document {
     leptos::prelude::document()
+}
+
+fn options(entries: &[(&str, &str)]) -> Object {
+    let object = Object::new();
+    for (name, value) in entries {
+        _ = Reflect::set(&object, &(*name).into(), &(*value).into());
+    }
+    object
 }
 
 /// A thrown value as text.

@@ -10,8 +10,9 @@ use web_sys::HtmlElement;
 
 use super::{Source, boot};
 use crate::browser::{Browser, Hooks};
-use crate::domain::format::json::{self, quote};
+use crate::domain::format::json::encode;
 use crate::ui::{Host, Ui};
+use serde::Serialize;
 
 #[wasm_bindgen]
 extern "C" {
@@ -102,14 +103,23 @@ fn apply(ui: Ui, shell: &Shell, attribute: &str) {
         "operator" => ui.name_operator(value),
         "read-only" => ui.console().set_read_only(value.is_some()),
         // What failed for want of a token need not wait out its back-off.
-        "getHeaders" if ui.session().coverage().fault.is_some() => ui.session().refresh(),
+        "getHeaders" if ui.coverage().fault.is_some() => ui.session().loader.refresh(),
         _ => {}
     }
 }
 
+/// An event's `detail`.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Detail<'a> {
+    Navigate { view: &'a str, replace: bool },
+    Count { pending: usize },
+    Error { message: &'a str },
+}
+
 impl Host for Shell {
     fn navigate(&self, view: &str, replace: bool) {
-        self.emit("dlq-navigate", &json::object([("view", quote(view)), ("replace", replace.to_string())]));
+        self.emit("dlq-navigate", &encode(&Detail::Navigate { view, replace }));
     }
 
     fn link_to(&self, view: &str) -> String {
@@ -117,16 +127,18 @@ impl Host for Shell {
     }
 
     fn report_count(&self, _title: &str, pending: usize) {
-        self.emit("dlq-count", &json::object([("pending", pending.to_string())]));
+        self.emit("dlq-count", &encode(&Detail::Count { pending }));
     }
 
     fn report_error(&self, message: &str) {
-        self.emit("dlq-error", &json::object([("message", quote(message))]));
+        self.emit("dlq-error", &encode(&Detail::Error { message }));
     }
 
-    fn report_audit(&self, entries: &dyn Fn() -> Vec<String>) {
-        for entry in entries() {
-            self.emit("dlq-audit", &entry);
-        }
+    fn wants_audit(&self) -> bool {
+        true
+    }
+
+    fn report_audit(&self, entry: &str) {
+        self.emit("dlq-audit", entry);
     }
 }

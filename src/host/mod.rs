@@ -89,26 +89,26 @@ async fn read_config(source: Source, browser: Rc<Browser>, warn: &dyn Fn(String)
         text.map_err(|fault| format!("{name} could not be loaded. {}", fault.for_the_record()))?
     };
     let platform: Rc<dyn Platform> = browser;
-    let parse = |kinds| Config::parse(&text, kinds, &|path| resolve_url(path, &base), &platform);
-    if let Ok(config) = parse(FIRST_TYPES) {
-        return Ok(config);
-    }
-    let mut kinds = download_kinds().await;
-    if kinds.is_err() {
-        warn("Part of it could not be downloaded. It keeps trying; if this lasts, reload the page.".into());
-    }
-    let kinds = loop {
-        if let Ok(kinds) = kinds {
-            break kinds;
+    let invalid = |problem| format!("{name} is not valid. {problem}");
+    let root = Config::read(&text).map_err(invalid)?;
+    let types = if Config::uses_only(&root, FIRST_TYPES) { FIRST_TYPES } else { all_types(&*platform, warn).await };
+    Config::build(&root, types, &|path| resolve_url(path, &base), &platform).map_err(invalid)
+}
+
+async fn all_types(platform: &dyn Platform, warn: &dyn Fn(String)) -> &'static [BackendType] {
+    let mut warning =
+        Some("Part of it could not be downloaded. It keeps trying; if this lasts, reload the page.".into());
+    loop {
+        if let Ok(types) = download_types().await {
+            return types;
         }
+        warning.take().into_iter().for_each(warn);
         platform.sleep(ui::BETWEEN_DOWNLOADS).await;
-        kinds = download_kinds().await;
-    };
-    parse(kinds).map_err(|problem| format!("{name} is not valid. {problem}"))
+    }
 }
 
 #[wasm_split(adapters, fallible)]
 #[allow(clippy::unnecessary_wraps, reason = "the attribute adds the error")]
-fn download_kinds() -> Result<&'static [BackendType], SplitLoaderError> {
+fn download_types() -> Result<&'static [BackendType], SplitLoaderError> {
     Ok(TYPES)
 }

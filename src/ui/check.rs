@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 use super::Ui;
 use super::details::facts;
-use super::widgets::{badge, close_overlay, modal};
+use super::widgets::{badge, cancel_button, modal};
 use crate::app::Check;
 use crate::backend::Exchange;
 use crate::domain::format::json::Json;
@@ -16,9 +16,9 @@ pub fn dialog(ui: Ui) -> AnyView {
     ui.spawn(async move { _ = check.try_set(Some(ui.session().check_connection().await)) });
     let content = view! {
         {move || check.get().map_or_else(|| view! { <p class="muted">"Checking…"</p> }.into_any(), |check| report(ui, check))}
-        <div class="actions"><button type="button" autofocus on:click=move |_| close_overlay(ui)>"Close"</button></div>
+        <div class="actions">{cancel_button(ui, "Close")}</div>
     };
-    modal(ui, format!("Connection to {}", ui.session().backend().name).into(), content.into_any())
+    modal(ui, format!("Connection to {}", ui.session().name()).into(), content.into_any())
 }
 
 fn report(ui: Ui, Check { exchanges, fault, first, misses }: Check) -> AnyView {

@@ -1,6 +1,6 @@
 //! What every view is given: the app, the location, and signals that say when either has changed.
 
-use std::ops::Deref;
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use leptos::html::Div;
@@ -8,15 +8,15 @@ use leptos::prelude::*;
 use web_sys::{Event, EventTarget};
 
 use super::effect;
+use super::runs::Steer;
 use super::tools::Tools;
-use crate::app::{Config, Console, Engagement, Platform, Session, Topic};
+use crate::app::{Catalog, Config, Console, Coverage, Engagement, ListCommand, Platform, Runs, Session, Topic};
 use crate::backend::Clock;
 use crate::browser::listener::Listener;
 use crate::browser::locale::{self, Precision};
-use crate::browser::{Browser, document, files, storage, window};
+use crate::browser::{Browser, document, files, storage};
 use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::inventory::{Facet, Slot};
-use crate::domain::list::Triage;
 use crate::domain::query::Query;
 use crate::domain::run::Plan;
 use crate::domain::text::Text;
@@ -33,13 +33,19 @@ pub trait Host {
 
     fn report_error(&self, _message: &str) {}
 
-    fn report_audit(&self, _entries: &dyn Fn() -> Vec<String>) {}
+    fn wants_audit(&self) -> bool {
+        false
+    }
+
+    /// `entry` is JSON.
+    fn report_audit(&self, _entry: &str) {}
 }
 
 #[derive(Clone)]
 pub enum Dialog {
     /// With whether "Re-extract from source" starts ticked.
     Confirm(Rc<Plan>, bool),
+    Steer(Text, Steer),
     Check,
     Keys,
 }
@@ -56,29 +62,18 @@ struct Parts {
     console: Rc<Console>,
     browser: Rc<Browser>,
     host: Rc<dyn Host>,
+    runs: OnceCell<Rc<Runs>>,
     listeners: Vec<Listener>,
 }
 
-/// One word, because nearly every closure holds a copy. The price is that each console leaves its hundred bytes of
-/// handles behind; all that they refer to is freed.
 #[derive(Clone, Copy)]
-pub struct Ui(&'static Handles);
-
-impl Deref for Ui {
-    type Target = Handles;
-
-    fn deref(&self) -> &Handles {
-        self.0
-    }
-}
-
-pub struct Handles {
+pub struct Ui {
     parts: StoredValue<Parts, LocalStorage>,
     /// `None` until the second download has arrived.
     pub tools: RwSignal<Option<&'static Tools>>,
     pub list: Trigger,
     pub connection: Trigger,
-    pub runs: Trigger,
+    run_news: Trigger,
     /// Moves once a second.
     pub now: RwSignal<Millis>,
     pub location: RwSignal<Location>,
@@ -95,7 +90,7 @@ pub struct Handles {
     pub opened: RwSignal<Option<Slot>>,
     pub is_scrolled: RwSignal<bool>,
     /// A click is on its way to becoming a run or a dialog.
-    pub is_planning: StoredValue<bool>,
+    pub is_planning: RwSignal<bool>,
     /// Asks the list to take the keyboard's focus.
     pub list_wants_focus: RwSignal<bool>,
     pub root: NodeRef<Div>,
@@ -103,22 +98,28 @@ pub struct Handles {
 
 impl Ui {
     pub fn new(config: Config, browser: Rc<Browser>, host: Rc<dyn Host>) -> Self {
-        let [list, connection, runs] = [(); 3].map(|()| Trigger::new());
+        let [list, connection, run_news] = [(); 3].map(|()| Trigger::new());
         let notify = move |topic| match topic {
             Topic::List => list.notify(),
             Topic::Connection => connection.notify(),
-            Topic::Runs => runs.notify(),
+            Topic::Runs => run_news.notify(),
         };
         let (given_operator, preferences) = (config.operator.clone(), storage::load().unwrap_or_default());
         browser.set_utc(preferences.is_utc);
         let console = Rc::new(Console::start(config, browser.clone(), Rc::new(notify)));
-        let ui = Self(Box::leak(Box::new(Handles {
+        let ui = Self {
             now: RwSignal::new(browser.now()),
-            parts: StoredValue::new_local(Parts { console, browser, host, listeners: Vec::new() }),
+            parts: StoredValue::new_local(Parts {
+                console,
+                browser,
+                host,
+                runs: OnceCell::new(),
+                listeners: Vec::new(),
+            }),
             tools: RwSignal::new(None),
             list,
             connection,
-            runs,
+            run_news,
             location: RwSignal::default(),
             backend: RwSignal::new(0),
             preferences: RwSignal::new(preferences),
@@ -128,10 +129,10 @@ impl Ui {
             latest_run: RwSignal::new(None),
             opened: RwSignal::new(None),
             is_scrolled: RwSignal::new(false),
-            is_planning: StoredValue::new(false),
+            is_planning: RwSignal::new(false),
             list_wants_focus: RwSignal::new(false),
             root: NodeRef::new(),
-        })));
+        };
         ui.keep_time();
         ui.keep_host_informed();
         ui.follow_the_tab();
@@ -150,10 +151,26 @@ impl Ui {
         self.console().sessions()[self.backend.get_untracked()].clone()
     }
 
-    /// Reads the triage, and runs again when it changes.
-    pub fn triage<T>(self, read: impl FnOnce(&Triage) -> T) -> T {
+    /// The view that asks is drawn again when the list changes. The same goes for the coverage and the runs.
+    pub fn catalog(self) -> Rc<Catalog> {
         self.list.track();
-        read(&self.session().triage())
+        self.session().catalog.clone()
+    }
+
+    pub fn coverage(self) -> Coverage {
+        self.connection.track();
+        self.session().loader.coverage()
+    }
+
+    /// Only for the tools, or the runs' code would be in the first download.
+    pub fn runs(self) -> Rc<Runs> {
+        self.run_news.track();
+        let parts = self.parts.read_value();
+        parts.runs.get_or_init(|| parts.console.open_runs(parts.browser.log())).clone()
+    }
+
+    pub fn change_list(self, command: ListCommand) {
+        self.session().catalog.apply(command);
     }
 
     pub fn query(self) -> Query {
@@ -201,8 +218,7 @@ impl Ui {
     /// The session is arranged at once, so a click never acts on the filter before the one on screen.
     fn show(self, location: Location) {
         let console = self.console();
-        let named =
-            console.sessions().iter().position(|session| Some(&session.backend().name) == location.backend.as_ref());
+        let named = console.sessions().iter().position(|session| Some(session.name()) == location.backend.as_deref());
         let position = named.unwrap_or(0);
         if position != self.backend.get_untracked() {
             self.backend.set(position);
@@ -250,6 +266,13 @@ impl Ui {
 
     pub fn operator(self) -> String {
         self.given_operator.get_untracked().unwrap_or_else(|| self.preferences.read_untracked().operator.clone())
+    }
+
+    /// Keeps a name that was typed, so that it is asked for only once.
+    pub fn remember_operator(self, name: &str) {
+        if self.given_operator.get_untracked().is_none() {
+            self.prefer(&|preferences| preferences.operator = name.trim().into());
+        }
     }
 
     pub fn time(self, moment: Millis, precision: Precision) -> String {
@@ -313,37 +336,27 @@ impl Ui {
     fn keep_host_informed(self) {
         let pending = Memo::new(move |_| self.pending());
         effect(move || pending.get().map(|pending| self.host().report_count(&self.console().config().title, pending)));
-        let fault = Memo::new(move |_| {
-            self.connection.track();
-            self.session().coverage().fault.map(|fault| fault.for_the_record())
-        });
+        let fault = Memo::new(move |_| self.coverage().fault.map(|fault| fault.for_the_record()));
         effect(move || fault.get().map(|fault| self.host().report_error(&fault)));
     }
 
     /// How many dead letters the backend has, loaded or not. `None` until it has said.
     pub fn pending(self) -> Option<usize> {
         self.connection.track();
-        let (coverage, loaded) = (self.session().coverage(), self.triage(|triage| triage.counts.pending));
-        if coverage.is_loaded && !coverage.is_capped && coverage.hidden == 0 {
-            return Some(loaded);
-        }
-        coverage.on_server.max((loaded > 0).then_some(loaded)).filter(|count| *count > 0 || coverage.is_loaded)
+        self.list.track();
+        self.session().pending()
     }
 
     fn follow_the_tab(self) {
         effect(move || {
             self.backend.track();
             self.session()
+                .catalog
                 .engage(Engagement { has_dialog: self.dialog.read().is_some(), is_scrolled: self.is_scrolled.get() });
         });
         self.listen(&document(), "visibilitychange", move |_| {
-            if !document().hidden() && !self.session().coverage().is_paused {
-                self.session().refresh();
-            }
-        });
-        self.listen(&window(), "beforeunload", move |event| {
-            if self.console().journal().is_sending_any() {
-                event.prevent_default();
+            if !document().hidden() && !self.coverage().is_paused {
+                self.session().loader.refresh();
             }
         });
     }

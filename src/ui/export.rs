@@ -8,10 +8,11 @@ use crate::app::Download;
 use crate::browser::locale::counted;
 use crate::domain::format::time::to_iso;
 use crate::domain::inventory::Slot;
+use crate::domain::list::Counts;
 
 pub fn menu(ui: Ui) -> AnyView {
     let content = move || {
-        let (selected, matching) = ui.triage(|triage| (triage.selection.count(), triage.counts.matching));
+        let Counts { selected, matching, .. } = ui.catalog().counts();
         let subject = if selected > 0 {
             counted(selected, "selected letter", "selected letters")
         } else {
@@ -19,13 +20,14 @@ pub fn menu(ui: Ui) -> AnyView {
         };
         let chosen = move || {
             close_overlay(ui);
-            let session = ui.session();
-            let triage = session.triage();
-            if triage.selection.count() > 0 { triage.selected() } else { triage.matching() }
+            let catalog = ui.catalog();
+            if catalog.counts().selected > 0 { catalog.selected() } else { catalog.matching() }
         };
         let csv = move || {
             let slots = chosen();
-            ui.spawn(async move { save(ui, "csv", &ui.session().export_csv(&slots).await) });
+            ui.spawn(async move {
+                save(ui, "csv", &ui.session().payloads.export_csv(&slots, &ui.console().config().mask).await)
+            });
         };
         view! {
             <p class="muted">{subject}</p>
@@ -40,7 +42,7 @@ pub fn menu(ui: Ui) -> AnyView {
 
 pub fn json_lines(ui: Ui, slots: Vec<Slot>) {
     ui.spawn(async move {
-        match ui.session().export_json_lines(&slots).await {
+        match ui.session().payloads.export_json_lines(&slots).await {
             Ok(download) => download.iter().for_each(|download| save(ui, "unmasked.jsonl", download)),
             Err(fault) => ui.complain(format!("Nothing was downloaded. {}", fault.for_the_record())),
         }

@@ -6,6 +6,7 @@ use leptos::prelude::*;
 use super::Ui;
 use super::context::Dialog;
 use super::widgets::{badge, button, icon_button, select};
+use crate::app::ListCommand;
 use crate::browser::locale;
 use crate::domain::text::Choice;
 use crate::domain::view::{Location, Tab};
@@ -15,10 +16,10 @@ pub fn header(ui: Ui) -> AnyView {
         ui.pending().map(|count| badge(if count > 0 { "danger total" } else { "neutral total" }, locale::number(count)))
     };
     let new_letters = move || {
-        let held = ui.triage(|triage| triage.counts.held);
+        let held = ui.catalog().counts().held;
         (held > 0).then(|| {
             button("pill accent", format!("{} new · Show", locale::number(held)), move || {
-                ui.session().show_new_letters()
+                ui.change_list(ListCommand::ShowNewLetters)
             })
         })
     };
@@ -49,8 +50,7 @@ pub fn header(ui: Ui) -> AnyView {
 fn picker(ui: Ui) -> AnyView {
     ui.backend.track();
     let (console, session) = (ui.console(), ui.session());
-    let options =
-        console.sessions().iter().map(|session| (session.backend().name.clone(), session.backend().name.clone()));
+    let options = console.sessions().iter().map(|session| (session.name().to_owned(), session.name().to_owned()));
     // One backend's filter and open letter mean nothing on another.
     let choose = move |name| {
         ui.go(|location| *location = Location { backend: Some(name), tab: location.tab, ..Location::default() })
@@ -58,10 +58,9 @@ fn picker(ui: Ui) -> AnyView {
     let demo = session.profile().is_demo.then(|| badge("warning", "Demo"));
     let read_only = move || {
         ui.list.track();
-        ui.console().is_read_only().then(|| badge("neutral", "Read-only"))
+        ui.console().allows_writes().is_err().then(|| badge("neutral", "Read-only"))
     };
-    view! { {select("Backend", options.collect(), &session.backend().name, Box::new(choose))} {demo} {read_only} }
-        .into_any()
+    view! { {select("Backend", options.collect(), session.name(), Box::new(choose))} {demo} {read_only} }.into_any()
 }
 
 fn tabs(ui: Ui) -> AnyView {
@@ -87,8 +86,7 @@ fn tabs(ui: Ui) -> AnyView {
 }
 
 fn live_badge(ui: Ui) -> AnyView {
-    ui.connection.track();
-    let coverage = ui.session().coverage();
+    let coverage = ui.coverage();
     let (class, label, name) = match (coverage.is_paused, coverage.fault) {
         (true, _) => ("pill live neutral", "Paused", "Paused: resume live refresh"),
         (false, Some(_)) => ("pill live danger", "Offline", "Offline: pause live refresh"),
@@ -99,6 +97,6 @@ fn live_badge(ui: Ui) -> AnyView {
         ),
         (false, None) => ("pill live success", "Live", "Live: pause refresh"),
     };
-    let toggle = move |_| ui.session().set_paused(!coverage.is_paused);
+    let toggle = move |_| ui.session().loader.set_paused(!coverage.is_paused);
     view! { <button type="button" class=class aria-label=name title=name on:click=toggle>{label}</button> }.into_any()
 }

@@ -6,7 +6,8 @@ use web_sys::{Element, EventTarget, HtmlElement, KeyboardEvent};
 
 use super::Ui;
 use super::context::Dialog;
-use super::widgets::{close_overlay, modal};
+use super::widgets::{cancel_button, modal};
+use crate::app::ListCommand;
 
 const SHORTCUTS: [(&str, &str); 11] = [
     ("/", "Search"),
@@ -55,9 +56,7 @@ impl Ui {
             "j" | "k" => self.list_wants_focus.set(true),
             "Escape" if has_menu => return false,
             "Escape" if self.location.read_untracked().letter.is_some() => super::details::close(self),
-            "Escape" if self.session().triage().selection.count() > 0 => {
-                self.session().adjust(|triage| triage.selection.clear())
-            }
+            "Escape" if self.catalog().counts().selected > 0 => self.change_list(ListCommand::ClearSelection),
             _ => return false,
         }
         true
@@ -84,7 +83,7 @@ pub fn dialog(ui: Ui) -> AnyView {
     let content = view! {
         <dl class="facts">{Vec::from(rows)}</dl>
         <p class="muted">"No single key replays or discards. Tab reaches a row's buttons, and the selection's."</p>
-        <div class="actions"><button type="button" autofocus on:click=move |_| close_overlay(ui)>"Close"</button></div>
+        <div class="actions">{cancel_button(ui, "Close")}</div>
     };
     modal(ui, "Keyboard shortcuts".into(), content.into_any())
 }

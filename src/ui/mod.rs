@@ -1,4 +1,4 @@
-//! The views. They show the app's state and send it intents; they decide nothing, and name no backend.
+//! The views. They show the app's state and send it commands; they decide nothing, and name no backend.
 //!
 //! Views are plain functions of a [`Ui`] that return `AnyView`, which keeps the download and the build small.
 

@@ -4,31 +4,30 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 
-use super::Ui;
-use super::acting::{self, Chosen};
 use super::widgets::{button, checkbox, icon_button};
+use super::{Ui, acting};
+use crate::app::{Chosen, ListCommand};
 use crate::browser::locale::number;
-use crate::domain::list::Triage;
 
 pub fn toolbar(ui: Ui) -> AnyView {
-    let has_selection = Memo::new(move |_| ui.triage(|triage| triage.selection.count() > 0));
+    let has_selection = Memo::new(move |_| ui.catalog().counts().selected > 0);
     (move || has_selection.get().then(|| untrack(|| controls(ui)))).into_any()
 }
 
 fn controls(ui: Ui) -> AnyView {
     let reextract = RwSignal::new(false);
-    let count = move || ui.triage(|triage| triage.selection.count());
+    let count = move || ui.catalog().counts().selected;
     let select_all = move || {
-        let all = ui.triage(|triage| triage.counts.matching_pending);
-        let select = move || ui.session().adjust(|triage| triage.select(&triage.matching(), true, false));
+        let all = ui.catalog().counts().matching_pending;
+        let select = move || ui.change_list(ListCommand::SelectMatching(true));
         (count() < all).then(|| button("link", format!("Select all {} matching", number(all)), select))
     };
     let merge = move || {
-        let causes = ui.triage(Triage::selected_causes);
+        let causes = ui.catalog().selected_causes();
         let merge = {
             let causes = causes.clone();
             move || {
-                ui.session().adjust(|triage| triage.selection.clear());
+                ui.change_list(ListCommand::ClearSelection);
                 ui.go(|location| location.arrangement.regrouping.merge(&causes));
             }
         };
@@ -36,28 +35,24 @@ fn controls(ui: Ui) -> AnyView {
     };
     let actions = move || {
         ui.connection.track();
-        let choose: Rc<dyn Fn() -> Chosen> = Rc::new(move || {
-            let session = ui.session();
-            let triage = session.triage();
-            Chosen {
-                slots: triage.selected(),
-                how: "selected".into(),
-                is_hand_picked: triage.selection.is_hand_picked(),
-                reextract: reextract.get_untracked(),
-                warning: None,
-            }
+        let choose: Rc<dyn Fn() -> Chosen> = Rc::new(move || Chosen {
+            slots: ui.catalog().selected(),
+            how: "selected".into(),
+            is_hand_picked: ui.catalog().is_selection_hand_picked(),
+            reextract: reextract.get_untracked(),
+            warning: None,
         });
         let label = |action: &str| format!("{action} selected ({})", number(count()));
         acting::buttons(
             ui,
             ["primary", "danger"],
             &label,
-            &|action| ui.session().allows_for_any(action, &mut ui.session().triage().selection.iter()),
+            &|action| ui.session().allows_for_any(action, &ui.catalog().selected()),
             &choose,
         )
     };
     let clear = move || {
-        ui.session().adjust(|triage| triage.selection.clear());
+        ui.change_list(ListCommand::ClearSelection);
         ui.list_wants_focus.set(true);
     };
     view! {

@@ -8,10 +8,13 @@ use std::ops::Range;
 use leptos::prelude::*;
 use wasm_split_helpers::{SplitLoaderError, wasm_split};
 
-use super::acting::{self, Chosen};
 use super::context::Dialog;
 use super::grid::{self, Grid};
-use super::{Ui, banners, check, confirm, details, effect, export, filters, keys, runs, selection, triage, widgets};
+use super::{
+    Ui, acting, banners, check, confirm, details, effect, export, filters, keys, runs, selection, triage, widgets,
+};
+use crate::app::Chosen;
+use crate::browser::window;
 use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::inventory::Facet;
 use crate::domain::letter::{Action, Letter};
@@ -35,7 +38,7 @@ pub struct Tools {
     pub read_paste: fn(&str) -> Paste,
     pub filter_to_bars: fn(Ui, &Histogram, Range<usize>),
     pub overlays: View,
-    pub journal_banners: View,
+    pub run_banners: View,
     pub runs_page: View,
     pub audit_page: View,
     pub details: View,
@@ -59,7 +62,7 @@ const TOOLS: Tools = Tools {
     read_paste,
     filter_to_bars: filters::filter_to_bars,
     overlays,
-    journal_banners: banners::about_the_journal,
+    run_banners: runs::banners,
     runs_page: runs::page,
     audit_page: runs::audit_page,
     details: details::panel,
@@ -135,17 +138,21 @@ pub fn fetch(ui: Ui) -> AnyView {
 }
 
 fn are_wanted(ui: Ui) -> bool {
-    ui.connection.track();
-    let (coverage, location) = (ui.session().coverage(), ui.location.read());
+    let (coverage, location) = (ui.coverage(), ui.location.read());
     location.tab != Tab::Triage
         || location.letter.is_some()
         || coverage.is_loaded
         || coverage.fault.is_some()
-        || ui.triage(|triage| triage.counts.covered > 0)
+        || ui.catalog().counts().covered > 0
 }
 
 fn start(ui: Ui) {
-    ui.console().open_journal();
+    let runs = ui.runs();
+    ui.listen(&window(), "beforeunload", move |event| {
+        if runs.is_sending_here() {
+            event.prevent_default();
+        }
+    });
     runs::report_to_host(ui);
 }
 
@@ -154,6 +161,7 @@ fn overlays(ui: Ui) -> AnyView {
         let dialog = ui.dialog.get()?;
         Some(untrack(|| match dialog {
             Dialog::Confirm(plan, reextract) => confirm::dialog(ui, &plan, reextract),
+            Dialog::Steer(run, steer) => runs::steering_dialog(ui, run, steer),
             Dialog::Check => check::dialog(ui),
             Dialog::Keys => keys::dialog(ui),
         }))

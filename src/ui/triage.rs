@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 
-use super::acting::{self, Chosen};
 use super::widgets::{button, menu, select};
-use super::{Ui, filters, grid};
+use super::{Ui, acting, filters, grid};
+use crate::app::{Chosen, ListCommand};
 use crate::browser::locale::{counted, number};
-use crate::domain::list::Grouping;
+use crate::domain::list::{Counts, Grouping};
 use crate::domain::text::Choice as _;
 
 pub fn page(ui: Ui) -> AnyView {
@@ -35,9 +35,8 @@ fn is_filtered(ui: Ui) -> bool {
 fn summary(ui: Ui) -> AnyView {
     let status = Memo::new(move |_| count_line(ui));
     let causes = move || {
-        ui.triage(|triage| {
-            (triage.counts.causes > 0).then(|| format!("· {}", counted(triage.counts.causes, "cause", "causes")))
-        })
+        let count = ui.catalog().counts().causes;
+        (count > 0).then(|| format!("· {}", counted(count, "cause", "causes")))
     };
     let grouping = move || {
         let options = Grouping::ALL.iter().map(|(_, name, label)| ((*name).into(), format!("Group by {label}")));
@@ -47,19 +46,19 @@ fn summary(ui: Ui) -> AnyView {
         select("Group by", options.collect(), ui.location.read().arrangement.grouping.name(), Box::new(choose))
     };
     let expander = move || {
-        let is_any_open = ui.triage(|triage| (!triage.rows.is_flat()).then(|| triage.rows.is_any_open()))?;
-        let toggle = move || ui.session().adjust(|triage| triage.rows.set_all_open(!is_any_open));
+        let is_any_open = ui.catalog().with_rows(|rows| (!rows.is_flat()).then(|| rows.is_any_open()))?;
+        let toggle = move || ui.change_list(ListCommand::OpenAll(!is_any_open));
         Some(button("quiet", if is_any_open { "Collapse all" } else { "Expand all" }, toggle))
     };
     let actions = move || {
         ui.connection.track();
         let (suffix, how) = if is_filtered(ui) { (" all filtered", "all filtered") } else { (" all", "all") };
-        let has_letters = ui.triage(|triage| triage.counts.matching_pending > 0);
+        let has_letters = ui.catalog().counts().matching_pending > 0;
         let allows = |action| {
             ui.session().allows(action).and(if has_letters { Ok(()) } else { Err("No pending letter is listed.") })
         };
         let choose: Rc<dyn Fn() -> Chosen> =
-            Rc::new(move || Chosen { slots: ui.session().triage().matching(), how: how.into(), ..Chosen::default() });
+            Rc::new(move || Chosen { slots: ui.catalog().matching(), how: how.into(), ..Chosen::default() });
         acting::buttons(ui, ["", "danger"], &|action| format!("{action}{suffix}"), &allows, &choose)
     };
     view! {
@@ -84,8 +83,7 @@ fn summary(ui: Ui) -> AnyView {
 }
 
 fn count_line(ui: Ui) -> String {
-    ui.connection.track();
-    let (counts, coverage) = (ui.triage(|triage| triage.counts), ui.session().coverage());
+    let (counts, coverage) = (ui.catalog().counts(), ui.coverage());
     let all = counted(counts.covered, "dead letter", "dead letters");
     let listed = if is_filtered(ui) { format!("{} of {all}", number(counts.matching)) } else { all };
     match (coverage.is_loaded, coverage.fault) {
@@ -110,17 +108,17 @@ pub fn unread_note(ui: Ui) -> AnyView {
 
 fn reading_or_unread(ui: Ui) -> Option<AnyView> {
     ui.connection.track();
-    let (text, action) = if let Some(job) = ui.session().job() {
+    let (text, action) = if let Some(job) = ui.session().payloads.job() {
         (
             format!("{}: {} of {}", job.title, number(job.done), number(job.total)),
-            button("small", "Cancel", move || ui.session().cancel_job()),
+            button("small", "Cancel", move || ui.session().payloads.cancel_job()),
         )
     } else {
-        let (unread, all) = ui.triage(|triage| {
-            (!triage.undecided.is_empty()).then_some((triage.undecided.len(), triage.counts.covered))
-        })?;
+        let Counts { undecided: unread @ 1.., covered: all, .. } = ui.catalog().counts() else { return None };
         let scan = move || {
-            ui.spawn(async move { _ = ui.session().scan().await.map_err(|fault| ui.complain(fault.for_the_record())) })
+            ui.spawn(async move {
+                _ = ui.session().payloads.scan().await.map_err(|fault| ui.complain(fault.for_the_record()))
+            })
         };
         let text = format!(
             "The search has covered {} of {} letters. The other {} are unread, and are neither listed nor acted on.",
@@ -134,13 +132,12 @@ fn reading_or_unread(ui: Ui) -> Option<AnyView> {
 }
 
 fn empty_state(ui: Ui) -> Option<AnyView> {
-    ui.connection.track();
-    let counts = ui.triage(|triage| (triage.counts.matching == 0).then_some(triage.counts))?;
-    let coverage = ui.session().coverage();
+    let counts = Some(ui.catalog().counts()).filter(|counts| counts.matching == 0)?;
+    let coverage = ui.coverage();
     let is_known_empty = counts.pending == 0 && coverage.fault.is_none() && coverage.hidden == 0 && !coverage.is_capped;
     let (title, text) = if !coverage.is_loaded && coverage.fault.is_none() {
         ("Loading dead letters…", "")
-    } else if ui.triage(|triage| !triage.undecided.is_empty()) {
+    } else if counts.undecided > 0 {
         ("No matches so far", "Some letters have not been read.")
     } else if is_filtered(ui) && (counts.pending > 0 || coverage.fault.is_none()) {
         ("No matches", "No dead letter meets all of the filters.")

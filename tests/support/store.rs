@@ -28,6 +28,7 @@ pub struct Message {
     pub error: String,
     pub payload: Value,
     pub state: State,
+    pub attempts: u32,
     /// Sent as this, instead of as a letter.
     pub garbled: Option<Value>,
 }
@@ -49,6 +50,26 @@ impl Store {
         store
     }
 
+    /// Serves it as bull-board, with a worker that takes each replay at once. `error_of` gets how many it has had
+    /// before. Returns the ids that the worker has had.
+    pub fn with_worker(
+        self: &Rc<Self>,
+        world: &World,
+        error_of: impl Fn(usize) -> Option<&'static str> + 'static,
+    ) -> Rc<RefCell<Vec<String>>> {
+        let (store, deliveries) = (self.clone(), Rc::new(RefCell::new(Vec::new())));
+        let had = deliveries.clone();
+        world.serve(move |request| {
+            let answer = (shapes::bull_board::SHAPE.serve)(&store, request);
+            store.work(&mut |message| {
+                had.borrow_mut().push(message.id.clone());
+                error_of(had.borrow().len() - 1).map(String::from)
+            });
+            answer
+        });
+        deliveries
+    }
+
     /// Adds a dead letter, later than all others. One with its id is replaced.
     pub fn fail(&self, queue: &str, id: &str, error: &str) {
         let failed_at = next_time();
@@ -65,6 +86,7 @@ impl Store {
             error,
             payload,
             state: State::Dead,
+            attempts: 1,
             garbled: None,
         };
         self.messages.borrow_mut().push(message);
@@ -96,7 +118,8 @@ impl Store {
     pub fn work(&self, error_of: &mut dyn FnMut(&Message) -> Option<String>) {
         let waiting: Vec<_> =
             self.messages.borrow().iter().filter(|message| message.state == State::Waiting).cloned().collect();
-        for message in waiting {
+        for mut message in waiting {
+            message.attempts += 1;
             let worked = match error_of(&message) {
                 Some(error) => Message { error, failed_at: next_time(), state: State::Dead, ..message },
                 None => Message { state: State::Done, ..message },

@@ -6,19 +6,25 @@
 mod flows;
 mod job;
 mod queues;
+mod retention;
 mod routes;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use self::flows::Families;
 use self::queues::QueueFacts;
 use self::routes::{Routes, job_path};
+use super::BackendType;
+use super::adapter::{
+    Backend, Background, LetterState, Page, Position, Reply, SentLetter, Sighting, WriteRequest, WriteResult,
+};
 use super::api::Api;
 use super::fault::{Fault, FaultKind};
 use super::transport::Clock;
-use super::{Backend, BackendType, Background, LetterState, Page, Position, Reply, WriteRequest, WriteResult};
 use crate::domain::format::json::Json;
 use crate::domain::letter::{Action, BackendProfile, Identity, Letter, Queue, SideEffect};
 use crate::domain::text::Text;
@@ -34,6 +40,7 @@ pub const TYPE: BackendType = BackendType {
             routes: Routes::default(),
             queues: RefCell::default(),
             families: Families::default(),
+            oldest: RefCell::default(),
         }))
     },
 };
@@ -45,6 +52,29 @@ struct BullBoard {
     /// As of the last read of the counts.
     queues: RefCell<Vec<QueueFacts>>,
     families: Families,
+    oldest: RefCell<FxHashMap<Text, retention::Oldest>>,
+}
+
+impl BullBoard {
+    /// Also returns how many attempts the job has had, and how many it is given.
+    async fn read_one(&self, identity: &Identity) -> Result<(LetterState, Option<(u32, u32)>), Fault> {
+        let Some(body) = self.find(&job_path(&identity.queue, &identity.id)?).await? else {
+            return Ok((LetterState::Gone, None));
+        };
+        let (job, state) = job::with_state(body.json()?)?;
+        let fetched = self.read_job(&identity.queue, 0, job);
+        let is_same_job = fetched.letter.identity.created_at == identity.created_at;
+        let allowed = job.pointer("/opts/attempts").and_then(Json::count).unwrap_or(1) as u32;
+        let attempts = fetched.letter.retries.filter(|_| is_same_job).map(|made| (made, allowed));
+        let state = match &*state {
+            "failed" => LetterState::Dead(Box::new(fetched)),
+            _ if !is_same_job => LetterState::Gone,
+            "completed" => LetterState::Succeeded,
+            "unknown" | "stuck" => LetterState::Gone,
+            _ => LetterState::Waiting,
+        };
+        Ok((state, attempts))
+    }
 }
 
 impl Backend for BullBoard {
@@ -86,24 +116,29 @@ impl Backend for BullBoard {
     }
 
     fn fetch<'a>(&'a self, identity: &'a Identity) -> Reply<'a, LetterState> {
+        Box::pin(async move { Ok(self.read_one(identity).await?.0) })
+    }
+
+    /// A replay is one more attempt, unless the job has some of its own left.
+    fn poll_outcome<'a>(&'a self, sent: &'a SentLetter) -> Reply<'a, Sighting> {
         Box::pin(async move {
-            let Some(body) = self.find(&job_path(&identity.queue, &identity.id)?).await? else {
-                return Ok(LetterState::Gone);
-            };
-            let (job, state) = job::with_state(body.json()?)?;
-            let fetched = self.read_job(&identity.queue, 0, job);
-            Ok(match &*state {
-                "failed" => LetterState::Dead(Box::new(fetched)),
-                _ if fetched.letter.identity.created_at != identity.created_at => LetterState::Gone,
-                "completed" => LetterState::Succeeded,
-                "unknown" | "stuck" => LetterState::Gone,
-                _ => LetterState::Waiting,
-            })
+            let (state, attempts) = self.read_one(&sent.target.identity).await?;
+            let is_too_many =
+                |((made, allowed), before): ((u32, u32), u32)| made > allowed.max(before.saturating_add(1));
+            Ok(Sighting { state, is_repeated: attempts.zip(sent.target.retries).is_some_and(is_too_many) })
         })
     }
 
     fn recheck<'a>(&'a self, action: Action, identity: &'a Identity) -> Reply<'a, LetterState> {
-        Box::pin(self.fetch_with_family(action, identity))
+        Box::pin(async move {
+            let mut state = self.fetch_with_family(action, identity).await?;
+            if let (Action::Replay, LetterState::Dead(fetched)) = (action, &mut state)
+                && let Some(effect) = self.trimming(&fetched.letter).await?
+            {
+                fetched.letter.side_effects = [&*fetched.letter.side_effects, &[effect]].concat().into();
+            }
+            Ok(state)
+        })
     }
 
     fn side_effects<'a>(&'a self, action: Action, letters: &'a [Arc<Letter>]) -> Reply<'a, Vec<Vec<SideEffect>>> {
@@ -122,10 +157,10 @@ impl Backend for BullBoard {
 
     fn write<'a>(&'a self, request: &'a WriteRequest) -> Reply<'a, WriteResult> {
         Box::pin(async move {
-            let path = job_path(&request.identity.queue, &request.identity.id)?;
-            match request.action {
-                Action::Replay => self.retry(&path).await?,
-                Action::Discard => self.put(&format!("{path}/clean")).await?,
+            let path = job_path(&request.permit.identity().queue, &request.permit.identity().id)?;
+            match request.permit.action() {
+                Action::Replay => self.retry(request, &path).await?,
+                Action::Discard => self.put(request, &format!("{path}/clean")).await?,
                 Action::Purge => return Err(Fault::new(FaultKind::Refused(405), "")),
             }
             Ok(WriteResult::default())

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use futures_util::future::join;
 
 use super::BullBoard;
-use crate::backend::Position;
+use crate::backend::adapter::{Position, WriteRequest};
 use crate::backend::api::{Success, encode, unaddressable};
 use crate::backend::fault::{Fault, FaultKind};
 use crate::backend::transport::Method;
@@ -95,17 +95,19 @@ impl BullBoard {
     }
 
     /// A board without the route does nothing, and the next try takes the other one.
-    pub(super) async fn retry(&self, job_path: &str) -> Result<(), Fault> {
+    pub(super) async fn retry(&self, request: &WriteRequest, job_path: &str) -> Result<(), Fault> {
         let by_state = self.routes.retries_by_state.get();
-        let outcome = self.put(&format!("{job_path}/retry{}", if by_state { "/failed" } else { "" })).await;
+        let outcome = self.put(request, &format!("{job_path}/retry{}", if by_state { "/failed" } else { "" })).await;
         if outcome.as_ref().is_err_and(|fault| fault.kind == FaultKind::WrongPath) {
             self.routes.retries_by_state.set(!by_state);
         }
         outcome
     }
 
-    pub(super) async fn put(&self, path: &str) -> Result<(), Fault> {
-        self.api.send(Method::Put, path, None).await.and_then(checked).map(drop).map_err(|fault| match fault.kind {
+    pub(super) async fn put(&self, request: &WriteRequest, path: &str) -> Result<(), Fault> {
+        self.api.write(request, Method::Put, path, None).await.and_then(checked).map(drop).map_err(|fault| match fault
+            .kind
+        {
             // The state check of `retry/failed` throws, which the board reports as a 500.
             FaultKind::Failed(500) if says_any(&fault, &["is not in the failed state", "has not failed"]) => {
                 Fault { kind: FaultKind::Refused(409), ..fault }

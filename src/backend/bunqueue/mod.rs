@@ -13,10 +13,11 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use self::retry::Retry;
+use super::adapter::{Backend, LetterState, Page, Position, Reply, WriteRequest, WriteResult};
 use super::api::{Api, Success, encode, unaddressable};
 use super::fault::{Fault, FaultKind};
 use super::transport::Clock;
-use super::{Backend, BackendType, LetterState, Page, Position, Reply, WriteRequest, WriteResult, field};
+use super::{BackendType, field};
 use crate::domain::format::json::Json;
 use crate::domain::format::time::{self, Millis};
 use crate::domain::letter::{Action, BackendProfile, Capability, FetchedLetter, Identity, Queue};
@@ -28,7 +29,7 @@ pub const TYPE: BackendType = BackendType {
     keys: &["replay"],
     build: |section, deps| {
         Ok(Rc::new(Bunqueue {
-            replay: section.choice("replay", &["generated-ids"])?.map(drop).ok_or(NO_REPLAY),
+            replay: section.choice("replay", &[("generated-ids", ())])?.ok_or(NO_REPLAY),
             api: deps.api,
             clock: deps.clock,
             runs: RefCell::default(),
@@ -78,7 +79,7 @@ impl Backend for Bunqueue {
     fn fetch<'a>(&'a self, identity: &'a Identity) -> Reply<'a, LetterState> {
         Box::pin(async move {
             let Some(path) = job_path(&identity.id) else { return self.search(&identity.queue, &identity.id).await };
-            let Some(body) = self.api.find(&path).await? else { return Ok(LetterState::Gone) };
+            let Some(body) = self.api.find(&path, "Job not found").await? else { return Ok(LetterState::Gone) };
             let reply = body.json()?;
             let job = reply.get("job").unwrap_or(Json::NULL);
             let [state, queue, created_at, run_at] = job.pick(["state", "queue", "createdAt", "runAt"]);
@@ -101,9 +102,9 @@ impl Backend for Bunqueue {
 
     fn write<'a>(&'a self, request: &'a WriteRequest) -> Reply<'a, WriteResult> {
         Box::pin(async move {
-            let allowed = if request.action == Action::Replay { self.replay } else { Err(NO_DISCARD) };
-            let retry = allowed.and_then(|()| Retry::of(&request.identity));
-            retry.map_err(|reason| Fault::new(FaultKind::Refused(400), reason))?.send(&self.api).await?;
+            let allowed = if request.permit.action() == Action::Replay { self.replay } else { Err(NO_DISCARD) };
+            let retry = allowed.and_then(|()| Retry::of(request.permit.identity()));
+            retry.map_err(|reason| Fault::new(FaultKind::Refused(400), reason))?.send(&self.api, request).await?;
             Ok(WriteResult::default())
         })
     }

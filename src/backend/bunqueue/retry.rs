@@ -1,15 +1,24 @@
 //! The only write. A retry whose `jobId` is missing or empty retries the whole queue, and answers 200.
 
+use serde::Serialize;
+
+use crate::backend::adapter::WriteRequest;
 use crate::backend::api::{Api, encode, unaddressable};
 use crate::backend::fault::{Fault, FaultKind};
 use crate::backend::transport::Method;
-use crate::domain::format::json::Json;
+use crate::domain::format::json::{self, Json};
 use crate::domain::letter::Identity;
 
 /// The retry of one job. Its fields are private, so there is none without an id in the form that the server generates.
 pub struct Retry<'a> {
     queue: &'a str,
     id: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct RetryBody<'a> {
+    job_id: &'a str,
 }
 
 impl<'a> Retry<'a> {
@@ -25,10 +34,10 @@ impl<'a> Retry<'a> {
         unaddressable(&[queue]).map_or(Ok(Self { queue, id }), |restriction| Err(restriction.reason()))
     }
 
-    pub async fn send(self, api: &Api) -> Result<(), Fault> {
+    pub async fn send(self, api: &Api, request: &WriteRequest) -> Result<(), Fault> {
         let (path, body) =
-            (format!("/queues/{}/dlq/retry", encode(self.queue)), format!(r#"{{"jobId":"{}"}}"#, self.id));
-        let body = api.send(Method::Post, &path, Some(body)).await?;
+            (format!("/queues/{}/dlq/retry", encode(self.queue)), json::encode(&RetryBody { job_id: self.id }));
+        let body = api.write(request, Method::Post, &path, Some(body)).await?;
         let reply = body.json()?;
         match reply.get("count").and_then(Json::count).ok_or_else(|| Fault::lacking("a \"count\"", reply))? {
             1 => Ok(()),

@@ -7,9 +7,10 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use self::pipeline::{Failure, Healing, QUEUES};
+use super::BackendType;
+use super::adapter::{Backend, LetterState, Page, Position, Reply, WriteRequest, WriteResult};
 use super::fault::{Fault, FaultKind};
 use super::transport::Clock;
-use super::{Backend, BackendType, LetterState, Page, Position, Reply, WriteRequest, WriteResult};
 use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::letter::{Action, BackendProfile, Identity, Queue};
 use crate::domain::text::Text;
@@ -155,11 +156,11 @@ impl Backend for Demo {
     fn write<'a>(&'a self, request: &'a WriteRequest) -> Reply<'a, WriteResult> {
         Box::pin(async move {
             let mut world = self.world().await;
-            let Some((number, mut failure, OrderState::Dead)) = world.find(&request.identity.id) else {
+            let Some((number, mut failure, OrderState::Dead)) = world.find(&request.permit.identity().id) else {
                 return Err(Fault::new(FaultKind::Refused(409), "It is not a dead letter."));
             };
             world.dead[failure.queue()].retain(|dead| *dead != number);
-            if request.action != Action::Replay {
+            if request.permit.action() != Action::Replay {
                 world.orders[number].1 = OrderState::Discarded;
                 return Ok(WriteResult::default());
             }

@@ -7,9 +7,9 @@ use rustc_hash::FxHashSet;
 
 use super::streams::Stream;
 use super::{Protean, entry};
+use crate::backend::adapter::{Page, Position};
 use crate::backend::api::encode;
 use crate::backend::fault::Fault;
-use crate::backend::{Page, Position};
 use crate::domain::format::json::Json;
 use crate::domain::format::time::{MINUTE, Millis};
 use crate::domain::letter::{Capability, FetchedLetter};

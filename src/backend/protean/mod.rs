@@ -15,10 +15,11 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::BackendType;
+use super::adapter::{Backend, LetterState, Page, Position, Reply, SentLetter, Sighting, WriteRequest, WriteResult};
 use super::api::{Api, encode};
 use super::fault::{Fault, FaultKind};
 use super::transport::{Clock, Method};
-use super::{Backend, BackendType, LetterState, Page, Position, Reply, Sent, WriteRequest, WriteResult};
 use crate::domain::format::json::Json;
 use crate::domain::letter::{Action, BackendProfile, FailureShows, FetchedLetter, Identity, Letter, Queue};
 use crate::domain::text::Text;
@@ -58,7 +59,7 @@ impl Backend for Protean {
             largest_page: listing::PAGE,
             lists_without_errors: true,
             failure_shows: FailureShows::InList,
-            replay_is_broadcast: true,
+
             is_fragile: true,
             missing_error: "Protean keeps errors only in its traces, and none was found for this letter. Traces expire, \
                             broker subscribers leave none, and a letter whose id is also in another stream cannot be read.",
@@ -91,6 +92,10 @@ impl Backend for Protean {
     }
 
     fn fetch<'a>(&'a self, identity: &'a Identity) -> Reply<'a, LetterState> {
+        Box::pin(async move { Ok(self.read(&identity.id).await?.map_or(LetterState::Gone, LetterState::Dead)) })
+    }
+
+    fn recheck<'a>(&'a self, _: Action, identity: &'a Identity) -> Reply<'a, LetterState> {
         Box::pin(async move {
             let since = self.newest_trace().await;
             let Some(fetched) = self.read(&identity.id).await? else { return Ok(LetterState::Gone) };
@@ -113,16 +118,16 @@ impl Backend for Protean {
         })
     }
 
-    fn poll_outcome<'a>(&'a self, sent: &'a Sent) -> Reply<'a, LetterState> {
-        Box::pin(self.outcome(sent))
+    fn poll_outcome<'a>(&'a self, sent: &'a SentLetter) -> Reply<'a, Sighting> {
+        Box::pin(async move { self.outcome(sent).await.map(Sighting::from) })
     }
 
     fn write<'a>(&'a self, request: &'a WriteRequest) -> Reply<'a, WriteResult> {
         Box::pin(async move {
-            let identity = &request.identity;
-            let outcome = match request.action {
-                Action::Replay => self.replay(identity).await,
-                Action::Purge => self.purge(&identity.queue).await,
+            let identity = request.permit.identity();
+            let outcome = match request.permit.action() {
+                Action::Replay => self.replay(request).await,
+                Action::Purge => self.purge(request).await,
                 Action::Discard => Err(Fault::new(FaultKind::Refused(405), NO_DISCARD)),
             };
             self.expire_count(&identity.queue);
@@ -137,15 +142,17 @@ impl Protean {
         if self.streams.borrow().is_empty() {
             self.read_streams().await?;
         }
-        let Some(body) = self.api.find(&entry::path(id)?).await? else { return Ok(None) };
+        let Some(body) = self.api.find(&entry::path(id)?, "DLQ message").await? else { return Ok(None) };
         let reply = body.json()?;
         let fetched =
             entry::read(reply, &self.streams.borrow()).ok_or_else(|| Fault::lacking("a \"dlq_id\"", reply))?;
         Ok(Some(Box::new(fetched)))
     }
 
-    async fn replay(&self, identity: &Identity) -> Result<(), Fault> {
-        let body = self.api.send(Method::Post, &format!("{}/replay", entry::path(&identity.id)?), None).await?;
+    async fn replay(&self, request: &WriteRequest) -> Result<(), Fault> {
+        let identity = request.permit.identity();
+        let body =
+            self.api.write(request, Method::Post, &format!("{}/replay", entry::path(&identity.id)?), None).await?;
         let reply = body.json()?;
         let target = reply.get("target_stream").ok_or_else(|| Fault::lacking("a \"target_stream\"", reply))?;
         let target = streams::owner(&target.text(), &self.streams.borrow());
@@ -157,12 +164,14 @@ impl Protean {
         Ok(())
     }
 
-    async fn purge(&self, queue: &Text) -> Result<(), Fault> {
+    async fn purge(&self, request: &WriteRequest) -> Result<(), Fault> {
+        let queue = &request.permit.identity().queue;
         // The gate has just listed the stream, which may have shown what the last poll did not.
         let stream = self.stream(queue)?;
         self.may_purge(&stream).map_err(|reason| Fault::new(FaultKind::Refused(409), reason))?;
         let listed = self.listing(queue).listed;
-        let body = self.api.send(Method::Delete, &format!("/api/dlq?subscription={}", encode(queue)), None).await?;
+        let body =
+            self.api.write(request, Method::Delete, &format!("/api/dlq?subscription={}", encode(queue)), None).await?;
         let reply = body.json()?;
         match reply.get("purged").and_then(Json::count).ok_or_else(|| Fault::lacking("a \"purged\" count", reply))? {
             purged if purged > listed => Err(Fault::new(

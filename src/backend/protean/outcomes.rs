@@ -12,8 +12,8 @@ use super::Protean;
 use super::entry::StreamId;
 use super::streams::{Handler, Stream};
 use super::traces::{Trace, TraceEvent};
+use crate::backend::adapter::{LetterState, SentLetter};
 use crate::backend::fault::Fault;
-use crate::backend::{LetterState, Sent};
 use crate::domain::format::time::Millis;
 use crate::domain::letter::{FetchedLetter, Identity};
 use crate::domain::text::Text;
@@ -83,7 +83,7 @@ impl Replays {
 }
 
 impl Protean {
-    pub(super) async fn outcome(&self, sent: &Sent) -> Result<LetterState, Fault> {
+    pub(super) async fn outcome(&self, sent: &SentLetter) -> Result<LetterState, Fault> {
         let identity = &sent.target.identity;
         let replay = self.replays.by_letter.borrow().get(identity).cloned();
         if replay.as_ref().is_none_or(|replay| replay.written_at.is_none()) {
@@ -129,7 +129,7 @@ impl Protean {
     /// Tries the ids that the new letter can have, and takes only one with the very same payload.
     async fn find_return(
         &self,
-        sent: &Sent,
+        sent: &SentLetter,
         replay: &Replay,
         spans: &[(Millis, Millis)],
     ) -> Result<Option<Box<FetchedLetter>>, Fault> {

@@ -10,9 +10,10 @@ use std::rc::Rc;
 use self::fields::{Item, Standing, hint};
 use self::mapping::{Mapping, Paging, Write};
 use self::template::Template;
+use super::adapter::{Backend, LetterState, Page, Position, Reply, WriteRequest, WriteResult};
 use super::api::{Api, unaddressable};
 use super::fault::{Fault, FaultKind};
-use super::{Backend, BackendType, LetterState, Page, Position, Reply, WriteRequest, WriteResult, field, id_field};
+use super::{BackendType, field, id_field};
 use crate::domain::format::json::Json;
 use crate::domain::letter::{
     Action, BackendProfile, FailureShows, FetchedLetter, Identity, Letter, Queue, Restriction, Status,
@@ -67,7 +68,7 @@ impl Backend for Rest {
         }
     }
 
-    fn qualifier(&self) -> String {
+    fn list_path(&self) -> String {
         self.mapping.list.request.path(&[])
     }
 
@@ -135,14 +136,10 @@ impl Backend for Rest {
             let Some((request, pointer)) = &self.mapping.get else { return Ok(LetterState::Unsupported) };
             self.refuse_unsafe(identity)?;
             let path = request.path(&[("id", &identity.id, false), ("queue", &identity.queue, false)]);
-            let body = match self.api.find(&path).await {
-                // Some APIs say "Not Found" in plain text too. It is their word only if they still list the queue.
-                Err(fault) if fault.kind == FaultKind::WrongPath && !fault.said.is_empty() => {
-                    self.page(&identity.queue, &Position { limit: 1, ..Position::default() }).await.map(|_| None)?
-                }
+            let body = match self.api.get(&path).await {
+                Err(fault) if fault.is_not_found() => return Ok(LetterState::NotFound),
                 found => found?,
             };
-            let Some(body) = body else { return Ok(LetterState::Gone) };
             let reply = body.json()?;
             let json = reply.pointer(pointer).unwrap_or(Json::NULL);
             let item = self.mapping.fields.find_in(json);
@@ -161,7 +158,13 @@ impl Backend for Rest {
             Ok(match item.standing() {
                 Standing::Pending => {
                     let payload = Some(self.payload_in(&item, json).unwrap_or(Json::NULL).raw().into());
-                    LetterState::Dead(Box::new(FetchedLetter { letter, payload, status: Status::Pending }))
+                    let is_stamp_assumed = identity.failed_at.is_some() && item.raw("failedAt").is_none();
+                    LetterState::Dead(Box::new(FetchedLetter {
+                        letter,
+                        payload,
+                        status: Status::Pending,
+                        is_stamp_assumed,
+                    }))
                 }
                 _ if identity.created_at.is_some() && stamps.created_at != identity.created_at => LetterState::Gone,
                 Standing::Succeeded => LetterState::Succeeded,
@@ -172,7 +175,7 @@ impl Backend for Rest {
     }
 
     fn write<'a>(&'a self, write: &'a WriteRequest) -> Reply<'a, WriteResult> {
-        let (action, identity) = (write.action, &write.identity);
+        let (action, identity) = (write.permit.action(), write.permit.identity());
         Box::pin(async move {
             let Mapping { replay, discard, purge, .. } = &self.mapping;
             let mapped = match action {
@@ -194,7 +197,7 @@ impl Backend for Rest {
                 ("force", &force, true),
                 ("reextract", &reextract, true),
             ];
-            let body = self.api.send(request.method, &request.path(&values), request.body(&values)).await?;
+            let body = self.api.write(write, request.method, &request.path(&values), request.body(&values)).await?;
             let reply = body.json().unwrap_or(Json::NULL);
             let is_ok = match ok {
                 Some(pointer) => reply
@@ -267,6 +270,7 @@ impl Rest {
                 Standing::Replayed | Standing::Succeeded => Status::Replayed,
                 Standing::Discarded => Status::Discarded,
             },
+            is_stamp_assumed: false,
         }
     }
 

@@ -18,8 +18,8 @@ pub type Value<'a> = (&'a str, &'a str, bool);
 
 impl Template {
     pub fn read(section: &Section, is_write: bool, placeholders: &[&str]) -> Result<Self, Invalid> {
-        let writes = &Method::ALL[1..];
-        let method = section.choice("method", &writes.iter().map(|method| method.name()).collect::<Vec<_>>())?;
+        let writes = [Method::Post, Method::Put, Method::Patch, Method::Delete].map(|method| (method.name(), method));
+        let method = section.choice("method", &writes)?;
         let path = section.required("path", Section::text)?;
         if !path.starts_with(['/', '?']) || path.contains('#') {
             return Err(section.invalid("path", "must begin with / and have no #: it is added to \"url\""));
@@ -40,7 +40,7 @@ impl Template {
             }
         }
         let method =
-            if is_write { writes[method.ok_or_else(|| section.invalid("method", "is missing"))?] } else { Method::Get };
+            if is_write { method.ok_or_else(|| section.invalid("method", "is missing"))? } else { Method::Get };
         Ok(Self { method, path, body: body.map(|body| body.raw().into()) })
     }
 

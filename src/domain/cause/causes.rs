@@ -40,6 +40,31 @@ pub struct CauseNote {
     pub id: Text,
     pub class: Option<String>,
     pub category: Category,
+    /// Its masked pattern. Version 1 of the log has neither this nor the count.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<String>,
+    /// How many of the run's letters have it.
+    #[serde(default)]
+    pub count: usize,
+}
+
+impl CauseNote {
+    pub fn of(cause: &Cause, category: Category, count: usize) -> Self {
+        let (id, Fingerprint { class, pattern, .. }) = (cause.id.clone(), cause.fingerprint.clone());
+        Self { id, class, category, pattern: Some(pattern), count }
+    }
+
+    /// As a cause of its own, for when no letter has it any more.
+    pub fn cause(&self) -> Cause {
+        let pattern = self.pattern.clone().unwrap_or_else(|| format!("(cause {})", self.id));
+        Cause {
+            id: self.id.clone(),
+            fingerprint: Fingerprint { class: self.class.clone(), status: None, pattern },
+            diagnosis: Diagnosis { category: self.category, reason: "the audit log says so", advice: "" },
+            runbook: None,
+            merger: None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -161,27 +186,13 @@ impl Causes {
         cause
     }
 
-    /// A cause that the audit log names. The log has no error text, so until a letter brings one the id stands in.
-    pub fn recall(&mut self, CauseNote { id, class, category }: &CauseNote) -> CauseRef {
-        self.find(id).unwrap_or_else(|| {
-            let pattern = format!("(cause {id}; the audit log keeps no error text)");
-            self.store(Cause {
-                id: id.clone(),
-                fingerprint: Fingerprint { class: class.clone(), status: None, pattern },
-                diagnosis: Diagnosis { category: *category, reason: "the audit log says so", advice: "" },
-                runbook: None,
-                merger: None,
-            })
-        })
+    /// A cause that the audit log names. A letter that has it takes over its place.
+    pub fn recall(&mut self, note: &CauseNote) -> CauseRef {
+        self.find(&note.id).unwrap_or_else(|| self.store(note.cause()))
     }
 
     fn of_error(&mut self, letter: &Letter) -> CauseRef {
-        let error = if letter.is_error_unread {
-            "Error not read yet".into()
-        } else {
-            letter.error.clone().or_else(|| letter.reason.clone()).unwrap_or_default()
-        };
-        let key = (error, letter.code);
+        let key = (error_of(letter), letter.code);
         if let Some(cause) = self.by_error.get(&key) {
             return *cause;
         }
@@ -282,6 +293,21 @@ impl Causes {
             self.shown_as[member.index()] = whole;
         }
     }
+}
+
+/// The text that a letter is grouped by.
+fn error_of(letter: &Letter) -> Text {
+    if letter.is_error_unread {
+        "Error not read yet".into()
+    } else {
+        letter.error.clone().or_else(|| letter.reason.clone()).unwrap_or_default()
+    }
+}
+
+/// The fingerprint that a letter's cause has, or would have.
+pub fn fingerprint_of(letter: &Letter) -> Fingerprint {
+    let fingerprint = Fingerprint::of(&error_of(letter));
+    Fingerprint { status: letter.code.or(fingerprint.status), ..fingerprint }
 }
 
 impl Regrouping {

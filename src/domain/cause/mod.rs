@@ -4,5 +4,5 @@ mod causes;
 mod diagnosis;
 pub mod fingerprint;
 
-pub use causes::{Cause, CauseNote, CauseRef, Causes, MergedBy, Merger, Regrouping, Rule};
+pub use causes::{Cause, CauseNote, CauseRef, Causes, MergedBy, Merger, Regrouping, Rule, fingerprint_of};
 pub use diagnosis::{Diagnosis, diagnose};

@@ -174,7 +174,12 @@ pub fn holds_json(text: &str) -> bool {
 
 /// `text` as a JSON string.
 pub fn quote(text: &str) -> String {
-    serde_json::to_string(text).unwrap_or_default()
+    encode(&text)
+}
+
+/// Only a map whose keys are not strings could fail, and the console has none.
+pub fn encode(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
 }
 
 /// A JSON object from keys and values that are already JSON.

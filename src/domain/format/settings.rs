@@ -1,6 +1,7 @@
 //! Reading a section of the configuration, with errors that name the key.
 
 use super::json::Json;
+use super::time::{Millis, SECOND};
 use crate::domain::text::spelling;
 
 /// A sentence that names the key and says what is wrong with it.
@@ -69,10 +70,12 @@ impl<'a> Section<'a> {
         self.read(key, "must be true or false, without quotes", Json::boolean)
     }
 
-    pub fn number(&self, key: &str, least: f64, most: f64) -> Result<Option<f64>, Invalid> {
+    pub fn seconds(&self, key: &str, least: f64, most: f64) -> Result<Option<Millis>, Invalid> {
         let bound = |bound: f64| serde_json::to_string(&bound).unwrap_or_default().trim_end_matches(".0").to_owned();
         let expected = format!("must be a number from {} to {}, without quotes", bound(least), bound(most));
-        self.read(key, &expected, |value| value.number().filter(|number| (least..=most).contains(number)))
+        let seconds =
+            self.read(key, &expected, |value| value.number().filter(|number| (least..=most).contains(number)))?;
+        Ok(seconds.map(|seconds| (seconds * SECOND as f64) as Millis))
     }
 
     pub fn whole(&self, key: &str, least: usize, most: usize) -> Result<Option<usize>, Invalid> {
@@ -80,10 +83,11 @@ impl<'a> Section<'a> {
         self.read(key, &expected, |value| value.raw().parse().ok().filter(|number| (least..=most).contains(number)))
     }
 
-    /// One of a few words, as its position among them.
-    pub fn choice(&self, key: &str, words: &[&str]) -> Result<Option<usize>, Invalid> {
+    /// What one of a few words stands for.
+    pub fn choice<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>, Invalid> {
         let Some(word) = self.text(key)? else { return Ok(None) };
-        words.iter().position(|known| *known == word).map(Some).ok_or_else(|| {
+        let words: Vec<_> = choices.iter().map(|(word, _)| *word).collect();
+        choices.iter().find(|(known, _)| *known == word).map(|(_, value)| Some(*value)).ok_or_else(|| {
             let problem = format!("is \"{word}\", but must be one of: {}", words.join(", "));
             self.invalid(key, &problem) + &spelling::suggestion(&word, &mut words.iter().copied())
         })

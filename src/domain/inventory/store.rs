@@ -120,6 +120,16 @@ impl Inventory {
         (self.get(slot)?.letter.identity == *identity).then_some(slot)
     }
 
+    /// This very failure, if it is listed as pending.
+    pub fn find_pending(&self, letter: &Letter) -> Option<Slot> {
+        let is_it = |entry: &Entry| entry.status == Status::Pending && entry.letter.is_same_failure(letter);
+        self.find(&letter.identity).filter(|slot| self.get(*slot).is_some_and(is_it))
+    }
+
+    pub fn queue_count(&self) -> usize {
+        self.dictionary(Facet::Queue).table_len() - 1
+    }
+
     /// Whether this failure of the message is here, or another.
     pub fn has_message(&self, identity: &Identity) -> bool {
         let latest = self.latest(&identity.queue, &identity.id).and_then(|slot| self.get(slot));
@@ -217,7 +227,7 @@ impl Inventory {
     }
 
     pub fn receive(&mut self, fetched: FetchedLetter, generation: Generation, is_held: bool) -> Arrival {
-        let FetchedLetter { letter, payload, status } = fetched;
+        let FetchedLetter { letter, payload, status, .. } = fetched;
         if let Some(slot) = self.latest(&letter.identity.queue, &letter.identity.id)
             && let Some(known) = self.slots[slot.index()].as_mut()
         {
@@ -244,6 +254,17 @@ impl Inventory {
         let slot = self.add(entry);
         self.keep_payload(slot, payload);
         Arrival::New
+    }
+
+    /// Takes in letters that have just been read, and returns where they are.
+    pub fn receive_all(&mut self, letters: Vec<FetchedLetter>, is_held: bool) -> Vec<Slot> {
+        let generation = self.next_generation();
+        let receive = |fetched: FetchedLetter| {
+            let identity = fetched.letter.identity.clone();
+            self.receive(fetched, generation, is_held);
+            self.find(&identity)
+        };
+        letters.into_iter().filter_map(receive).collect()
     }
 
     /// Lists a letter that only the audit log remembers.

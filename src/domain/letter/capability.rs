@@ -75,6 +75,11 @@ impl Queue {
         }
     }
 
+    /// Whether the action is possible on the one of `queues` that holds the letters of `name`.
+    pub fn allows_among<'a>(mut queues: impl Iterator<Item = &'a Self>, action: Action, name: &str) -> Capability {
+        queues.find(|queue| queue.holds(name)).ok_or("The server no longer lists this queue.")?.allows(action)
+    }
+
     pub fn holds(&self, queue: &str) -> bool {
         self.name.is_empty() || *self.name == *queue
     }
@@ -92,8 +97,7 @@ pub struct BackendProfile {
     /// A letter's error takes a request of its own.
     pub lists_without_errors: bool,
     pub failure_shows: FailureShows,
-    /// One replay reaches every handler, so the letters of one message are sent once between them.
-    pub replay_is_broadcast: bool,
+
     /// A few failing replays hold up live traffic.
     pub is_fragile: bool,
     pub can_reextract: bool,
@@ -124,7 +128,7 @@ impl Default for BackendProfile {
             lists_newest_first: false,
             lists_without_errors: false,
             failure_shows: FailureShows::OnRequest,
-            replay_is_broadcast: false,
+
             is_fragile: false,
             can_reextract: false,
             takes_force: false,

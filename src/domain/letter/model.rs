@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::capability::Action;
+use super::capability::{Action, Capability};
 use super::category::Category;
-use super::side_effect::{Retention, SideEffect};
+use super::side_effect::{Consent, Retention, SideEffect};
 use crate::domain::format::json::Json;
 use crate::domain::format::time::Millis;
 use crate::domain::text::Text;
@@ -124,6 +124,13 @@ impl Letter {
         [Some(&self.identity.id), error, payload, source_id, correlation_id].into_iter().flatten()
     }
 
+    /// Whether the action is possible on this letter, if it is on its queue.
+    pub fn allows(&self, action: Action) -> Capability {
+        let forbidden = self.side_effects_of(action).find(|effect| effect.kind.consent() == Consent::Never);
+        let restriction = self.restriction.filter(|_| action != Action::Purge).map(Restriction::reason);
+        forbidden.map(|effect| effect.kind.reason()).or(restriction).map_or(Ok(()), Err)
+    }
+
     pub fn side_effects_of(&self, action: Action) -> impl Iterator<Item = &SideEffect> {
         self.side_effects.iter().filter(move |effect| effect.kind.action() == action)
     }
@@ -188,6 +195,8 @@ pub struct FetchedLetter {
     /// One JSON value, exactly as the server wrote it; other formats arrive as a JSON string. `None` if not read.
     pub payload: Option<Text>,
     pub status: Status,
+    /// The reply had no failure stamp, so the letter has the one that was asked for. It may have failed again since.
+    pub is_stamp_assumed: bool,
 }
 
 impl FetchedLetter {
@@ -205,7 +214,7 @@ impl FetchedLetter {
             restriction: Some(Restriction::Unreadable),
             ..Letter::default()
         };
-        Self { letter, payload: Some(entry.raw().into()), status: Status::Pending }
+        Self { letter, payload: Some(entry.raw().into()), ..Self::default() }
     }
 }
 

@@ -29,6 +29,9 @@ pub struct Counts {
     /// Waiting behind "N new · Show".
     pub held: usize,
     pub causes: usize,
+    pub selected: usize,
+    /// Those that would match or not, depending on something that has not been read.
+    pub undecided: usize,
 }
 
 pub struct Triage {

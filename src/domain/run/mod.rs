@@ -1,17 +1,30 @@
 //! Runs: every write, of one letter or a million, from its frozen plan to its receipt.
 //!
-//! A run is nothing but the records in an append-only log. The ledger folds them into the present state, and the
-//! duplicate guard, the receipts and the audit log are all read from it.
+//! A run is nothing but the records in an append-only log. The ledger folds them into the present state, from which the
+//! duplicate guard, the receipts and the audit log are read. The machine decides what a run does next.
 
 pub mod audit;
+mod backend_id;
+mod guard;
 mod ledger;
+pub mod machine;
+mod model;
 mod outcome;
 mod pace;
+mod page;
 mod plan;
 mod record;
+mod snapshot;
+mod stop_rule;
 
-pub use ledger::{Guard, Ledger, Run, Sending};
-pub use outcome::{Outcome, Step, Tally};
-pub use pace::{Pace, Pacer};
-pub use plan::{Inclusion, Plan, Planned, Surroundings};
-pub use record::{Event, Intent, Record, State, Target};
+pub use backend_id::BackendId;
+pub use guard::{Guard, GuardLimits, OnBackend, Sending, WritePermit};
+pub use ledger::{Ledger, PageRef};
+pub use model::{Run, RunSummary, Steering, Trial};
+pub use outcome::{Outcome, Tally};
+pub use pace::Pace;
+pub use page::{LETTERS_IN_A_PAGE, Progress, RunLine};
+pub use plan::{Answers, Inclusion, Plan, Planned, RunRequest, Surroundings};
+pub use record::{Event, Intent, Record, State, StateChange, Step, Target};
+pub use snapshot::{INDEX_PREFIX, Snapshot};
+pub use stop_rule::trial_failure;

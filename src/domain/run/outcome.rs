@@ -2,9 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::letter::SideEffectNote;
-use crate::domain::text::Text;
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
@@ -15,6 +12,8 @@ pub enum Outcome {
     FailedOtherwise,
     /// Accepted, with no outcome yet.
     Queued,
+    /// Accepted, and the server keeps no outcome for it.
+    Untracked,
     /// Recorded, and about to be sent or on its way.
     Sending,
     /// It may or may not have been carried out.
@@ -26,11 +25,12 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Succeeded,
         Self::FailedAgain,
         Self::FailedOtherwise,
         Self::Queued,
+        Self::Untracked,
         Self::Sending,
         Self::Unknown,
         Self::Refused,
@@ -39,8 +39,16 @@ impl Outcome {
     ];
 
     pub fn label(self) -> &'static str {
-        ["Succeeded", "Failed again", "Failed again", "Queued", "Sending", "Unknown", "Refused", "Skipped", "Not sent"]
-            [self as usize]
+        match self {
+            Self::Succeeded => "Succeeded",
+            Self::FailedAgain | Self::FailedOtherwise => "Failed again",
+            Self::Queued | Self::Untracked => "Queued",
+            Self::Sending => "Sending",
+            Self::Unknown => "Unknown",
+            Self::Refused => "Refused",
+            Self::Skipped => "Skipped",
+            Self::NotSent => "Not sent",
+        }
     }
 
     pub fn meaning(self) -> &'static str {
@@ -48,6 +56,7 @@ impl Outcome {
             Self::FailedAgain => "same error",
             Self::FailedOtherwise => "another error",
             Self::Queued => "accepted, no outcome yet",
+            Self::Untracked => "accepted; the server keeps no outcome",
             Self::Unknown => "no clear reply; not sent again",
             Self::Refused => "nothing was changed",
             Self::Skipped => "changed since you saw them, already sent, or not safe to send",
@@ -60,9 +69,24 @@ impl Outcome {
         !matches!(self, Self::NotSent | Self::Skipped | Self::Refused)
     }
 
-    /// Sent, and more may yet be learnt.
-    pub fn is_open(self) -> bool {
+    /// It has had its turn, and was neither passed over nor put back.
+    pub fn was_tried(self) -> bool {
+        !matches!(self, Self::NotSent | Self::Skipped)
+    }
+
+    /// The server took it, and it has not come back.
+    pub fn has_left_the_queue(self) -> bool {
+        matches!(self, Self::Succeeded | Self::Queued | Self::Untracked)
+    }
+
+    /// Sent, and asking the server may tell more.
+    pub fn is_awaited(self) -> bool {
         matches!(self, Self::Sending | Self::Unknown | Self::Queued)
+    }
+
+    /// Sent, and it may yet turn up in the list again.
+    pub fn is_open(self) -> bool {
+        self.is_awaited() || self == Self::Untracked
     }
 
     pub fn has_failed_again(self) -> bool {
@@ -79,12 +103,18 @@ impl Outcome {
         match self {
             Self::NotSent => matches!(next, Self::Sending | Self::Skipped | Self::Refused),
             Self::Sending | Self::Unknown => next != Self::Sending,
-            Self::Queued => next == Self::Succeeded || next.has_failed_again(),
+            Self::Queued => matches!(next, Self::Succeeded | Self::Untracked) || next.has_failed_again(),
+            Self::Untracked => next == Self::Succeeded || next.has_failed_again(),
             _ => false,
         }
     }
 
-    /// As it is stored, exported and linked to.
+    /// As it is exported and sent to `audit.url`.
+    pub fn exported_name(self) -> String {
+        (if self == Self::Untracked { Self::Queued } else { self }).name()
+    }
+
+    /// As it is stored and linked to.
     pub fn name(self) -> String {
         serde_json::to_string(&self).unwrap_or_default().replace('"', "")
     }
@@ -94,34 +124,8 @@ impl Outcome {
     }
 }
 
-/// A change in one target's outcome.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Step {
-    pub target: usize,
-    pub outcome: Outcome,
-    /// In the console's own words: a server's may quote a payload.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub detail: Option<Text>,
-    /// The id that the message got when it was replayed.
-    #[serde(rename = "newId", skip_serializing_if = "Option::is_none")]
-    pub new_id: Option<Text>,
-    /// What the write reached beyond its letter.
-    #[serde(rename = "sideEffects", default, skip_serializing_if = "Vec::is_empty")]
-    pub side_effects: Vec<SideEffectNote>,
-}
-
-impl Step {
-    pub fn new(target: usize, outcome: Outcome) -> Self {
-        Self { target, outcome, ..Self::default() }
-    }
-
-    pub fn because(target: usize, outcome: Outcome, detail: &str) -> Self {
-        Self { detail: Some(detail.into()), ..Self::new(target, outcome) }
-    }
-}
-
 /// How many letters have each outcome.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally([usize; Outcome::ALL.len()]);
 
 impl Tally {
@@ -138,6 +142,12 @@ impl Tally {
         Outcome::ALL.into_iter().zip(self.0).filter(|(_, count)| *count > 0)
     }
 
+    /// With nobody sending, "Sending" was cut short and is Unknown.
+    pub fn as_read(mut self, is_live: bool) -> Self {
+        self.shift(Outcome::Sending, Outcome::Unknown, if is_live { 0 } else { self.of(Outcome::Sending) });
+        self
+    }
+
     pub(super) fn add(&mut self, outcome: Outcome, count: usize) {
         self.0[outcome as usize] += count;
     }
@@ -145,5 +155,11 @@ impl Tally {
     pub(super) fn shift(&mut self, from: Outcome, to: Outcome, count: usize) {
         self.0[from as usize] -= count;
         self.add(to, count);
+    }
+}
+
+impl std::iter::Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        tallies.fold(Self::default(), |sum, tally| Self(std::array::from_fn(|index| sum.0[index] + tally.0[index])))
     }
 }

@@ -1,24 +1,27 @@
 //! The stored format of the audit log. Every later release must read what this one wrote; see `docs/audit.md`.
 //!
-//! A record holds no payload, error text or token.
+//! A record holds no payload, raw error or token. Version 1 lacks some fields, and the defaults here say what it meant.
+
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::outcome::Step;
+use super::outcome::Outcome;
 use super::pace::Pace;
 use crate::domain::cause::CauseNote;
-use crate::domain::format::json::Json;
+use crate::domain::format::json::{Json, encode};
 use crate::domain::format::time::Millis;
-use crate::domain::letter::{Action, Identity, Letter, Message, SideEffectKind};
+use crate::domain::letter::{Action, Identity, Letter, Message, SideEffectKind, SideEffectNote};
 use crate::domain::text::Text;
 
-const VERSION: usize = 1;
+const VERSION: usize = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     #[serde(rename = "v")]
     version: usize,
     pub at: Millis,
+    /// Empty for an event that is about no run.
     pub run: Text,
     pub event: Event,
 }
@@ -26,21 +29,23 @@ pub struct Record {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Event {
-    Planned(Box<Intent>),
-    /// More of the run's targets. They are stored in the same transaction as its intent.
+    Planned(Arc<Intent>),
+    /// A page of the run's targets. All are stored in the same transaction as its intent.
     Targets(Vec<Target>),
     Steps(Vec<Step>),
-    /// The new state, and why.
-    State(State, String),
+    State(StateChange),
+    TrialPassed,
     /// `audit.url` has had everything up to this record's number.
     #[serde(rename = "delivered")]
     AuditSent(u64),
+    /// The snapshots that are stored with this record cover all records before it.
+    Snapshot,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
-    /// Whichever tab recorded this last is the only one that may send.
+    /// Whoever recorded this last is the only one that may send.
     Running,
     Paused,
     /// The first letters proved nothing, and the operator must say whether to go on.
@@ -50,12 +55,22 @@ pub enum State {
     Finished,
 }
 
+/// Version 1 wrote the first two fields as a list, so their order must stay.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StateChange {
+    pub state: State,
+    pub reason: String,
+    /// The operator, unless the run changed its own state.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+}
+
 /// What the operator confirmed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Intent {
     pub action: Action,
-    /// Its key, which outlasts a change of name.
+    /// Its type and address.
     pub backend: Text,
     pub backend_name: String,
     pub operator: String,
@@ -64,12 +79,22 @@ pub struct Intent {
     pub scope: String,
     /// With Force: how many records of the log the operator had been told of.
     pub forced_to: Option<u64>,
+    /// Force is for every letter, and not only for those that are marked.
+    #[serde(default = "always")]
+    pub forces_all: bool,
     pub reextract: bool,
     pub pace: Pace,
     pub causes: Vec<CauseNote>,
+    /// How many dead letters the operator agreed that a failing replay may delete.
+    #[serde(default)]
+    pub letters_at_risk: usize,
+    /// The `audit.url` of the console that began it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub audit_url: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Target {
     #[serde(rename = "letter")]
     pub identity: Identity,
@@ -79,15 +104,45 @@ pub struct Target {
     pub lineage: Option<Text>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retries: Option<u32>,
-    /// The ids of the message's other letters, where one replay stands for them all.
+    /// The ids of the message's letters, where it has several. One replay stands for them all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub siblings: Vec<Text>,
-    /// The side effects that the operator was told of, and accepted or will have waited out.
-    #[serde(rename = "sideEffects", default, skip_serializing_if = "Vec::is_empty")]
+    /// The side effects that the operator was told of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub side_effects: Vec<SideEffectKind>,
-    /// It is sent alone and after its children, which are earlier targets or are still at work.
-    #[serde(rename = "isParent", default, skip_serializing_if = "std::ops::Not::not")]
+    /// It is sent after its children, which are earlier targets or are still at work.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub is_parent: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_forced: bool,
+}
+
+/// A change in one target's outcome.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Step {
+    pub target: usize,
+    pub outcome: Outcome,
+    /// In the console's own words: a server's may quote a payload.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<Text>,
+    /// The id that the message got when it was replayed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub new_id: Option<Text>,
+    /// What the write reaches beyond its letter.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub side_effects: Vec<SideEffectNote>,
+    /// The server counts more deliveries than the one that was sent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_repeated: bool,
+}
+
+fn always() -> bool {
+    true
+}
+
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Event {
@@ -95,16 +150,33 @@ impl Event {
     pub fn steps(steps: Vec<Step>) -> Option<Self> {
         (!steps.is_empty()).then_some(Self::Steps(steps))
     }
+
+    /// Whether a write may follow from it, so that it must be on the disk and not only in the system's cache.
+    pub fn must_be_durable(&self) -> bool {
+        match self {
+            Self::Steps(steps) => steps.iter().any(|step| step.outcome == Outcome::Sending),
+            Self::AuditSent(_) | Self::Snapshot => false,
+            _ => true,
+        }
+    }
+}
+
+impl StateChange {
+    pub fn because(state: State, reason: impl Into<String>) -> Self {
+        Self { state, reason: reason.into(), by: None }
+    }
+}
+
+impl Intent {
+    pub fn forces(&self, target: &Target) -> bool {
+        self.forced_to.is_some() && (self.forces_all || target.is_forced)
+    }
 }
 
 impl Target {
     pub fn of(letter: &Letter) -> Self {
-        Self {
-            identity: letter.identity.clone(),
-            lineage: letter.lineage.clone(),
-            retries: letter.retries,
-            ..Self::default()
-        }
+        let (identity, lineage) = (letter.identity.clone(), letter.lineage.clone());
+        Self { identity, lineage, retries: letter.retries, ..Self::default() }
     }
 
     pub fn message(&self) -> Message {
@@ -113,12 +185,18 @@ impl Target {
 
     /// As much of the letter as was recorded.
     pub fn letter(&self) -> Letter {
-        Letter {
-            identity: self.identity.clone(),
-            lineage: self.lineage.clone(),
-            retries: self.retries,
-            ..Letter::default()
-        }
+        let (identity, lineage) = (self.identity.clone(), self.lineage.clone());
+        Letter { identity, lineage, retries: self.retries, ..Letter::default() }
+    }
+}
+
+impl Step {
+    pub fn new(target: usize, outcome: Outcome) -> Self {
+        Self { target, outcome, ..Self::default() }
+    }
+
+    pub fn because(target: usize, outcome: Outcome, detail: &str) -> Self {
+        Self { detail: Some(detail.into()), ..Self::new(target, outcome) }
     }
 }
 
@@ -128,7 +206,7 @@ impl Record {
     }
 
     pub fn encode(&self) -> String {
-        serde_json::to_string(self).unwrap_or_default()
+        encode(self)
     }
 
     pub fn decode(text: &str) -> Result<Self, String> {

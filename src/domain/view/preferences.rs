@@ -1,43 +1,40 @@
 //! What an operator keeps in their browser besides the audit log. Every later release must read this format.
 
-use crate::domain::format::json::{self, Json, quote};
+use serde::{Deserialize, Serialize};
+
+use crate::domain::format::json::{Json, encode};
 
 const VERSION: usize = 1;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Preferences {
+    #[serde(rename = "utc")]
     pub is_utc: bool,
     pub operator: String,
+    #[serde(rename = "detailsWidth")]
     pub details_width_px: Option<usize>,
-    /// Each view's name and fragment.
+    /// Each view's name and fragment, in the order of saving.
+    #[serde(with = "tuple_vec_map")]
     pub views: Vec<(String, String)>,
+}
+
+#[derive(Serialize)]
+struct Stored<'a> {
+    v: usize,
+    #[serde(flatten)]
+    preferences: &'a Preferences,
 }
 
 impl Preferences {
     /// `None` if a newer release wrote them, so that they are not overwritten with less.
     pub fn decode(text: &str) -> Option<Self> {
-        let [version, is_utc, operator, width, views] =
-            Json::parse(text).unwrap_or(Json::NULL).pick(["v", "utc", "operator", "detailsWidth", "views"]);
-        (version.and_then(Json::count) <= Some(VERSION)).then(|| Self {
-            is_utc: is_utc.and_then(Json::boolean).unwrap_or(false),
-            operator: operator.map(|name| name.text().into()).unwrap_or_default(),
-            details_width_px: width.and_then(Json::count),
-            views: views
-                .into_iter()
-                .flat_map(Json::members)
-                .map(|(name, view)| (name.into(), view.text().into()))
-                .collect(),
-        })
+        let version = Json::parse(text).ok().and_then(|stored| stored.get("v")?.count());
+        (version <= Some(VERSION)).then(|| serde_json::from_str(text).unwrap_or_default())
     }
 
     pub fn encode(&self) -> String {
-        json::object([
-            ("v", VERSION.to_string()),
-            ("utc", self.is_utc.to_string()),
-            ("operator", quote(&self.operator)),
-            ("detailsWidth", self.details_width_px.map_or_else(|| "null".into(), |width| width.to_string())),
-            ("views", json::object(self.views.iter().map(|(name, view)| (name.as_str(), quote(view))))),
-        ])
+        encode(&Stored { v: VERSION, preferences: self })
     }
 }
 

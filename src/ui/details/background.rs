@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use crate::app::LetterView;
 use crate::backend::{Background, Fault, FlowJob};
 use crate::browser::locale::{counted, number};
 use crate::domain::inventory::Slot;
@@ -21,19 +22,13 @@ pub fn read(ui: Ui, slot: Memo<Option<Slot>>) -> RwSignal<Option<Result<Backgrou
     effect(move || {
         background.set(None);
         let (asked, session) = (slot.get()?, ui.session());
-        let is_readable = |status, letter: &Letter| status == Status::Pending && letter.restriction.is_none();
-        let letter = session
-            .triage()
-            .inventory
-            .get(asked)
-            .filter(|entry| is_readable(entry.status, &entry.letter))?
-            .letter
-            .clone();
+        let is_readable = |listed: &LetterView| listed.status == Status::Pending && listed.letter.restriction.is_none();
+        let letter = session.catalog.letter(asked).filter(is_readable)?.letter;
         let is_open = move || slot.try_get_untracked() == Some(Some(asked));
         ui.spawn(async move {
             ui.sleep(SETTLING_MS).await;
             if is_open() {
-                let answer = session.background(&letter.identity).await;
+                let answer = session.payloads.background(&letter.identity).await;
                 _ = is_open().then(|| background.set(Some(answer)));
             }
         });

@@ -10,17 +10,15 @@ use crate::domain::cause::fingerprint::headline;
 use crate::domain::format::time::Millis;
 use crate::domain::inventory::{Facet, Slot};
 use crate::domain::letter::{Action, Letter, Status};
-use crate::domain::list::Triage;
+use crate::domain::run::audit::AuditLine;
 use crate::domain::text::Text;
 use crate::domain::view::Tab;
 use crate::ui::widgets::{button, outcome_badge};
 use crate::ui::{Ui, acting};
 
 pub fn about(ui: Ui, slot: Slot, letter: &Arc<Letter>) -> AnyView {
-    let (console, session) = (ui.console(), ui.session());
-    let (config, triage) = (console.config(), session.triage());
-    let entry = triage.inventory.get(slot);
-    let cause = entry.map(|entry| triage.inventory.causes().get(entry.cause));
+    let (console, entry) = (ui.console(), ui.session().catalog.letter(slot));
+    let (config, cause) = (console.config(), entry.as_ref().map(|entry| &entry.cause));
     let advice = cause.filter(|_| letter.restriction.is_none() && letter.error.is_some()).map(|cause| {
         let diagnosis = cause.diagnosis;
         match letter.category {
@@ -28,7 +26,7 @@ pub fn about(ui: Ui, slot: Slot, letter: &Arc<Letter>) -> AnyView {
             _ => format!("{}: {}. {}", diagnosis.category.label(), diagnosis.reason, diagnosis.advice),
         }
     });
-    let is_recalled = entry.is_some_and(|entry| entry.status != Status::Pending && entry.payload.is_none());
+    let is_recalled = entry.as_ref().is_some_and(|entry| entry.status != Status::Pending && entry.payload.is_none());
     let links = config.links.iter().filter_map(|link| Some((link.label.clone(), link.url_for(letter, &config.mask)?)));
     let runbook = cause.and_then(|cause| Some(("Runbook".into(), cause.runbook.clone()?)));
     let links: Vec<_> = runbook.into_iter().chain(links).map(|(label, url)| external_link(label, url)).collect();
@@ -36,9 +34,8 @@ pub fn about(ui: Ui, slot: Slot, letter: &Arc<Letter>) -> AnyView {
     let more =
         vec![("HTTP status", code.map(|code| code.to_string())), ("Cause", cause.map(|cause| cause.id.to_string()))];
     let (replayed, listed) = (letter.clone(), letter.clone());
-    let is_pending =
-        move |triage: &Triage| triage.inventory.get(slot).is_some_and(|entry| entry.status == Status::Pending);
-    let is_guarded = move || ui.triage(is_pending) && acting::was_sent(ui, &listed);
+    let is_pending = move || ui.catalog().letter(slot).is_some_and(|entry| entry.status == Status::Pending);
+    let is_guarded = move || is_pending() && acting::was_sent(ui, &listed);
     view! {
         {letter.restriction.map(|restriction| view! { <p class="note warning">{restriction.reason()}</p> })}
         {move || is_guarded().then(|| view! { <p class="note warning">"A replay or discard of this message has been sent, though the server still lists it. Another needs Force."</p> })}
@@ -97,22 +94,17 @@ pub fn external_link(label: String, url: String) -> AnyView {
 }
 
 fn history(ui: Ui, letter: &Letter) -> Option<AnyView> {
-    ui.runs.track();
-    let console = ui.console();
-    let (journal, ledger) = (console.journal(), console.journal().ledger());
-    let item = |sending: crate::domain::run::Sending| {
-        let (intent, id) = (&sending.run.intent, sending.run.id.to_string());
-        let as_id =
-            (sending.target.identity.id != letter.identity.id).then(|| format!(" as {}", sending.target.identity.id));
+    let item = |line: &AuditLine| {
+        let (intent, id) = (&line.intent, line.run.to_string());
+        let as_id = (line.target.identity.id != letter.identity.id).then(|| format!(" as {}", line.target.identity.id));
         let by = (!intent.operator.is_empty()).then(|| format!(" by {}", intent.operator));
-        let label = format!("{} {}", intent.action.label(), ui.exact_time(sending.progress.sent_at));
+        let label = format!("{} {}", intent.action.label(), ui.exact_time(line.progress.sent_at));
         let open = move || ui.go(|location| (location.tab, location.run) = (Tab::Runs, Some(id.clone())));
-        let outcome = outcome_badge(sending.run.outcome_of(sending.index, journal.is_live(sending.run)));
-        view! { <li>{button("link", label, open)}{as_id}{by}" "{outcome}</li> }.into_any()
+        view! { <li>{button("link", label, open)}{as_id}{by}" "{outcome_badge(line.outcome)}</li> }.into_any()
     };
-    let items: Vec<_> = ledger.sendings(&ui.session().backend().key, letter).map(item).collect();
-    let has_removal =
-        ledger.sendings(&ui.session().backend().key, letter).any(|sending| sending.run.intent.action != Action::Replay);
+    let lines = ui.runs().history_of(ui.session().position, letter);
+    let items: Vec<_> = lines.iter().map(item).collect();
+    let has_removal = lines.iter().any(|line| line.intent.action != Action::Replay);
     let title = if has_removal { "Earlier replays and discards" } else { "Earlier replays" };
     (!items.is_empty()).then(|| view! { <h3>{title}</h3> <ol class="history" aria-label=title>{items}</ol> }.into_any())
 }

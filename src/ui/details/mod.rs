@@ -12,10 +12,10 @@ use leptos::ev::{KeyboardEvent, PointerEvent};
 use leptos::prelude::*;
 use web_sys::Element;
 
-use super::acting::{self, Chosen};
 use super::widgets::{badge, button, category_badge, checkbox, icon_button, px, status_badge};
-use super::{Ui, effect};
-use crate::domain::inventory::{Entry, Slot};
+use super::{Ui, acting, effect};
+use crate::app::{Chosen, LetterView};
+use crate::domain::inventory::Slot;
 use crate::domain::letter::Letter;
 use crate::domain::view::Location;
 
@@ -24,9 +24,8 @@ pub use fields::{external_link, facts};
 const USUAL_WIDTH_PX: usize = 440;
 
 pub fn open(ui: Ui, slot: Slot) {
-    let Some(identity) = ui.session().triage().inventory.get(slot).map(|entry| entry.letter.identity.clone()) else {
-        return;
-    };
+    let Some(LetterView { letter, .. }) = ui.session().catalog.letter(slot) else { return };
+    let identity = &letter.identity;
     let show = |location: &mut Location| location.letter = Some((identity.queue.to_string(), identity.id.to_string()));
     ui.opened.set(Some(slot));
     // Stepping through letters is one step in the history.
@@ -41,11 +40,11 @@ pub fn close(ui: Ui) {
 /// The letter that was clicked, if the location still names it, or else the latest with that id.
 pub fn open_slot(ui: Ui) -> Option<Slot> {
     let (queue, id) = ui.location.read().letter.clone()?;
-    ui.triage(|triage| {
-        let is_named = |entry: &Entry| *entry.letter.identity.queue == *queue && *entry.letter.identity.id == *id;
-        let opened = ui.opened.get().filter(|slot| triage.inventory.get(*slot).is_some_and(is_named));
-        opened.or_else(|| triage.inventory.latest(&queue, &id.as_str().into()))
-    })
+    let catalog = ui.catalog();
+    let is_named =
+        |LetterView { letter, .. }: &LetterView| *letter.identity.queue == *queue && *letter.identity.id == *id;
+    let opened = ui.opened.get().and_then(|slot| catalog.letter(slot)).filter(is_named);
+    opened.or_else(|| catalog.latest(&queue, &id)).map(|listed| listed.slot)
 }
 
 pub fn panel(ui: Ui) -> AnyView {
@@ -64,8 +63,7 @@ pub fn panel(ui: Ui) -> AnyView {
                     .is_some_and(|(queue, id)| **queue == *letter.identity.queue && **id == *letter.identity.id)
             };
             let earlier = earlier.cloned().flatten().filter(|(_, letter)| is_named(letter));
-            let latest =
-                open_slot(ui).and_then(|slot| Some((slot, ui.session().triage().inventory.get(slot)?.letter.clone())));
+            let latest = open_slot(ui).and_then(|slot| Some((slot, ui.catalog().letter(slot)?.letter)));
             match (earlier, latest) {
                 (Some(earlier), Some(latest))
                     if earlier.1.identity.created_at != latest.1.identity.created_at
@@ -102,19 +100,19 @@ pub fn panel(ui: Ui) -> AnyView {
 }
 
 fn heading(ui: Ui, slot: Option<Slot>, id: &str) -> AnyView {
-    let standing = ui.triage(|triage| triage.inventory.get(slot?).map(|entry| (entry.category, entry.status)));
+    let standing = slot.and_then(|slot| ui.catalog().letter(slot)).map(|listed| (listed.category, listed.status));
     let badges = match standing {
         Some((category, status)) => vec![category_badge(category), status_badge(status)],
         None => slot.map(|_| badge("warning", "No longer in the queue")).into_iter().collect(),
     };
     let step = move |is_forward: bool| {
-        let neighbour = slot.and_then(|slot| ui.session().triage().rows.neighbour(slot, is_forward));
+        let neighbour = slot.and_then(|slot| ui.catalog().with_rows(|rows| rows.neighbour(slot, is_forward)));
         if let Some(neighbour) = neighbour {
             open(ui, neighbour);
         }
     };
     let copy_link = move || {
-        let (backend, letter) = (Some(ui.session().backend().name.clone()), ui.location.get_untracked().letter);
+        let (backend, letter) = (Some(ui.session().name().to_owned()), ui.location.get_untracked().letter);
         // Without the search, which may hold what was typed to find the letter.
         ui.copy(ui.host().link_to(&Location { backend, letter, ..Location::default() }.to_string()), None);
     };
@@ -134,8 +132,7 @@ fn heading(ui: Ui, slot: Option<Slot>, id: &str) -> AnyView {
 }
 
 fn absent(ui: Ui) -> AnyView {
-    ui.connection.track();
-    let text = if ui.session().coverage().is_loaded {
+    let text = if ui.coverage().is_loaded {
         "This letter is not in the dead-letter queue. It may have been replayed or discarded."
     } else {
         "Looking for this letter…"
@@ -146,9 +143,8 @@ fn absent(ui: Ui) -> AnyView {
 fn actions(ui: Ui, slot: Option<Slot>, reextract: RwSignal<bool>) -> Vec<AnyView> {
     ui.connection.track();
     let complete = move |choice| Chosen { reextract: reextract.get_untracked(), ..choice };
-    let buttons = ui.triage(|triage| {
-        Some(acting::letter_buttons(ui, ["primary", "danger"], slot?, triage.inventory.get(slot?)?, Rc::new(complete)))
-    });
+    let listed = slot.and_then(|slot| ui.catalog().letter(slot));
+    let buttons = listed.map(|listed| acting::letter_buttons(ui, ["primary", "danger"], &listed, Rc::new(complete)));
     buttons.unwrap_or_default().into_iter().rev().collect()
 }
 

@@ -19,11 +19,11 @@ const INDENT_PX: f64 = 14.0;
 const DEEPEST_INDENT: usize = 40;
 
 pub fn section(ui: Ui, slot: Slot) -> AnyView {
-    let known = ui.session().triage().inventory.get(slot).and_then(|entry| entry.payload.clone());
+    let known = ui.session().catalog.letter(slot).and_then(|listed| listed.payload);
     let (payload, problem) = (RwSignal::new(known), RwSignal::new("Reading the payload…".to_owned()));
     if payload.read_untracked().is_none() {
         ui.spawn(async move {
-            match ui.session().payload(slot).await {
+            match ui.session().payloads.payload(slot).await {
                 Ok(Some(text)) => payload.set(Some(text)),
                 Ok(None) => problem.set("The backend has no payload for this letter.".into()),
                 Err(fault) => problem.set(format!("The payload could not be read. {}", fault.for_the_record())),

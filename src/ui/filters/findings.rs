@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use crate::browser::locale::{counted, number};
 use crate::domain::inventory::Facet;
 use crate::domain::letter::Status;
-use crate::domain::query::{Field, Findings, hint};
+use crate::domain::query::{Field, Findings};
 use crate::ui::Ui;
 use crate::ui::widgets::button;
 
@@ -14,16 +14,7 @@ const MOST_PROBLEMS_SHOWN: usize = 5;
 
 pub fn findings(ui: Ui) -> AnyView {
     // Until all is loaded, a value that seems mistyped may only be on a later page.
-    let findings = Memo::new(move |_| {
-        ui.connection.track();
-        ui.triage(|triage| {
-            let mut findings = ui.session().coverage().is_loaded.then(|| triage.findings().clone())?;
-            if triage.counts.matching + triage.counts.handled == 0 && findings == Findings::default() {
-                findings.problems.extend(hint(&ui.query(), &triage.inventory));
-            }
-            Some(findings)
-        })
-    });
+    let findings = Memo::new(move |_| ui.coverage().is_loaded.then(|| ui.catalog().findings()));
     let notes = move || {
         let Findings { problems, ids_not_found } = findings.get().unwrap_or_default();
         let problem = |problem| view! { <p class="note warning">{problem}</p> }.into_any();
@@ -55,7 +46,7 @@ pub fn handled(ui: Ui) -> AnyView {
         let seeks_a_message =
             terms.iter().any(|term| matches!(term.field, Field::Id | Field::Text) && !term.is_negated);
         let is_wanted = seeks_a_message && !terms.iter().any(|term| term.field == status);
-        ui.triage(|triage| if is_wanted { triage.counts.handled } else { 0 })
+        if is_wanted { ui.catalog().counts().handled } else { 0 }
     });
     let include = move || {
         let statuses = Status::ALL.map(|status| status.label().to_ascii_lowercase());

@@ -18,7 +18,7 @@ const HEIGHT: u32 = 100;
 const TICKS: usize = 4;
 
 pub fn histogram(ui: Ui) -> AnyView {
-    let histogram = Memo::new(move |_| ui.triage(|triage| triage.histogram.clone()));
+    let histogram = Memo::new(move |_| ui.catalog().histogram());
     let area = NodeRef::<Div>::new();
     // The bars under the press and under the pointer, and the histogram that they were bars of.
     let drag = RwSignal::new(None::<(usize, usize, Histogram)>);

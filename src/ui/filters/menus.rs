@@ -24,7 +24,7 @@ const SPANS: [(&str, &str); 5] = [
 ];
 
 pub fn facet_menus(ui: Ui) -> AnyView {
-    let is_filled = move |facet| ui.triage(|triage| triage.inventory.dictionary(facet).table_len() > 1);
+    let is_filled = move |facet| ui.catalog().has_values(facet);
     let menu_of = |facet: Facet| {
         let is_offered = Memo::new(move |_| facet == Facet::Queue || is_filled(facet));
         let build = move || menu(ui, ui.label_of(facet), move |tools| (tools.values_menu)(ui, facet));
@@ -43,14 +43,9 @@ pub fn facet_menus(ui: Ui) -> AnyView {
     view! { {menus} {time} {move || has_more.get().then(more)} }.into_any()
 }
 
-fn values_of(ui: Ui, facet: Facet) -> Vec<(Text, usize)> {
-    ui.list.track();
-    ui.session().consult(|triage| triage.values_of(facet))
-}
-
 /// How the query spells the value, if it asks for it. Letter case is forgiven, unless it tells two values apart.
 fn wanted_as(ui: Ui, facet: Facet, value: &str) -> Option<String> {
-    let names_another = |wanted: &str| ui.triage(|triage| triage.inventory.dictionary(facet).find(wanted).is_some());
+    let names_another = |wanted: &str| ui.catalog().has_value(facet, wanted);
     let means_it = |wanted: &&str| *wanted == value || (wanted.eq_ignore_ascii_case(value) && !names_another(wanted));
     ui.query().wanted(&Field::Facet(facet)).into_iter().find(means_it).map(String::from)
 }
@@ -63,14 +58,15 @@ fn toggle(ui: Ui, facet: Facet, value: &str) {
 pub fn values_menu(ui: Ui, facet: Facet) -> AnyView {
     let narrowing = RwSignal::new(String::new());
     // The order is fixed when the menu opens, so that live counts do not move an item from under the pointer.
-    let first_order: Vec<Text> = values_of(ui, facet).into_iter().map(|(value, _)| value).collect();
+    let first_order: Vec<Text> = ui.catalog().values_of(facet).into_iter().map(|(value, _)| value).collect();
     let finder = (first_order.len() > MOST_VALUES_UNSEARCHED)
         .then(|| text_field("text", "Narrow the values", "Narrow…", narrowing));
     let ranks: rustc_hash::FxHashMap<Text, usize> = first_order.into_iter().zip(0..).collect();
     let items = move || {
         let needle = Needle::new(&narrowing.read());
         let rank = |value: &Text| ranks.get(value).copied().unwrap_or(usize::MAX);
-        let values = sorted(values_of(ui, facet), |a, b| rank(&a.0).cmp(&rank(&b.0)).then_with(|| natural(&a.0, &b.0)));
+        let values =
+            sorted(ui.catalog().values_of(facet), |a, b| rank(&a.0).cmp(&rank(&b.0)).then_with(|| natural(&a.0, &b.0)));
         let shown = values.into_iter().filter(|(value, _)| needle.is_in(value)).take(MOST_VALUES_SHOWN);
         shown.map(|(value, count)| item(ui, facet, value, count)).collect::<Vec<_>>()
     };
@@ -97,7 +93,7 @@ fn purge_buttons(ui: Ui) -> Vec<AnyView> {
             (format!("Purge {}…", session.purge_name(&name)), session.allows_in(Action::Purge, &name));
         action_button("item danger", label, capability, move || acting::purge(ui, name.clone()))
     };
-    let queues = session.queues();
+    let queues = session.loader.queues();
     queues
         .iter()
         .filter(|queue| queue.purge.is_some() && queue.count != Some(0))
@@ -106,7 +102,7 @@ fn purge_buttons(ui: Ui) -> Vec<AnyView> {
 }
 
 pub fn category_chips(ui: Ui) -> Vec<AnyView> {
-    let counts = values_of(ui, Facet::Category);
+    let counts = ui.catalog().values_of(Facet::Category);
     let chip = |(category, tone): (Category, &str)| {
         let name = category.label().to_ascii_lowercase();
         let count = counts.iter().find(|(value, _)| **value == name).map_or(0, |(_, count)| *count);

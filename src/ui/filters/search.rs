@@ -76,7 +76,7 @@ pub fn search(ui: Ui) -> AnyView {
 }
 
 pub fn suggestions(ui: Ui, typed: &str) -> Vec<Suggestion> {
-    suggest(typed, &mut |facet| ui.session().consult(|triage| triage.values_of(facet)))
+    suggest(typed, &mut |facet| ui.catalog().values_of(facet))
 }
 
 fn may_be_list(text: &str) -> bool {
@@ -197,10 +197,9 @@ impl Search {
 
     fn chip(self, position: usize, term: &Term) -> AnyView {
         let label = match (&term.field, term.values.as_slice()) {
-            (Field::Cause, [id]) if !term.is_negated => self.ui.triage(|triage| {
-                let causes = triage.inventory.causes();
-                causes.find(id).map(|cause| format!("cause: {}", causes.get(cause).describe()))
-            }),
+            (Field::Cause, [id]) if !term.is_negated => {
+                self.ui.catalog().cause(id).map(|cause| format!("cause: {}", cause.describe()))
+            }
             _ => None,
         };
         let label = label.unwrap_or_else(|| term.label());

@@ -27,7 +27,7 @@ fn save(ui: Ui, name: &str) {
     }
     let arrangement = ui.location.get_untracked().arrangement;
     let view =
-        Location { backend: Some(ui.session().backend().name.clone()), arrangement, ..Location::default() }.to_string();
+        Location { backend: Some(ui.session().name().to_owned()), arrangement, ..Location::default() }.to_string();
     let is_stored = ui.prefer(&|preferences| {
         preferences.views.retain(|(known, _)| known != name);
         preferences.views.push((name.into(), view.clone()));

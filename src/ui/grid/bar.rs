@@ -7,14 +7,14 @@ use rustc_hash::FxHashMap;
 
 use super::cells::cell;
 use super::{Grid, redrawn};
+use crate::app::Chosen;
 use crate::browser::locale::{counted, number};
 use crate::domain::cause::{Cause, MergedBy};
 use crate::domain::list::GroupKey;
 use crate::domain::payload::CommonValue;
 use crate::domain::query::Field;
-use crate::ui::acting::{self, Chosen};
 use crate::ui::widgets::button;
-use crate::ui::{Ui, effect};
+use crate::ui::{Ui, acting, effect};
 
 /// By group: its size when its traits were found, and the traits. Finding them reads up to 2,000 payloads.
 pub type TraitCache = RwSignal<FxHashMap<GroupKey, (usize, Vec<CommonValue>)>>;
@@ -24,10 +24,11 @@ pub fn cells(grid: Grid, key: GroupKey) -> AnyView {
     keep_traits_fresh(grid, key);
     redrawn(Box::new(move || {
         ui.connection.track();
-        let read = |triage: &crate::domain::list::Triage| {
-            triage.rows.group(key).map(|group| (group.summary.cause.clone(), triage.pending_among(&group.letters)))
+        let catalog = ui.catalog();
+        let Some(cause) = catalog.with_rows(|rows| Some(rows.group(key)?.summary.cause.clone())) else {
+            return Vec::new();
         };
-        let Some((cause, pending)) = ui.triage(read) else { return Vec::new() };
+        let pending = catalog.pending_in(key);
         let traits = grid
             .traits
             .read()
@@ -36,16 +37,17 @@ pub fn cells(grid: Grid, key: GroupKey) -> AnyView {
         let in_common = traits
             .filter(|traits| !traits.is_empty())
             .map(|traits| view! { <span class="muted">"In common:"</span> {traits} }.into_any());
-        let choose: Rc<dyn Fn() -> Chosen> = Rc::new(move || {
-            let slots = ui.session().triage().rows.group(key).map(|group| group.letters.clone()).unwrap_or_default();
-            Chosen { slots, how: "one group".into(), ..Chosen::default() }
+        let choose: Rc<dyn Fn() -> Chosen> = Rc::new(move || Chosen {
+            slots: ui.catalog().pending_in(key),
+            how: "one group".into(),
+            ..Chosen::default()
         });
         let label = |action: &str| format!("{action} {}", number(pending.len()));
         let actions = acting::buttons(
             ui,
             ["small", "small danger"],
             &label,
-            &|action| ui.session().allows_for_any(action, &mut pending.iter().copied()),
+            &|action| ui.session().allows_for_any(action, &pending),
             &choose,
         );
         let about = cause.map(|cause| about_cause(ui, &cause)).unwrap_or_default();
@@ -60,9 +62,7 @@ pub fn cells(grid: Grid, key: GroupKey) -> AnyView {
 fn keep_traits_fresh(grid: Grid, key: GroupKey) {
     let ui = grid.ui;
     // Payloads that are read later count too.
-    let size = Memo::new(move |_| {
-        ui.triage(|triage| triage.rows.group(key).map_or(0, |group| triage.with_payloads(&group.letters)))
-    });
+    let size = Memo::new(move |_| ui.catalog().payloads_in(key));
     effect(move || {
         let size = size.get();
         let is_fresh = move || {
@@ -74,7 +74,7 @@ fn keep_traits_fresh(grid: Grid, key: GroupKey) {
             // After the rows have been drawn.
             ui.sleep(30).await;
             if !is_fresh() {
-                let traits = ui.session().triage().in_common(key, &ui.console().config().mask);
+                let traits = ui.catalog().in_common(key);
                 grid.traits.update(|cache| drop(cache.insert(key, (size, traits))));
             }
         });

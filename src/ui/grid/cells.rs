@@ -4,6 +4,7 @@ use leptos::ev::MouseEvent;
 use leptos::prelude::*;
 
 use super::Grid;
+use crate::app::ListCommand;
 use crate::browser::locale;
 use crate::domain::format::time::Millis;
 use crate::domain::list::{Row, Ticks};
@@ -40,15 +41,16 @@ fn tick_box(name: String, ticks: Ticks, on_click: Box<dyn Fn(MouseEvent)>) -> An
 }
 
 pub fn tick_cell(grid: Grid, row: Row, name: String) -> AnyView {
-    let ticks = grid.ui.triage(|triage| triage.ticks(row));
+    let ticks = grid.ui.catalog().ticks(row);
     let tick = move |event: MouseEvent| grid.cursor.tick(row, event.shift_key());
     cell("tick", tick_box(name, ticks, Box::new(tick)))
 }
 
 pub fn tick_all_label(grid: Grid) -> AnyView {
     let ui = grid.ui;
-    let ticks = ui.triage(|triage| Ticks::of(triage.selection.count(), triage.counts.matching_pending));
-    let tick = move |_| ui.session().adjust(|triage| triage.select(&triage.matching(), ticks != Ticks::All, false));
+    let counts = ui.catalog().counts();
+    let ticks = Ticks::of(counts.selected, counts.matching_pending);
+    let tick = move |_| ui.change_list(ListCommand::SelectMatching(ticks != Ticks::All));
     view! { <div role="columnheader" class="cell c-tick">{tick_box("Select all".into(), ticks, Box::new(tick))}</div> }
         .into_any()
 }

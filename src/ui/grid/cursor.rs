@@ -4,6 +4,7 @@ use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use web_sys::{Element, FocusOptions, HtmlElement};
 
+use crate::app::ListCommand;
 use crate::domain::list::{Row, Rows, Ticks};
 use crate::ui::widgets::Viewport;
 use crate::ui::{Ui, details, effect};
@@ -32,7 +33,7 @@ impl Cursor {
         let cursor = Self { ui, viewport, at: RwSignal::new(None), range_start, landmarks, heirs, had_focus };
         let mut earlier = None;
         effect(move || {
-            let arrangement = ui.triage(|triage| triage.arrangement().clone());
+            let arrangement = ui.catalog().arrangement();
             untrack(|| if earlier.as_ref() == Some(&arrangement) { cursor.keep_place() } else { cursor.start_over() });
             earlier = Some(arrangement);
         });
@@ -85,7 +86,7 @@ impl Cursor {
     /// A click, or Enter.
     pub fn activate(self, row: Row) {
         match row {
-            Row::Group(key) => self.ui.session().adjust(|triage| triage.rows.set_open(key, !triage.rows.is_open(key))),
+            Row::Group(key) => self.ui.change_list(ListCommand::ToggleGroup(key)),
             Row::Letter(slot) => details::open(self.ui, slot),
             Row::Bar(_) | Row::Labels(_) => {}
         }
@@ -93,9 +94,9 @@ impl Cursor {
 
     /// Ticks or unticks a row, or with `is_range` every row from the one last ticked.
     pub fn tick(self, row: Row, is_range: bool) {
-        let start = self.range_start.get_value().filter(|_| is_range);
+        let from = self.range_start.get_value().filter(|_| is_range);
         self.range_start.set_value(Some(row));
-        self.ui.session().adjust(|triage| triage.tick(start, row, triage.ticks(row) != Ticks::All));
+        self.ui.change_list(ListCommand::Tick { from, row, is_selected: self.ui.catalog().ticks(row) != Ticks::All });
     }
 
     pub fn on_key(self, event: &KeyboardEvent) {
@@ -108,7 +109,7 @@ impl Cursor {
         let go = |index: usize| self.go(index.min(count.saturating_sub(1)), event.shift_key());
         let is_command = event.ctrl_key() || event.meta_key();
         match event.key().as_str() {
-            "a" if is_command => self.ui.session().adjust(|triage| triage.select(&triage.matching(), true, false)),
+            "a" if is_command => self.ui.change_list(ListCommand::SelectMatching(true)),
             "Home" => go(0),
             "End" => go(count),
             _ if is_command || event.alt_key() => return,
@@ -138,7 +139,7 @@ impl Cursor {
         self.ui.list_wants_focus.set(true);
         if is_selecting {
             self.range_start.set_value(Some(row));
-            self.ui.session().adjust(|triage| triage.tick(from, row, true));
+            self.ui.change_list(ListCommand::Tick { from, row, is_selected: true });
         } else if let Row::Letter(slot) = row
             && self.ui.location.read_untracked().letter.is_some()
         {
@@ -194,6 +195,6 @@ impl Cursor {
     }
 
     fn with_rows<T>(self, read: impl FnOnce(&Rows) -> T) -> T {
-        read(&self.ui.session().triage().rows)
+        self.ui.session().catalog.with_rows(read)
     }
 }

@@ -16,7 +16,7 @@ const TREND_HEIGHT: u32 = 18;
 
 pub fn labels(grid: Grid) -> Vec<AnyView> {
     let ui = grid.ui;
-    let sort = ui.triage(|triage| triage.arrangement().group_sort);
+    let sort = ui.catalog().arrangement().group_sort;
     let mut labels = vec![tick_all_label(grid)];
     for &(column, name, text) in GroupColumn::ALL {
         if column == GroupColumn::LastHour {
@@ -37,7 +37,9 @@ pub fn labels(grid: Grid) -> Vec<AnyView> {
 
 pub fn cells(grid: Grid, key: GroupKey) -> Vec<AnyView> {
     let ui = grid.ui;
-    let Some(summary) = ui.triage(|triage| Some(triage.rows.group(key)?.summary.clone())) else { return Vec::new() };
+    let Some(summary) = ui.catalog().with_rows(|rows| Some(rows.group(key)?.summary.clone())) else {
+        return Vec::new();
+    };
     let hour = key.hour.map(|hour| badge("accent", ui.time(hour, Precision::DayAndHour)));
     let title = summary.cause.as_deref().map_or_else(
         || view! { <span class="cause class" dir="auto">{summary.title.clone()}</span> }.into_any(),

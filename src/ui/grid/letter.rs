@@ -7,10 +7,11 @@ use leptos::prelude::*;
 
 use super::Grid;
 use super::cells::{age_cell, cell, label, text_cell, tick_all_label, tick_cell};
+use crate::app::{Catalog, Chosen, LetterView};
 use crate::browser::locale;
 use crate::domain::cause::fingerprint::headline;
 use crate::domain::format::time::{DAY, Millis};
-use crate::domain::inventory::{Column, Entry, Facet, Inventory, Slot};
+use crate::domain::inventory::{Column, Facet, Slot};
 use crate::domain::letter::{Restriction, Status};
 use crate::domain::list::Row;
 use crate::domain::text::Choice;
@@ -29,7 +30,7 @@ pub enum Aim {
 
 pub fn labels(grid: Grid, is_header: bool) -> Vec<AnyView> {
     let ui = grid.ui;
-    let (sort, columns) = ui.triage(|triage| (triage.arrangement().sort, triage.columns.clone()));
+    let (sort, columns) = (ui.catalog().arrangement().sort, ui.catalog().columns());
     let label_of = |column: Column| {
         let text = match column {
             Column::Queue => ui.label_of(Facet::Queue),
@@ -48,21 +49,20 @@ pub fn labels(grid: Grid, is_header: bool) -> Vec<AnyView> {
 }
 
 pub fn cells(grid: Grid, slot: Slot) -> Vec<AnyView> {
-    let ui = grid.ui;
-    ui.triage(|triage| {
-        let Some(entry) = triage.inventory.get(slot) else { return Vec::new() };
-        let tick = tick_cell(grid, Row::Letter(slot), format!("Select {}", entry.letter.identity.id));
-        let fields = triage.columns.iter().map(|column| field(grid, *column, &triage.inventory, entry));
-        std::iter::once(tick).chain(fields).chain([actions(grid, slot, entry)]).collect()
-    })
+    let catalog = grid.ui.catalog();
+    let Some(entry) = catalog.letter(slot) else { return Vec::new() };
+    let tick = tick_cell(grid, Row::Letter(slot), format!("Select {}", entry.letter.identity.id));
+    let fields = catalog.columns().into_iter().map(|column| field(grid, column, &catalog, &entry));
+    std::iter::once(tick).chain(fields).chain([actions(grid, &entry)]).collect()
 }
 
 /// A row's Replay asks nothing, unless its button came to lie under a pointer that had been put on another's.
-fn actions(grid: Grid, slot: Slot, entry: &Entry) -> AnyView {
+fn actions(grid: Grid, entry: &LetterView) -> AnyView {
     const MOVED: &str = "The list moved under the pointer. Check that this is the letter you meant.";
+    let slot = entry.slot;
     let aim = move |_| {
         grid.aim.set_value(Aim::At(slot));
-        grid.ui.session().note_aiming();
+        grid.ui.session().catalog.note_aiming();
     };
     let press = move |event: PointerEvent| {
         if event.pointer_type() == "mouse" && matches!(grid.aim.get_value(), Aim::At(aimed) if aimed != slot) {
@@ -71,9 +71,9 @@ fn actions(grid: Grid, slot: Slot, entry: &Entry) -> AnyView {
     };
     let complete = move |choice| {
         let aim = std::mem::replace(&mut *grid.aim.write_value(), Aim::At(slot));
-        acting::Chosen { warning: (aim == Aim::Missed).then_some(MOVED), ..choice }
+        Chosen { warning: (aim == Aim::Missed).then_some(MOVED), ..choice }
     };
-    let buttons = acting::letter_buttons(grid.ui, ["link", "link danger"], slot, entry, Rc::new(complete));
+    let buttons = acting::letter_buttons(grid.ui, ["link", "link danger"], entry, Rc::new(complete));
     view! { <div role="gridcell" class="cell c-actions" on:pointermove=aim on:pointerdown=press>{buttons}</div> }
         .into_any()
 }
@@ -86,7 +86,7 @@ fn expiry_note(ui: Ui, at: Millis) -> Option<AnyView> {
         .then(|| view! { " "<small title=format!("Expires {}", ui.exact_time(Some(at)))>{text}</small> }.into_any())
 }
 
-fn field(grid: Grid, column: Column, inventory: &Inventory, entry: &Entry) -> AnyView {
+fn field(grid: Grid, column: Column, catalog: &Catalog, entry: &LetterView) -> AnyView {
     let (letter, name, console) = (&entry.letter, column.name(), grid.ui.console());
     let mask = &console.config().mask;
     match column {
@@ -106,9 +106,10 @@ fn field(grid: Grid, column: Column, inventory: &Inventory, entry: &Entry) -> An
         }
         Column::Error => {
             let line = headline(letter.error.as_deref().unwrap_or_default());
-            let class = inventory.text(entry, Facet::Class).filter(|_| inventory.text(entry, Facet::Code).is_none());
+            let has_code = letter.code.or(entry.cause.fingerprint.status).is_some();
+let class = entry.cause.fingerprint.class.as_deref().filter(|_| !has_code);
             // The class has its own column.
-            let message = class.and_then(|class| line.strip_prefix(&**class)?.strip_prefix(": ")).unwrap_or(line);
+            let message = class.and_then(|class| line.strip_prefix(class)?.strip_prefix(": ")).unwrap_or(line);
             text_cell(name, &mask.error(&message[..message.floor_char_boundary(1000)]))
         }
         Column::Retries => cell(name, letter.retries.map(retries_badge).into_any()),
@@ -118,8 +119,8 @@ fn field(grid: Grid, column: Column, inventory: &Inventory, entry: &Entry) -> An
             let expiry = letter.expires_at.filter(|_| entry.status == Status::Pending && sent.is_none());
             cell(name, view! { {entry.status.label()}{sent}{expiry.and_then(|at| expiry_note(grid.ui, at))} }.into_any())
         }
-        Column::Age => age_cell(grid, name, entry.failed_at),
+        Column::Age => age_cell(grid, name, letter.identity.failed_at),
         Column::SourceId => text_cell(name, mask.field("sourceId", letter.source_id.as_deref().unwrap_or_default())),
-        _ => text_cell(name, column.text(inventory, entry).map_or("", |text| text)),
+        _ => text_cell(name, &catalog.cell_text(entry.slot, column).unwrap_or_default()),
     }
 }

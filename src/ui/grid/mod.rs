@@ -13,7 +13,7 @@ use leptos::prelude::*;
 use self::cursor::Cursor;
 use super::widgets::{Viewport, px};
 use super::{Ui, details, effect};
-use crate::domain::list::{Grouping, Row, Ticks, Triage};
+use crate::domain::list::{Grouping, Row, Rows, Ticks};
 
 pub use bar::cells as group_bar;
 
@@ -37,8 +37,7 @@ pub fn grid(ui: Ui) -> AnyView {
     let cursor = Cursor::new(ui, viewport);
     let placed = Memo::new(move |_| {
         let at = cursor.at.get();
-        ui.triage(|triage| {
-            let rows = &triage.rows;
+        ui.catalog().with_rows(|rows| {
             let window = viewport.scroll(rows.count()).window();
             let outside = at.map(|(_, index)| index).filter(|index| !window.contains(index));
             let (before, after) =
@@ -55,10 +54,10 @@ pub fn grid(ui: Ui) -> AnyView {
     let is_scrolled = Memo::new(move |_| viewport.scroll(usize::MAX >> 8).top_px > 0.0);
     effect(move || ui.is_scrolled.set(is_scrolled.get()));
     on_cleanup(move || _ = ui.is_scrolled.try_set(false));
-    let count = move || ui.triage(|triage| triage.rows.count());
+    let count = move || ui.catalog().with_rows(Rows::count);
     // The labels that stay at the top are those of the row just under them.
     let is_over_letters = Memo::new(move |_| {
-        ui.triage(|Triage { rows, .. }| {
+        ui.catalog().with_rows(|rows| {
             let top = rows.at(viewport.scroll(rows.count()).first_visible());
             rows.is_flat() || matches!(top, Some(Row::Labels(_) | Row::Letter(_)))
         })
@@ -113,7 +112,7 @@ impl Grid {
                 cursor.take_focus(&node);
             }
         });
-        let top = move || px(ui.triage(|triage| self.viewport.scroll(triage.rows.count())).row_top_px(index.get()));
+        let top = move || px(self.viewport.scroll(ui.catalog().with_rows(Rows::count)).row_top_px(index.get()));
         let (class, cells) = match row {
             Row::Group(key) => ("row group", redrawn(Box::new(move || group::cells(self, key)))),
             Row::Bar(key) => ("row bar", ui.with_tools(move |tools| (tools.group_bar)(self, key))),
@@ -122,17 +121,17 @@ impl Grid {
         };
         let level = move || match row {
             Row::Group(_) => Some("1"),
-            Row::Letter(_) => Some(if ui.triage(|triage| triage.rows.is_flat()) { "1" } else { "2" }),
+            Row::Letter(_) => Some(if ui.catalog().with_rows(Rows::is_flat) { "1" } else { "2" }),
             Row::Bar(_) | Row::Labels(_) => None,
         };
         let is_expanded = move || {
             if let Row::Group(key) = row {
-                Some(ui.triage(|triage| triage.rows.is_open(key)).to_string())
+                Some(ui.catalog().with_rows(|rows| rows.is_open(key)).to_string())
             } else {
                 None
             }
         };
-        let is_selected = move || level().map(|_| (ui.triage(|triage| triage.ticks(row)) == Ticks::All).to_string());
+        let is_selected = move || level().map(|_| (ui.catalog().ticks(row) == Ticks::All).to_string());
         let is_current =
             move || matches!(row, Row::Letter(slot) if details::open_slot(ui) == Some(slot)).then_some("true");
         view! {

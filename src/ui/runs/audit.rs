@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 
 use super::lines;
+use crate::app::ExportFormat;
 use crate::browser::locale::counted;
 use crate::domain::letter::Action;
 use crate::domain::run::Outcome;
@@ -26,7 +27,7 @@ pub fn page(ui: Ui) -> AnyView {
     let choose_action = move |label: String| action.set(ACTIONS.into_iter().find(|action| action.label() == label));
     let outcomes = move || {
         let label = |outcome: Outcome| {
-            if outcome.has_failed_again() {
+            if outcome.has_failed_again() || outcome == Outcome::Untracked {
                 format!("{}, {}", outcome.label(), outcome.meaning())
             } else {
                 outcome.label().into()
@@ -36,17 +37,17 @@ pub fn page(ui: Ui) -> AnyView {
         let choose = move |name: String| ui.go(|location| location.outcome = Outcome::named(&name));
         select("Outcome", options, &ui.location.read().outcome.map(Outcome::name).unwrap_or_default(), Box::new(choose))
     };
-    let export = move |is_csv| move || lines::export(ui, &filter.get_untracked(), is_csv);
+    let export = move |format| move || lines::export(ui, filter.get_untracked(), format);
     view! {
         <div class="audit">
             <div class="menus">
                 {text_field("text", "Filter the audit log", "Filter by id, queue, name, note or YYYY-MM-DD", text)}
                 {select("Action", actions, "", Box::new(choose_action))}
                 {outcomes}
-                <div class="end">{button("", "Export CSV", export(true))}{button("", "Export JSON Lines", export(false))}</div>
+                <div class="end">{button("", "Export CSV", export(ExportFormat::Csv))}{button("", "Export JSON Lines", export(ExportFormat::JsonLines))}</div>
             </div>
             {move || keeping(ui)}
-            {lines::table(ui, lines::matching(ui, filter), true)}
+            {lines::table(ui, filter, true)}
         </div>
     }
     .into_any()
@@ -54,11 +55,10 @@ pub fn page(ui: Ui) -> AnyView {
 
 /// Where the log is, and for how long.
 fn keeping(ui: Ui) -> AnyView {
-    ui.runs.track();
     let console = ui.console();
     let kept =
         "This log is stored in this browser only, until its site data is cleared. The console never drops an entry.";
-    let (class, delivery) = match (console.config().audit.is_some(), console.undelivered()) {
+    let (class, delivery) = match (console.config().audit.is_some(), ui.runs().undelivered()) {
         (false, _) => ("muted", String::new()),
         (true, (0, _)) => ("muted", "Every entry has been delivered to the audit server.".into()),
         (true, (runs, fault)) => (

@@ -2,14 +2,14 @@
 
 use leptos::prelude::*;
 
+use crate::app::{AuditResults, ExportFormat};
 use crate::browser::locale::counted;
-use crate::domain::format::time::SECOND;
 use crate::domain::inventory::Facet;
 use crate::domain::letter::Status;
-use crate::domain::list::Arrangement;
+use crate::domain::list::{Arrangement, Grouping};
 use crate::domain::query::{Field, Query};
-use crate::domain::run::audit::{self, Line, LineFilter};
-use crate::domain::run::{Outcome, Run};
+use crate::domain::run::Outcome;
+use crate::domain::run::audit::{AuditLine, LineFilter};
 use crate::domain::view::Location;
 use crate::ui::widgets::{Viewport, badge, button, outcome_badge, virtual_list};
 use crate::ui::{Ui, effect, export};
@@ -17,48 +17,41 @@ use crate::ui::{Ui, effect, export};
 /// As in the stylesheet.
 const LINE_PX: f64 = 32.0;
 
-fn find(ui: Ui, filter: &LineFilter) -> Vec<Line> {
-    let console = ui.console();
-    audit::lines(&console.journal().ledger(), filter, &|run| console.journal().is_live(run))
+/// Follows the filter and the log. A search that is overtaken is dropped.
+fn matching(ui: Ui, filter: Signal<LineFilter>) -> RwSignal<AuditResults> {
+    let (results, searches) = (RwSignal::new(AuditResults::default()), StoredValue::new(0));
+    effect(move || {
+        let (runs, filter, search) = (ui.runs(), filter.get(), searches.get_value() + 1);
+        searches.set_value(search);
+        ui.spawn(async move {
+            if let Ok(found) = runs.search(filter).await
+                && searches.try_get_value() == Some(search)
+            {
+                results.set(found);
+            }
+        });
+    });
+    results
 }
 
-/// Follows the filter at once, and the log a few times a second: a run records far more often than that.
-pub fn matching(ui: Ui, filter: Signal<LineFilter>) -> Memo<Vec<Line>> {
-    let (settled, is_waiting) = (Trigger::new(), StoredValue::new(false));
-    effect(move || {
-        ui.runs.track();
-        if !std::mem::replace(&mut *is_waiting.write_value(), true) {
-            ui.spawn(async move {
-                ui.sleep(SECOND / 4).await;
-                is_waiting.try_set_value(false);
-                settled.notify();
-            });
+pub fn export(ui: Ui, filter: LineFilter, format: ExportFormat) {
+    let name = export::file_name(ui, "audit-log", if format == ExportFormat::Csv { "csv" } else { "jsonl" });
+    ui.spawn(async move {
+        match ui.runs().export(filter, format).await {
+            Ok(parts) => ui.download(&name, &mut parts.iter().map(String::as_bytes)),
+            Err(problem) => {
+                ui.complain(format!("Nothing was downloaded, because the audit log is unavailable: {problem}."))
+            }
         }
     });
-    Memo::new(move |_| {
-        settled.track();
-        find(ui, &filter.get())
-    })
-}
-
-pub fn export(ui: Ui, filter: &LineFilter, is_csv: bool) {
-    let console = ui.console();
-    let text =
-        audit::export(&console.journal().ledger(), &find(ui, filter), is_csv, &|run| console.journal().is_live(run));
-    ui.download(
-        &export::file_name(ui, "audit-log", if is_csv { "csv" } else { "jsonl" }),
-        &mut std::iter::once(text.as_bytes()),
-    );
 }
 
 /// `names_runs` adds who, when and what, for lines of several runs.
-pub fn table(ui: Ui, lines: Memo<Vec<Line>>, names_runs: bool) -> AnyView {
-    let row = move |index: usize| {
-        ui.runs.track();
-        let console = ui.console();
-        let ledger = console.journal().ledger();
-        let line = lines.read().get(index).map(|(run, target)| (&ledger.runs()[*run], *target));
-        line.map(|(run, target)| line_view(ui, run, target, names_runs)).into_any()
+pub fn table(ui: Ui, filter: Signal<LineFilter>, names_runs: bool) -> AnyView {
+    let results = matching(ui, filter);
+    let row = move |index: usize| match ui.runs().line(&results.read(), index) {
+        Some(line) => line_view(ui, &line, names_runs),
+        None => view! { <div class="entry"></div> }.into_any(),
     };
     let queue = ui.label_of(Facet::Queue);
     let run_labels = [("when", "When"), ("who", "Who"), ("what", "What")].into_iter().filter(|_| names_runs);
@@ -68,7 +61,7 @@ pub fn table(ui: Ui, lines: Memo<Vec<Line>>, names_runs: bool) -> AnyView {
         ("outcome", "Outcome"),
         ("detail", if names_runs { "Note and detail" } else { "Detail" }),
     ]);
-    let count = Signal::derive(move || lines.read().len());
+    let count = Signal::derive(move || results.read().count());
     view! {
         <div class="lines">
             <div class="entry labels" aria-hidden="true">{labels.map(|(column, label)| cell(column, label.to_owned().into_any())).collect::<Vec<_>>()}</div>
@@ -83,31 +76,28 @@ fn cell(column: &str, content: AnyView) -> AnyView {
     view! { <span class=format!("cell c-{column}")>{content}" "</span> }.into_any()
 }
 
-fn line_view(ui: Ui, run: &Run, index: usize, names_runs: bool) -> AnyView {
-    let (console, intent) = (ui.console(), &run.intent);
-    let (identity, progress) = (run.targets[index].identity.clone(), &run.progress[index]);
-    let outcome = run.outcome_of(index, console.journal().is_live(run));
-    let words = console.session_of(&run.id).and_then(|session| session.words_on(&run.id, index));
+fn line_view(ui: Ui, line: &AuditLine, names_runs: bool) -> AnyView {
+    let (intent, identity, progress, outcome) = (&line.intent, &line.target.identity, &line.progress, line.outcome);
     let details = [
         (names_runs && !intent.note.is_empty()).then(|| format!("“{}”", intent.note)),
-        present_cause(ui, run, index)
+        present_cause(ui, line)
             .or_else(|| progress.detail.as_deref().map(String::from))
             .or_else(|| outcome.has_failed_again().then(|| outcome.meaning().into())),
-        audit::side_effects(run, index, console.journal().is_live(run)),
-        words.map(|words| format!("It said: “{words}”")),
+        line.side_effects(),
+        ui.runs().words_on(line).map(|words| format!("It said: “{words}”")),
         progress.new_id.as_ref().map(|id| format!("New id {id}")),
     ];
     let details = details.into_iter().flatten().collect::<Vec<_>>().join(" · ");
     let mut cells = Vec::new();
     if names_runs {
-        let id = run.id.clone();
+        let id = line.run.clone();
         let what = (
             button("link", intent.action.label(), move || super::open(ui, &id, None)),
-            intent.forced_to.map(|_| badge("warning", "Force")),
+            intent.forces(&line.target).then(|| badge("warning", "Force")),
         );
         let who = if intent.operator.is_empty() { "unnamed" } else { &intent.operator };
         cells = vec![
-            cell("when", ui.exact_time(progress.sent_at.or(Some(run.started_at))).into_any()),
+            cell("when", ui.exact_time(progress.sent_at.or(Some(line.started_at))).into_any()),
             cell("who", who.to_owned().into_any()),
             cell("what", what.into_any()),
         ];
@@ -127,12 +117,10 @@ fn line_view(ui: Ui, run: &Run, index: usize, names_runs: bool) -> AnyView {
 }
 
 /// The log has no error text, but a letter that failed in another way is in the list with its own.
-fn present_cause(ui: Ui, run: &Run, index: usize) -> Option<String> {
-    let progress = run.progress.get(index).filter(|progress| progress.outcome == Outcome::FailedOtherwise)?;
-    let (session, identity) = (ui.console().session_of(&run.id)?, &run.targets[index].identity);
-    let inventory = &session.triage().inventory;
-    let entry = inventory.get(inventory.latest(&identity.queue, progress.new_id.as_ref().unwrap_or(&identity.id))?)?;
-    let cause = inventory.causes().get(entry.cause);
+fn present_cause(ui: Ui, AuditLine { run, target, progress, outcome, .. }: &AuditLine) -> Option<String> {
+    let backend = (*outcome == Outcome::FailedOtherwise).then(|| ui.runs().run(run)?.backend)??;
+    let id = progress.new_id.as_ref().unwrap_or(&target.identity.id);
+    let cause = ui.console().sessions()[backend].catalog.latest(&target.identity.queue, id)?.cause;
     progress.detail.as_ref()?.contains(&*cause.id).then(|| format!("Now: {}", cause.describe()))
 }
 
@@ -142,11 +130,7 @@ fn location_of(backend: &str, queue: &str, id: &str) -> Location {
     query.set(&Field::Facet(Facet::Queue), if queue.is_empty() { Vec::new() } else { vec![queue.into()] });
     query.set(&Field::Id, vec![id.into()]);
     query.set(&Field::Facet(Facet::Status), Status::ALL.map(|status| status.label().to_ascii_lowercase()).into());
-    let arrangement = Arrangement {
-        query: query.to_string(),
-        grouping: crate::domain::list::Grouping::Nothing,
-        ..Arrangement::default()
-    };
+    let arrangement = Arrangement { query: query.to_string(), grouping: Grouping::Nothing, ..Arrangement::default() };
     Location {
         backend: Some(backend.into()),
         arrangement,

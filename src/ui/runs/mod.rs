@@ -1,32 +1,34 @@
 //! Runs on screen: the strip under the list, the Runs tab, and the Audit log tab.
 
 mod audit;
+mod banners;
 mod lines;
 mod receipt;
 mod reporting;
+mod steering;
 
 use leptos::prelude::*;
 
 use super::Ui;
 use super::widgets::{button, icon_button};
+use crate::app::{Command, RunView};
 use crate::browser::locale;
-use crate::domain::run::audit::{LineFilter, standing};
-use crate::domain::run::{Outcome, Run};
+use crate::domain::run::Outcome;
+use crate::domain::run::audit::LineFilter;
 use crate::domain::text::Text;
 use crate::domain::view::Tab;
 
 pub use audit::page as audit_page;
+pub use banners::banners;
 pub use reporting::report_to_host;
+pub use steering::{Steer, dialog as steering_dialog};
 
 const RUNS_AT_A_TIME: usize = 50;
 
-/// Reads a run and whether it is live, and runs again when either changes.
-fn with_run<T>(ui: Ui, id: &str, read: impl FnOnce(&Run, bool) -> T) -> Option<T> {
-    ui.runs.track();
+/// Whether a run is live depends on the time too.
+fn watch(ui: Ui, id: &str) -> Option<RunView> {
     ui.now.track();
-    let console = ui.console();
-    let ledger = console.journal().ledger();
-    ledger.run(id).map(|run| read(run, console.journal().is_live(run)))
+    ui.runs().run(id)
 }
 
 fn open(ui: Ui, id: &str, outcome: Option<Outcome>) {
@@ -44,43 +46,39 @@ pub fn strip(ui: Ui) -> AnyView {
         let (shown, opened) = (id.clone(), id.clone());
         Some(view! {
             <section class="strip" aria-label="Latest run">
-                {move || with_run(ui, &shown, |run, is_live| receipt::brief(ui, run, is_live))}
+                {move || watch(ui, &shown).map(|run| receipt::brief(ui, &run))}
                 {button("link", "Receipt", move || open(ui, &opened, None))}
                 {icon_button("×", "Hide the run", dismiss)}
             </section>
         })
     };
     // Only changes of standing are announced, not every letter.
-    let announcement = Memo::new(move |_| with_run(ui, &ui.latest_run.get()?, receipt::announcement));
+    let announcement = Memo::new(move |_| watch(ui, &ui.latest_run.get()?).map(|run| receipt::announcement(&run)));
     view! { {content} <p class="unseen" aria-live="polite">{move || announcement.get()}</p> }.into_any()
 }
 
 pub fn page(ui: Ui) -> AnyView {
     let shown = Memo::new(move |_| {
-        ui.runs.track();
-        let latest = || ui.console().journal().ledger().runs().last().map(|run| run.id.clone());
+        let latest = || Some(ui.runs().latest(1).pop()?.summary.id);
         ui.location.read().run.as_deref().map(Text::from).or_else(latest)
     });
     let most = RwSignal::new(RUNS_AT_A_TIME);
     let list = move || {
-        ui.runs.track();
-        ui.now.track();
-        let console = ui.console();
-        let ledger = console.journal().ledger();
-        let item =
-            |run: &Run| list_item(ui, run, console.journal().is_live(run), shown.read().as_ref() == Some(&run.id));
-        let more = (ledger.runs().len() > most.get())
+        let runs = ui.runs().latest(most.get() + 1);
+        let item = |run: &RunView| list_item(ui, run, shown.read().as_ref() == Some(&run.summary.id));
+        let more = (runs.len() > most.get())
             .then(|| button("link", "Show older runs", move || most.update(|most| *most += RUNS_AT_A_TIME)));
-        ledger.runs().iter().rev().take(most.get()).map(item).chain(more).collect::<Vec<_>>()
+        runs.iter().take(most.get()).map(item).chain(more).collect::<Vec<_>>()
     };
-    let exists = Memo::new(move |_| shown.get().filter(|id| with_run(ui, id, |_, _| ()).is_some()));
+    let exists = Memo::new(move |_| shown.get().filter(|id| ui.runs().run(id).is_some()));
     let detail = move || {
         let Some(id) = exists.get() else {
             let title = if shown.read().is_some() { "This browser has no such run" } else { "No runs yet" };
             return view! { <div class="state"><h2>{title}</h2><p>"Every replay, discard and purge made in this browser is listed here."</p></div> }.into_any();
         };
         // Outcomes that were still open when the run was last watched may be known by now.
-        ui.console().session_of(&id).iter().for_each(|session| session.follow_run(&id));
+        let poll = Command::PollOutcomes { run: id.clone() };
+        ui.spawn(async move { _ = ui.runs().execute(poll).await });
         let run = id.to_string();
         let filter = Signal::derive(move || LineFilter {
             run: Some(run.clone()),
@@ -88,23 +86,24 @@ pub fn page(ui: Ui) -> AnyView {
             ..LineFilter::default()
         });
         view! {
-            <section class="receipt" aria-label="Receipt">{move || with_run(ui, &id, |run, is_live| receipt::full(ui, run, is_live))}</section>
-            {untrack(|| lines::table(ui, lines::matching(ui, filter), false))}
+            <section class="receipt" aria-label="Receipt">{move || watch(ui, &id).map(|run| receipt::full(ui, &run))}</section>
+            {untrack(|| lines::table(ui, filter, false))}
         }
         .into_any()
     };
     view! { <div class="runs"><nav aria-label="Runs">{list}</nav><div class="run">{detail}</div></div> }.into_any()
 }
 
-fn list_item(ui: Ui, run: &Run, is_live: bool, is_shown: bool) -> AnyView {
-    let id = run.id.clone();
-    let about = [standing(run, is_live), &run.intent.backend_name, &locale::age(Some(run.started_at), ui.now.get())]
-        .join(" · ");
+fn list_item(ui: Ui, view: &RunView, is_shown: bool) -> AnyView {
+    let (run, id) = (&view.summary, view.summary.id.clone());
+    let about =
+        [run.standing(view.is_live), &run.intent.backend_name, &locale::age(Some(run.started_at), ui.now.get())]
+            .join(" · ");
     view! {
         <button type="button" class="item" aria-current=is_shown.then_some("true") on:click=move |_| open(ui, &id, None)>
             <b>{receipt::title(run)}</b>
             <span class="muted">{about}</span>
-            {receipt::bar(run, is_live)}
+            {receipt::bar(view)}
         </button>
     }
     .into_any()

@@ -1,50 +1,55 @@
-//! One run: how it stands, its receipt, and its controls.
+//! One run: how it stands, and its receipt.
 
+use crate::domain::letter::Action;
 use leptos::prelude::*;
 
+use super::steering::controls;
 use super::{lines, open};
-use crate::browser::locale::{self, number};
+use crate::app::{Chosen, ExportFormat, NO_BACKEND, RunView};
+use crate::browser::locale::{self, counted, number};
 use crate::domain::cause::CauseNote;
-use crate::domain::format::time::{Millis, SECOND};
-use crate::domain::run::audit::{self, LineFilter, standing};
-use crate::domain::run::{Outcome, Run, State};
-use crate::domain::text::Text;
-use crate::ui::Ui;
+use crate::domain::format::time::SECOND;
+use crate::domain::run::audit::LineFilter;
+use crate::domain::run::{Outcome, RunSummary, State};
 use crate::ui::widgets::{action_button, badge, button, outcome_badge, tone_of};
+use crate::ui::{Ui, acting};
 
 const MOST_CAUSES_SHOWN: usize = 3;
 
-pub fn title(run: &Run) -> String {
-    format!("{} of {}", run.intent.action.label(), number(run.targets.len()))
+pub fn title(run: &RunSummary) -> String {
+    format!("{} of {}", run.intent.action.label(), number(run.count()))
 }
 
-pub fn announcement(run: &Run, is_live: bool) -> String {
-    format!("{}: {}. {}", title(run), standing(run, is_live), run.reason)
+pub fn announcement(RunView { summary: run, is_live, .. }: &RunView) -> String {
+    format!("{}: {}. {}", title(run), run.standing(*is_live), run.reason)
 }
 
 /// On one line.
-pub fn brief(ui: Ui, run: &Run, is_live: bool) -> AnyView {
-    let count = |(outcome, count): (Outcome, usize)| {
-        let id = run.id.clone();
-        let class = format!("pill {}", tone_of(outcome));
-        let label = format!("{} {}", number(count), outcome.label());
-        view! { <button type="button" class=class title=outcome.meaning() on:click=move |_| open(ui, &id, Some(outcome))>{label}</button> }.into_any()
+pub fn brief(ui: Ui, view: &RunView) -> AnyView {
+    let run = &view.summary;
+    let receipt = run.receipt(view.is_live);
+    let pill = |outcomes: &[(Outcome, usize)]| {
+        let (id, outcome, count) = (run.id.clone(), outcomes[0].0, outcomes.iter().map(|(_, count)| count).sum());
+        let (label, only) =
+            (format!("{} {}", number(count), outcome.label()), (outcomes.len() == 1).then_some(outcome));
+        view! { <button type="button" class=format!("pill {}", tone_of(outcome)) title=outcome.meaning() on:click=move |_| open(ui, &id, only)>{label}</button> }.into_any()
     };
     // Letters on their way change with every batch, and would make the others jump about.
-    let counts: Vec<_> =
-        run.receipt(is_live).present().filter(|(outcome, _)| *outcome != Outcome::Sending).map(count).collect();
+    let outcomes: Vec<_> = receipt.present().filter(|(outcome, _)| *outcome != Outcome::Sending).collect();
+    let pills: Vec<_> = outcomes.chunk_by(|a, b| a.0.exported_name() == b.0.exported_name()).map(pill).collect();
     view! {
         <b>{title(run)}</b>
-        {standing_badge(run, is_live)}
-        {bar(run, is_live)}
-        <span class="counts">{counts}<span class="muted">{time_left(ui, run, is_live)}</span></span>
-        <span class="controls">{controls(ui, run, is_live)}</span>
-        {(!run.reason.is_empty()).then(|| view! { <p class="reason">{run.reason.clone()}</p> })}
+        {standing_badge(view)}
+        {bar(view)}
+        <span class="counts">{pills}<span class="muted">{time_left(view)}</span></span>
+        <span class="controls">{controls(ui, view)}</span>
+        {explanation(view).map(|text| view! { <p class="reason">{text}</p> })}
     }
     .into_any()
 }
 
-pub fn full(ui: Ui, run: &Run, is_live: bool) -> AnyView {
+pub fn full(ui: Ui, view: &RunView) -> AnyView {
+    let run = &view.summary;
     let (intent, chosen) = (&run.intent, ui.location.read().outcome);
     let row = |(outcome, count): (Outcome, usize)| {
         let (id, is_chosen) = (run.id.clone(), chosen == Some(outcome));
@@ -61,24 +66,30 @@ pub fn full(ui: Ui, run: &Run, is_live: bool) -> AnyView {
     let about = [intent.backend_name.as_str(), &intent.scope, &intent.operator, &intent.note]
         .into_iter()
         .chain(flags.iter().filter(|flag| flag.0).map(|flag| flag.1));
-    let (id, exported) = (run.id.clone(), LineFilter { run: Some(run.id.to_string()), ..LineFilter::default() });
+    let steering = run
+        .steering
+        .iter()
+        .map(|change| format!("{} by {}, {}", change.verb(), change.by, ui.exact_time(Some(change.at))));
+    let (copied, exported) = (view.clone(), LineFilter { run: Some(run.id.to_string()), ..LineFilter::default() });
     view! {
-        <div class="heading"><h2>{title(run)}</h2>{standing_badge(run, is_live)}<span class="end muted">{ui.exact_time(Some(run.started_at))}</span></div>
+        <div class="heading"><h2>{title(run)}</h2>{standing_badge(view)}<span class="end muted">{ui.exact_time(Some(run.started_at))}</span></div>
         <p class="muted">{about.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")}</p>
-        <ul class="causes" aria-label="Causes">{causes(ui, run)}</ul>
-        <p>{run.reason.clone()}{time_left(ui, run, is_live)}</p>
-        {bar(run, is_live)}
-        <ul class="tally">{run.receipt(is_live).present().map(row).collect::<Vec<_>>()}</ul>
+        <ul class="causes" aria-label="Causes">{causes(ui, view)}</ul>
+        <p class="muted">{steering.collect::<Vec<_>>().join(" · ")}</p>
+        <p>{explanation(view)}{time_left(view)}</p>
+        {bar(view)}
+        <ul class="tally">{run.receipt(view.is_live).present().map(row).collect::<Vec<_>>()}</ul>
         <div class="actions">
-            <span class="start">{button("", "Copy summary", move || copy_summary(ui, &id))}{button("", "Export", move || lines::export(ui, &exported, true))}</span>
-            {controls(ui, run, is_live)}
+            <span class="start">{button("", "Copy summary", move || copy_summary(ui, copied.clone()))}{button("", "Export", move || lines::export(ui, exported.clone(), ExportFormat::Csv))}</span>
+            {finish_button(ui, view)}
+            {controls(ui, view)}
         </div>
     }
     .into_any()
 }
 
-pub fn bar(run: &Run, is_live: bool) -> AnyView {
-    let receipt = run.receipt(is_live);
+pub fn bar(run: &RunView) -> AnyView {
+    let receipt = run.summary.receipt(run.is_live);
     let part = |(outcome, count): (Outcome, usize)| {
         view! { <span class=tone_of(outcome) style:flex-grow=count.to_string()></span> }.into_any()
     };
@@ -86,79 +97,85 @@ pub fn bar(run: &Run, is_live: bool) -> AnyView {
     view! { <span class="progress" role="progressbar" aria-label="Progress" aria-valuemin="0" aria-valuemax=all aria-valuenow=done>{receipt.present().map(part).collect::<Vec<_>>()}</span> }.into_any()
 }
 
-fn standing_badge(run: &Run, is_live: bool) -> AnyView {
+fn standing_badge(RunView { summary: run, is_live, .. }: &RunView) -> AnyView {
     let tone = match run.state {
-        State::Running if is_live => "accent",
+        State::Running if *is_live => "accent",
         State::Finished | State::Cancelled => "neutral",
         _ => "warning",
     };
-    badge(tone, standing(run, is_live))
+    badge(tone, run.standing(*is_live))
 }
 
-fn time_left(ui: Ui, run: &Run, is_live: bool) -> Option<String> {
-    let (left, since) = (run.tally.of(Outcome::NotSent) as Millis, run.stint_began);
-    let done = run.first_unsent.saturating_sub(since.1) as Millis;
-    let rate = Millis::from(run.intent.pace.rate_within(&ui.console().session_of(&run.id)?.profile()));
-    // The set rate at first, and the measured one once that says more.
-    let measured = (done >= 50).then(|| left * (run.active_at - since.0) / done);
-    let span = measured.max((rate > 0).then(|| left * SECOND / rate))?;
-    (is_live && run.state == State::Running && left > 0)
-        .then(|| format!(" About {} left", locale::span(span.max(SECOND))))
+/// Why it has halted or stands still, and anything else that must not be missed.
+fn explanation(RunView { summary: run, backend, waiting_for, .. }: &RunView) -> Option<String> {
+    let sentences = [
+        waiting_for.clone(),
+        (!run.reason.is_empty()).then(|| run.reason.clone()),
+        (run.repeats > 0)
+            .then(|| format!("{} delivered more than once.", counted(run.repeats, "letter was", "letters were"))),
+        (backend.is_none() && !run.is_over()).then(|| NO_BACKEND.into()),
+    ];
+    sentences.into_iter().flatten().reduce(|text, next| format!("{text} {next}"))
 }
 
-fn controls(ui: Ui, run: &Run, is_live: bool) -> Vec<AnyView> {
-    let Some(session) = ui.console().session_of(&run.id).filter(|_| !run.is_over()) else { return Vec::new() };
-    let command = |state: State| {
-        let (session, id) = (session.clone(), run.id.clone());
-        move || {
-            let (session, id) = (session.clone(), id.clone());
-            ui.spawn(async move {
-                let outcome =
-                    if state == State::Running { session.resume(&id).await } else { session.halt(&id, state).await };
-                _ = outcome.map_err(|problem| ui.complain(problem));
-            });
-        }
+fn time_left(run: &RunView) -> Option<String> {
+    run.time_left.map(|span| format!(" About {} left", locale::span(span.max(SECOND))))
+}
+
+/// For the letters that were on their way when a tab closed or a reply was lost, and that the server still has.
+fn finish_button(ui: Ui, run: &RunView) -> Option<AnyView> {
+    let count =
+        Some(run.summary.receipt(run.is_live).of(Outcome::Unknown)).filter(|count| *count > 0 && !run.is_live)?;
+    let (id, action) =
+        (run.summary.id.clone(), Some(run.summary.intent.action).filter(|action| *action != Action::Purge)?);
+    let session = ui.console().sessions()[run.backend?].clone();
+    let readiness = match ui.coverage().is_loaded {
+        _ if session.position != ui.session().position => Err("Switch to this run's backend first."),
+        false => Err("The letters are still loading."),
+        true => session.allows(action),
     };
-    if is_live && run.state == State::Running {
-        return vec![button("", "Cancel run", command(State::Cancelled)), button("", "Pause", command(State::Paused))];
-    }
-    let readiness =
-        if is_live { Err("The last letters are still on their way.") } else { session.allows(run.intent.action) };
-    let resume = run.can_resume().then(|| {
-        action_button(
-            // It stopped for a reason, so going on is not the obvious choice.
-            if run.state == State::Stopped { "" } else { "primary" },
-            format!("Resume {}", number(run.tally.of(Outcome::NotSent))),
-            readiness,
-            command(State::Running),
-        )
-    });
-    std::iter::once(button("", "Cancel run", command(State::Cancelled))).chain(resume).collect()
+    let finish = move || {
+        let (id, session) = (id.clone(), session.clone());
+        ui.spawn(async move {
+            match session.unconfirmed_in(&ui.runs(), &id).await {
+                Ok(slots) if slots.is_empty() => ui.say("None of them is still in the dead-letter queue as it was."),
+                Ok(slots) => acting::act(
+                    ui,
+                    action,
+                    Chosen { slots, how: "left in doubt by an earlier run".into(), ..Chosen::default() },
+                ),
+                Err(problem) => ui.complain(problem),
+            }
+        });
+    };
+    Some(action_button("", format!("Finish the {} that may have been sent…", number(count)), readiness, finish))
 }
 
-fn causes(ui: Ui, run: &Run) -> Vec<AnyView> {
+fn causes(ui: Ui, run: &RunView) -> Vec<AnyView> {
     let item = |text: String| view! { <li dir="auto">{text}</li> }.into_any();
-    let (shown, rest) = run.intent.causes.split_at(run.intent.causes.len().min(MOST_CAUSES_SHOWN));
-    let more =
-        (!rest.is_empty()).then(|| format!("and {}", locale::counted(rest.len(), "other cause", "other causes")));
-    shown.iter().map(|note| describe(ui, &run.id, note)).chain(more).map(item).collect()
+    let causes = &run.summary.intent.causes;
+    let (shown, rest) = causes.split_at(causes.len().min(MOST_CAUSES_SHOWN));
+    let more = (!rest.is_empty()).then(|| format!("and {}", counted(rest.len(), "other cause", "other causes")));
+    shown.iter().map(|note| describe(ui, run, note)).chain(more).map(item).collect()
 }
 
-/// In full where the list still has the cause.
-fn describe(ui: Ui, run: &str, note: &CauseNote) -> String {
-    let known = ui.console().session_of(run).and_then(|session| {
-        let triage = session.triage();
-        let causes = triage.inventory.causes();
-        causes.find(&note.id).map(|cause| causes.get(cause).describe())
+/// A run of the first release has no pattern in the log, but the list may still have its cause.
+fn describe(ui: Ui, run: &RunView, note: &CauseNote) -> String {
+    let listed = || ui.console().sessions()[run.backend?].catalog.cause(&note.id);
+    note.pattern.is_none().then(listed).flatten().map_or_else(|| note.cause().describe(), |cause| cause.describe())
+}
+
+fn copy_summary(ui: Ui, run: RunView) {
+    ui.spawn(async move {
+        let mut summary = match ui.runs().summary(&run.summary.id, &|note| describe(ui, &run, note)).await {
+            Ok(summary) => summary,
+            Err(problem) => return ui.complain(problem),
+        };
+        if let Some(backend) = run.backend
+            && let Some(count) = ui.console().sessions()[backend].count_afresh().await
+        {
+            summary.extend(["\nDead letters on the server now: ", &count.to_string(), "\n"]);
+        }
+        ui.copy(summary, None);
     });
-    known.unwrap_or_else(|| format!("{} (cause {})", note.class.as_deref().unwrap_or("No error class"), note.id))
-}
-
-fn copy_summary(ui: Ui, id: &Text) {
-    let write = |run: &Run, is_live| audit::summary(run, is_live, &|note| describe(ui, id, note));
-    let Some(mut summary) = untrack(|| super::with_run(ui, id, write)) else { return };
-    if let Some(pending) = ui.console().session_of(id).and_then(|session| session.coverage().on_server) {
-        summary.extend(["\nDead letters on the server now: ", &pending.to_string(), "\n"]);
-    }
-    ui.copy(summary, None);
 }

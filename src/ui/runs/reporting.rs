@@ -3,22 +3,24 @@
 use leptos::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::domain::run::audit::entries_since;
+use crate::app::RunView;
 use crate::domain::text::Text;
 use crate::ui::{Ui, effect};
 
 /// Each is reported when it starts, and then whenever it changes while at rest.
 pub fn report_to_host(ui: Ui) {
+    if !ui.host().wants_audit() {
+        return;
+    }
     let mut reported_to = FxHashMap::<Text, u64>::default();
     effect(move || {
-        ui.runs.track();
-        let console = ui.console();
-        for id in console.journal().own_runs() {
-            let (since, is_sending) = (reported_to.entry(id.clone()).or_default(), console.journal().is_sending(&id));
-            let ledger = console.journal().ledger();
-            if let Some(run) = ledger.run(&id).filter(|run| run.changed_in > *since && (*since == 0 || !is_sending)) {
-                ui.host().report_audit(&|| entries_since(run, *since, is_sending));
-                *since = run.changed_in;
+        for RunView { summary: run, is_live, .. } in ui.runs().own_runs() {
+            let since = reported_to.get(&run.id).copied().unwrap_or(0);
+            if run.changed_in > since && (since == 0 || !is_live) {
+                reported_to.insert(run.id.clone(), run.changed_in);
+                ui.spawn(async move {
+                    ui.runs().audit_entries(&run.id, since).await.iter().for_each(|entry| ui.host().report_audit(entry))
+                });
             }
         }
     });

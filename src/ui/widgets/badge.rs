@@ -38,7 +38,7 @@ pub fn tone_of(outcome: Outcome) -> &'static str {
     match outcome {
         Outcome::Succeeded => "success",
         Outcome::FailedAgain | Outcome::FailedOtherwise | Outcome::Refused => "danger",
-        Outcome::Queued | Outcome::Sending => "transient",
+        Outcome::Queued | Outcome::Untracked | Outcome::Sending => "transient",
         Outcome::Unknown | Outcome::Skipped => "warning",
         Outcome::NotSent => "neutral",
     }

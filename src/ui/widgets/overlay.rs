@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlDialogElement, HtmlElement};
 
+use super::controls::text_field;
 use super::viewport::px;
 use crate::browser::window;
 use crate::ui::tools::Tools;
@@ -81,4 +82,18 @@ pub fn modal(ui: Ui, title: Signal<String>, content: AnyView) -> AnyView {
         </dialog>
     }
     .into_any()
+}
+
+/// Closes a dialog, and has its first focus.
+pub fn cancel_button(ui: Ui, label: &'static str) -> AnyView {
+    view! { <button type="button" autofocus on:click=move |_| close_overlay(ui)>{label}</button> }.into_any()
+}
+
+/// A row of a dialog's form, unless the configuration or the portal gives the name.
+pub fn name_field(ui: Ui, name: RwSignal<String>) -> Option<AnyView> {
+    let field = || {
+        view! { <span>"Your name"</span> {text_field("text", "Your name", "Needed for the audit log", name)} }
+            .into_any()
+    };
+    ui.given_operator.get_untracked().is_none().then(field)
 }

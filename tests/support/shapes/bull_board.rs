@@ -1,12 +1,17 @@
 use dlq_console::backend::{Method, Request};
+use dlq_console::domain::letter::Action;
 use serde_json::{Value, json};
 
 use super::Shape;
 use crate::support::store::{Message, State, Store, Url, decode};
 use crate::support::{Answer, answer};
 
-pub const SHAPE: Shape =
-    Shape { config: r#"{"backends":[{"type":"bull-board","url":"/board"}]}"#, serve, id: |n| format!("m{n}") };
+pub const SHAPE: Shape = Shape {
+    config: r#"{"backends":[{"type":"bull-board","url":"/board"}]}"#,
+    serve,
+    removal: Some(Action::Discard),
+    id: |n| format!("m{n}"),
+};
 
 fn serve(store: &Store, request: &Request) -> Answer {
     let url = Url::of(request);
@@ -27,7 +32,7 @@ fn serve(store: &Store, request: &Request) -> Answer {
         }
         (Method::Put, "retry") => store.requeue(queue, id),
         (Method::Put, "clean") => store.remove(queue, id),
-        _ => panic!("bull-board has no route for {request:?}"),
+        _ => return answer(404, "<pre>Cannot PUT</pre>"),
     }
     answer(204, "")
 }
@@ -48,8 +53,10 @@ fn list(store: &Store, url: &Url) -> Answer {
 }
 
 fn job(message: &Message) -> Value {
-    let Message { id, created_at, failed_at, error, payload, .. } = message;
-    let job =
-        json!({ "id": id, "timestamp": created_at, "finishedOn": failed_at, "failedReason": error, "data": payload });
+    let Message { id, created_at, failed_at, error, payload, attempts, .. } = message;
+    let job = json!({
+        "id": id, "timestamp": created_at, "finishedOn": failed_at, "failedReason": error, "data": payload,
+        "attempts": attempts,
+    });
     message.garbled.clone().unwrap_or(job)
 }

@@ -8,6 +8,7 @@ use crate::support::{Answer, answer};
 pub const SHAPE: Shape = Shape {
     config: r#"{"backends":[{"type":"bunqueue","url":"/bun","replay":"generated-ids"}]}"#,
     serve,
+    removal: None,
     id: |n| format!("01a2d539-c7cf-71e6-be93-{n:012x}"),
 };
 

@@ -1,5 +1,6 @@
 use dlq_console::backend::{Method, Request};
 use dlq_console::domain::format::time::{DAY, to_iso};
+use dlq_console::domain::letter::Action;
 use serde_json::{Value, json};
 
 use super::Shape;
@@ -9,6 +10,7 @@ use crate::support::{Answer, START, answer};
 pub const SHAPE: Shape = Shape {
     config: r#"{"backends":[{"type":"protean","url":"/observatory"}]}"#,
     serve,
+    removal: Some(Action::Purge),
     id: |n| format!("{}-0", START - DAY + n as i64),
 };
 
@@ -34,6 +36,13 @@ fn serve(store: &Store, request: &Request) -> Answer {
             store.requeue(&message.queue, id);
             json!({ "status": "ok", "replayed": true, "target_stream": message.queue })
         }),
+        (Method::Delete, ["dlq"]) => {
+            let dead = store.dead_in(url.get("subscription").unwrap());
+            for message in &dead {
+                store.remove(&message.queue, &message.id);
+            }
+            Some(json!({ "status": "ok", "purged": dead.len() }))
+        }
         _ => panic!("this stand-in for Protean has no route for {request:?}"),
     };
     reply.map_or(answer(404, r#"{"error":"DLQ message not found"}"#), |reply| answer(200, reply.to_string()))

@@ -18,11 +18,13 @@ macro_rules! shape {
                     $list,
                     r#"},"get":{"path":"/queues/{queue}/{id}"},
                     "replay":{"method":"POST","path":"/replay","body":{"queue":"{queue}","id":"{id}"}},
+                    "discard":{"method":"DELETE","path":"/queues/{queue}/{id}"},
                     "fields":{"id":"/id","queue":"/queue","createdAt":"/at/0","failedAt":"/at/1","error":"/error",
                               "payload":"/body","status":"/state"},
                     "statuses":{"pending":["Dead"],"replayed":["Waiting"],"succeeded":["Done"]}}]}"#
                 ),
                 serve: super::serve,
+                removal: Some(dlq_console::domain::letter::Action::Discard),
                 id: |n| format!("m{n}"),
             };
         }
@@ -41,7 +43,12 @@ fn serve(store: &Store, request: &Request) -> Answer {
         return answer(202, "");
     }
     if let [_, _, queue, id] = url.segments.as_slice() {
-        return store.find(queue, id).map_or(answer(404, "{}"), |message| answer(200, item(&message).to_string()));
+        let Some(message) = store.find(queue, id) else { return answer(404, "{}") };
+        if request.method == Method::Delete {
+            store.remove(queue, id);
+            return answer(204, "");
+        }
+        return answer(200, item(&message).to_string());
     }
     let messages = store.messages.borrow();
     let dead: Vec<_> = messages.iter().filter(|message| message.state == State::Dead).collect();

@@ -7,10 +7,11 @@ use futures_util::lock::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::Children;
+use crate::backend::adapter::FlowJob;
 use crate::backend::bull_board::routes::{CAPPED_PAGE, page_path};
 use crate::backend::bull_board::{BullBoard, queues};
 use crate::backend::fault::Fault;
-use crate::backend::{FlowJob, id_field};
+use crate::backend::id_field;
 use crate::domain::format::json::Json;
 use crate::domain::format::time::Millis;
 use crate::domain::letter::{Affected, Identity};

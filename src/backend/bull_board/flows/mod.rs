@@ -11,8 +11,9 @@ use futures_util::future::{join, try_join_all};
 
 use self::families::Membership;
 use super::{BullBoard, job, routes};
+use crate::backend::adapter::{Backend, FlowJob, LetterState};
 use crate::backend::fault::Fault;
-use crate::backend::{Backend, FlowJob, LetterState, field};
+use crate::backend::field;
 use crate::domain::format::json::Json;
 use crate::domain::letter::{Action, Affected, Identity, Letter, SideEffect, SideEffectKind};
 use crate::domain::text::Text;

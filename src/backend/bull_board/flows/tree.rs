@@ -1,9 +1,10 @@
 //! The `/flow` route, which gives a job's whole flow with each member's state.
 
+use crate::backend::adapter::FlowJob;
 use crate::backend::bull_board::BullBoard;
 use crate::backend::bull_board::routes::{is_missing_route, job_path};
 use crate::backend::fault::Fault;
-use crate::backend::{FlowJob, field};
+use crate::backend::field;
 use crate::domain::format::json::Json;
 use crate::domain::letter::Identity;
 

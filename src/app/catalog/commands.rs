@@ -1,0 +1,54 @@
+//! What a view can ask the list to do.
+
+use super::state::Catalog;
+use crate::app::platform::Topic;
+use crate::domain::inventory::Slot;
+use crate::domain::list::{Arrangement, GroupKey, Row};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ListCommand {
+    ToggleGroup(GroupKey),
+    OpenAll(bool),
+    /// Ticks or unticks a row, and with `from` every row from that one.
+    Tick {
+        from: Option<Row>,
+        row: Row,
+        is_selected: bool,
+    },
+    SelectMatching(bool),
+    Unselect(Vec<Slot>),
+    ClearSelection,
+    ShowNewLetters,
+}
+
+impl Catalog {
+    pub fn apply(&self, command: ListCommand) {
+        let mut triage = self.triage.borrow_mut();
+        match command {
+            ListCommand::ToggleGroup(key) => {
+                let is_open = triage.rows.is_open(key);
+                triage.rows.set_open(key, !is_open);
+            }
+            ListCommand::OpenAll(are_open) => triage.rows.set_all_open(are_open),
+            ListCommand::Tick { from, row, is_selected } => triage.tick(from, row, is_selected),
+            ListCommand::SelectMatching(is_selected) => {
+                let matching = triage.matching();
+                triage.select(&matching, is_selected, false);
+            }
+            ListCommand::Unselect(slots) => triage.select(&slots, false, true),
+            ListCommand::ClearSelection => triage.selection.clear(),
+            ListCommand::ShowNewLetters => {
+                triage.inventory.show_held();
+                drop(triage);
+                return self.list();
+            }
+        }
+        drop(triage);
+        (self.notify)(Topic::List);
+    }
+
+    pub(in crate::app) fn arrange(&self, arrangement: Arrangement) {
+        self.triage.borrow_mut().arrange(arrangement, self.platform.moment());
+        (self.notify)(Topic::List);
+    }
+}

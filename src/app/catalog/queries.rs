@@ -1,0 +1,146 @@
+//! What a view can ask about the list. The answers are its own to keep.
+
+use std::sync::Arc;
+
+use super::state::Catalog;
+use crate::domain::cause::Cause;
+use crate::domain::inventory::{Column, Facet, Slot};
+use crate::domain::letter::{Category, Letter, Status};
+use crate::domain::list::{Arrangement, Counts, GroupKey, Histogram, Row, Rows, Ticks};
+use crate::domain::payload::CommonValue;
+use crate::domain::query::{Findings, Query, hint};
+use crate::domain::text::Text;
+
+/// A listed letter, with what the catalog has made of it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LetterView {
+    pub slot: Slot,
+    pub letter: Arc<Letter>,
+    pub cause: Arc<Cause>,
+    pub category: Category,
+    pub status: Status,
+    /// Waiting behind "N new · Show".
+    pub is_held: bool,
+    /// `None` if it has not been read, or did not fit the budget.
+    pub payload: Option<Text>,
+}
+
+impl Catalog {
+    pub fn letter(&self, slot: Slot) -> Option<LetterView> {
+        let inventory = self.inventory();
+        let entry = inventory.get(slot)?;
+        Some(LetterView {
+            slot,
+            letter: entry.letter.clone(),
+            cause: inventory.causes().get(entry.cause).clone(),
+            category: entry.category,
+            status: entry.status,
+            is_held: entry.is_held,
+            payload: entry.payload.clone(),
+        })
+    }
+
+    /// The latest letter with this id, whatever its stamps.
+    pub fn latest(&self, queue: &str, id: &str) -> Option<LetterView> {
+        let slot = self.inventory().latest(queue, &id.into())?;
+        self.letter(slot)
+    }
+
+    pub fn cell_text(&self, slot: Slot, column: Column) -> Option<Text> {
+        let inventory = self.inventory();
+        column.text(&inventory, inventory.get(slot)?).cloned()
+    }
+
+    pub fn cause(&self, id: &str) -> Option<Arc<Cause>> {
+        let inventory = self.inventory();
+        Some(inventory.causes().get(inventory.causes().find(id)?).clone())
+    }
+
+    /// The rows are too many to copy.
+    pub fn with_rows<T>(&self, read: impl FnOnce(&Rows) -> T) -> T {
+        read(&self.triage.borrow().rows)
+    }
+
+    pub fn arrangement(&self) -> Arrangement {
+        self.triage.borrow().arrangement().clone()
+    }
+
+    pub fn counts(&self) -> Counts {
+        let triage = self.triage.borrow();
+        Counts { selected: triage.selection.count(), undecided: triage.undecided.len(), ..triage.counts }
+    }
+
+    /// The columns that some letter fills.
+    pub fn columns(&self) -> Vec<Column> {
+        self.triage.borrow().columns.clone()
+    }
+
+    pub fn histogram(&self) -> Histogram {
+        self.triage.borrow().histogram.clone()
+    }
+
+    pub fn findings(&self) -> Findings {
+        let triage = self.triage.borrow();
+        let mut findings = triage.findings().clone();
+        if triage.counts.matching + triage.counts.handled == 0 && findings == Findings::default() {
+            findings.problems.extend(hint(&Query::parse(&triage.arrangement().query), &triage.inventory));
+        }
+        findings
+    }
+
+    pub fn ticks(&self, row: Row) -> Ticks {
+        self.triage.borrow().ticks(row)
+    }
+
+    pub fn matching(&self) -> Vec<Slot> {
+        self.triage.borrow().matching()
+    }
+
+    pub fn selected(&self) -> Vec<Slot> {
+        self.triage.borrow().selected()
+    }
+
+    pub fn is_selection_hand_picked(&self) -> bool {
+        self.triage.borrow().selection.is_hand_picked()
+    }
+
+    /// The ids of the causes whose groups are wholly selected, which is what can be merged.
+    pub fn selected_causes(&self) -> Vec<Text> {
+        self.triage.borrow().selected_causes()
+    }
+
+    pub fn pending_in(&self, group: GroupKey) -> Vec<Slot> {
+        let triage = self.triage.borrow();
+        triage.rows.group(group).map(|group| triage.pending_among(&group.letters)).unwrap_or_default()
+    }
+
+    pub fn payloads_in(&self, group: GroupKey) -> usize {
+        let triage = self.triage.borrow();
+        triage.rows.group(group).map_or(0, |group| triage.with_payloads(&group.letters))
+    }
+
+    pub fn in_common(&self, group: GroupKey) -> Vec<CommonValue> {
+        self.triage.borrow().in_common(group, &self.mask)
+    }
+
+    /// A facet's values, commonest first, with the counts that the query's other terms leave.
+    pub fn values_of(&self, facet: Facet) -> Vec<(Text, usize)> {
+        self.triage.borrow_mut().values_of(facet)
+    }
+
+    pub fn has_values(&self, facet: Facet) -> bool {
+        self.inventory().dictionary(facet).table_len() > 1
+    }
+
+    pub fn has_value(&self, facet: Facet, value: &str) -> bool {
+        self.inventory().dictionary(facet).find(value).is_some()
+    }
+
+    pub(in crate::app) fn has_mistyped_term(&self) -> bool {
+        !self.triage.borrow().findings().problems.is_empty()
+    }
+
+    pub(in crate::app) fn undecided(&self) -> Vec<Slot> {
+        self.triage.borrow().undecided.clone()
+    }
+}

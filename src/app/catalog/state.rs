@@ -1,0 +1,132 @@
+//! When the list is made afresh, and when it holds still.
+
+use std::cell::{Cell, Ref, RefCell, RefMut};
+use std::rc::Rc;
+
+use crate::app::config::Config;
+use crate::app::platform::{Notify, Platform, Topic};
+use crate::domain::cause::Causes;
+use crate::domain::format::time::{MINUTE, Millis};
+use crate::domain::inventory::{Inventory, Slot};
+use crate::domain::letter::Letter;
+use crate::domain::list::Triage;
+use crate::domain::secret::Mask;
+use crate::domain::text::Text;
+
+/// Rows hold still for this long after the pointer moves over a button in them.
+const AIMING: Millis = 1500;
+const LEAST_BETWEEN_LISTINGS: Millis = 100;
+/// Drawing the list takes time from a fast run.
+const LEAST_BETWEEN_LISTINGS_IN_A_RUN: Millis = 500;
+
+/// Ways in which the operator is at work on the list, besides having a selection. New letters wait meanwhile.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Engagement {
+    pub has_dialog: bool,
+    pub is_scrolled: bool,
+}
+
+pub struct Catalog {
+    pub(super) platform: Rc<dyn Platform>,
+    pub(super) notify: Notify,
+    pub(super) triage: RefCell<Triage>,
+    pub(super) mask: Mask,
+    engagement: Cell<Engagement>,
+    aimed_at: Cell<Option<Millis>>,
+    is_run_sending: Cell<bool>,
+    is_listing_due: Cell<bool>,
+    /// Listing takes time in proportion to the letters, so with many it is done less often.
+    next_listing: Cell<Millis>,
+    /// The inventory's revision at the last listing, and until when that will do if it stays the same.
+    listed_revision: Cell<u64>,
+    listed_until: Cell<Millis>,
+}
+
+impl Catalog {
+    pub(in crate::app) fn new(config: &Config, platform: Rc<dyn Platform>, notify: Notify) -> Self {
+        let inventory = Inventory::new(Causes::new(config.rules.clone(), config.mask.clone()), config.payload_budget);
+        Self {
+            platform,
+            notify,
+            triage: RefCell::new(Triage::new(inventory)),
+            mask: config.mask.clone(),
+            engagement: Cell::default(),
+            aimed_at: Cell::default(),
+            is_run_sending: Cell::default(),
+            is_listing_due: Cell::default(),
+            next_listing: Cell::new(Millis::MIN),
+            listed_revision: Cell::default(),
+            listed_until: Cell::default(),
+        }
+    }
+
+    pub fn engage(&self, engagement: Engagement) {
+        self.engagement.set(engagement);
+    }
+
+    pub fn note_aiming(&self) {
+        self.aimed_at.set(Some(self.platform.elapsed()));
+    }
+
+    pub(in crate::app) fn inventory(&self) -> Ref<'_, Inventory> {
+        Ref::map(self.triage.borrow(), |triage| &triage.inventory)
+    }
+
+    /// A change shows with the next listing.
+    pub(in crate::app) fn inventory_mut(&self) -> RefMut<'_, Inventory> {
+        RefMut::map(self.triage.borrow_mut(), |triage| &mut triage.inventory)
+    }
+
+    /// Takes in a fuller reading of a letter.
+    pub(in crate::app) fn complete(self: &Rc<Self>, slot: Slot, letter: Letter, payload: Option<&Text>) {
+        self.inventory_mut().complete(slot, letter, payload.cloned());
+        if let Some(payload) = payload {
+            self.triage.borrow_mut().learn(slot, payload);
+        }
+        self.list_soon();
+    }
+
+    pub(in crate::app) fn set_run_sending(&self, is_sending: bool) {
+        if self.is_run_sending.replace(is_sending) && !is_sending {
+            self.list();
+        }
+    }
+
+    pub(in crate::app) fn is_engaged(&self) -> bool {
+        self.engagement.get() != Engagement::default()
+            || self.triage.borrow().selection.count() > 0
+            || self.aimed_at.get().is_some_and(|aimed_at| self.platform.elapsed() - aimed_at < AIMING)
+    }
+
+    pub(in crate::app) fn list(&self) {
+        // A group that a run is emptying would otherwise sink through the list.
+        let (started, is_steady) = (self.platform.elapsed(), self.is_run_sending.get() || self.is_engaged());
+        self.is_listing_due.set(false);
+        self.triage.borrow_mut().refresh(self.platform.moment(), is_steady);
+        (self.notify)(Topic::List);
+        let now = self.platform.elapsed();
+        let least = if self.is_run_sending.get() { LEAST_BETWEEN_LISTINGS_IN_A_RUN } else { LEAST_BETWEEN_LISTINGS };
+        self.next_listing.set(now + (8 * (now - started)).max(least));
+        self.listed_revision.set(self.inventory().revision());
+        self.listed_until.set(now + (1000 * (now - started)).min(MINUTE));
+    }
+
+    /// Trends and `since:1h` move with the time even when no letter does.
+    pub(in crate::app) fn is_listing_stale(&self) -> bool {
+        self.listed_revision.get() != self.inventory().revision() || self.platform.elapsed() >= self.listed_until.get()
+    }
+
+    /// Lists once for any number of changes that come close together.
+    pub(in crate::app) fn list_soon(self: &Rc<Self>) {
+        if self.is_listing_due.replace(true) {
+            return;
+        }
+        let catalog = self.clone();
+        self.platform.spawn(Box::pin(async move {
+            catalog.platform.sleep(catalog.next_listing.get().saturating_sub(catalog.platform.elapsed()).max(0)).await;
+            if catalog.is_listing_due.get() {
+                catalog.list();
+            }
+        }));
+    }
+}

@@ -1,0 +1,106 @@
+//! The keys at the top of `config.json`.
+
+use std::rc::Rc;
+
+use super::address::{Resolve, read_auth, read_url};
+use super::backends::{BackendConfig, read_backends};
+use super::links::{Link, read_link};
+use super::rules::read_rule;
+use crate::app::platform::Platform;
+use crate::backend::{AuditSink, BackendType};
+use crate::domain::cause::Rule;
+use crate::domain::format::json::Json;
+use crate::domain::format::settings::{Invalid, Section};
+use crate::domain::format::time::{Millis, SECOND};
+use crate::domain::secret::Mask;
+
+const KEYS: &[&str] = &[
+    "$schema",
+    "title",
+    "readOnly",
+    "pollSeconds",
+    "maxReplays",
+    "maxLetters",
+    "payloadMegabytes",
+    "mask",
+    "audit",
+    "operator",
+    "words",
+    "links",
+    "rules",
+    "backends",
+];
+pub struct Config {
+    pub title: String,
+    pub is_read_only: bool,
+    pub poll: Millis,
+    pub max_replays: usize,
+    pub max_letters: usize,
+    pub payload_budget: usize,
+    pub mask: Mask,
+    pub audit: Option<AuditSink>,
+    pub operator: Option<String>,
+    /// What the team calls a queue and a type.
+    pub queue_word: String,
+    pub type_word: String,
+    pub links: Vec<Link>,
+    pub rules: Vec<Rule>,
+    /// At least one.
+    pub backends: Vec<BackendConfig>,
+}
+
+impl Config {
+    pub fn read(text: &str) -> Result<Section<'_>, Invalid> {
+        let json = Json::parse(text.trim_start_matches('\u{feff}'))
+            .map_err(|error| format!("It is not valid JSON: {error}."))?;
+        Section::root(json)?.only(KEYS)
+    }
+
+    /// Whether every backend is of one of these types.
+    pub fn uses_only(root: &Section, types: &[BackendType]) -> bool {
+        let is_known = |backend: &Section| {
+            backend.raw("type").is_some_and(|name| types.iter().any(|known| known.name == name.text()))
+        };
+        root.sections("backends").ok().flatten().is_some_and(|backends| backends.iter().all(is_known))
+    }
+
+    pub fn build(
+        root: &Section,
+        types: &[BackendType],
+        resolve: Resolve,
+        platform: &Rc<dyn Platform>,
+    ) -> Result<Self, Invalid> {
+        let words = root.section("words")?.map(|words| words.only(&["queue", "type"])).transpose()?;
+        let word = |key, default: &str| {
+            Ok::<_, Invalid>(
+                words.as_ref().map_or(Ok(None), |words| words.text(key))?.unwrap_or_else(|| default.into()),
+            )
+        };
+        let audit = root.section("audit")?.map(|audit| {
+            let audit = audit.only(&["url", "csrf"])?;
+            let url = audit.required("url", |section, key| read_url(section, key, resolve))?;
+            Ok::<_, Invalid>(AuditSink::new(platform.clone(), &url, read_auth(&audit)?))
+        });
+        Ok(Self {
+            title: root.text("title")?.unwrap_or_else(|| "Dead letters".into()),
+            is_read_only: root.flag("readOnly")?.unwrap_or(false),
+            poll: root.seconds("pollSeconds", 0.5, 86_400.0)?.unwrap_or(5 * SECOND),
+            max_replays: root.whole("maxReplays", 1, 1000)?.unwrap_or(3),
+            max_letters: root.whole("maxLetters", 1, 1_000_000)?.unwrap_or(1_000_000),
+            payload_budget: root.whole("payloadMegabytes", 0, 2000)?.unwrap_or(256) * 1_000_000,
+            mask: Mask::new(&root.texts("mask")?),
+            audit: audit.transpose()?,
+            operator: root.text("operator")?,
+            queue_word: word("queue", "Queue")?,
+            type_word: word("type", "Type")?,
+            links: root.sections("links")?.into_iter().flatten().map(read_link).collect::<Result<_, _>>()?,
+            rules: root
+                .sections("rules")?
+                .into_iter()
+                .flatten()
+                .map(|rule| read_rule(rule, resolve))
+                .collect::<Result<_, _>>()?,
+            backends: read_backends(root, types, resolve, platform)?,
+        })
+    }
+}

@@ -1,0 +1,11 @@
+//! `config.json`. Anything wrong with it is an error that names the key.
+
+mod address;
+mod backends;
+mod file;
+mod links;
+mod rules;
+
+pub use backends::BackendConfig;
+pub use file::Config;
+pub use links::Link;

@@ -1,0 +1,198 @@
+//! Tying the catalog to the log: letters that were sent leave the list, those that come back are linked to their replay,
+//! and those that the server has forgotten are recalled under Replayed and Discarded.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::runs::{Recall, Runs};
+use super::session::Session;
+use crate::domain::format::time::{MINUTE, Millis, SECOND};
+use crate::domain::inventory::Facet;
+use crate::domain::letter::{FailureShows, Identity, Letter, Status};
+use crate::domain::query::{Field, Query, Term};
+use crate::domain::run::audit::AuditLine;
+use crate::domain::run::{Outcome, PageRef, Trial};
+
+const BETWEEN_ROUNDS: Millis = 50;
+/// More are recalled when a search asks for them.
+const ALWAYS_RECALLED: usize = 20_000;
+/// Where a failure shows only in the list, that is read this often during a trial, and kept up this long after a run.
+const BETWEEN_POLLS_IN_A_TRIAL: Millis = SECOND;
+const LONGEST_WATCH: Millis = MINUTE;
+
+pub struct HistoryFollower {
+    session: Rc<Session>,
+    runs: Rc<Runs>,
+    /// The last record that the catalog has followed. `None` until the log is open.
+    followed_to: Option<u64>,
+    /// Slots before this have been looked up in the log, as it was in that epoch.
+    linked_to: usize,
+    epoch: u32,
+    /// What has been recalled, and for which wish.
+    recalled_pages: FxHashSet<PageRef>,
+    recalled: FxHashSet<Identity>,
+    wish: Option<Recall>,
+    was_sending: bool,
+    has_met_changes: bool,
+    polled_at: Millis,
+}
+
+impl HistoryFollower {
+    pub fn new(session: Rc<Session>, runs: Rc<Runs>) -> Self {
+        Self {
+            session,
+            runs,
+            followed_to: None,
+            linked_to: 0,
+            epoch: 0,
+            recalled_pages: FxHashSet::default(),
+            recalled: FxHashSet::default(),
+            wish: None,
+            was_sending: false,
+            has_met_changes: false,
+            polled_at: Millis::MIN / 2,
+        }
+    }
+
+    /// The journal reports its own failures, and the next change tries again.
+    pub async fn run(mut self) {
+        loop {
+            _ = self.follow_outcomes().await;
+            let is_in_a_trial = self.follow_sending();
+            if self.session.loader.coverage().is_loaded {
+                _ = self.link_returns().await;
+                _ = self.recall_forgotten().await;
+            }
+            let (platform, changed) = (&*self.session.platform, &self.session.changed);
+            platform.sleep(BETWEEN_ROUNDS).await;
+            if is_in_a_trial {
+                changed.sleep(platform, BETWEEN_POLLS_IN_A_TRIAL).await;
+            } else {
+                changed.wait().await;
+            }
+        }
+    }
+
+    async fn follow_outcomes(&mut self) -> Result<(), String> {
+        let after = match self.followed_to {
+            Some(after) => after,
+            None => self.runs.position().await?,
+        };
+        let (session, catalog) = (self.session.clone(), self.session.catalog.clone());
+        let (changes, position) = self.runs.changes(session.position, after).await?;
+        self.followed_to = Some(position);
+        let (revision, is_held) = (catalog.inventory().revision(), catalog.is_engaged());
+        for line in &changes {
+            self.has_met_changes |= matches!(line.outcome, Outcome::Skipped | Outcome::Refused);
+            let slot = catalog.inventory().find_pending(&line.target.letter());
+            if let Some(slot) = slot.filter(|_| line.outcome.has_left_the_queue() || line.outcome.has_failed_again()) {
+                catalog.inventory_mut().settle(slot, line.intent.action.resulting_status());
+            }
+        }
+        catalog.inventory_mut().receive_all(self.runs.take_returns(session.position), is_held);
+        if session.loader.coverage().is_loaded {
+            self.recall(changes.iter().filter(|line| line.outcome.has_left_the_queue()));
+        }
+        if catalog.inventory().revision() != revision {
+            catalog.list_soon();
+        }
+        Ok(())
+    }
+
+    /// Says whether a run is waiting to see its first letters in the list again.
+    fn follow_sending(&mut self) -> bool {
+        let Session { loader, catalog, platform, position, .. } = &*self.session;
+        let sending = self.runs.sending_to(*position);
+        loader.set_run_sending(!sending.is_empty());
+        catalog.set_run_sending(!sending.is_empty());
+        let has_ended = std::mem::replace(&mut self.was_sending, !sending.is_empty()) && sending.is_empty();
+        if sending.is_empty() && std::mem::take(&mut self.has_met_changes) {
+            loader.reread();
+        } else if has_ended {
+            loader.refresh();
+        }
+        if self.session.profile().failure_shows != FailureShows::InList || (sending.is_empty() && !has_ended) {
+            return false;
+        }
+        loader.keep_polling_for(LONGEST_WATCH);
+        let is_in_a_trial = sending.iter().any(|run| run.trial == Trial::Pending);
+        if is_in_a_trial && platform.elapsed() - self.polled_at >= BETWEEN_POLLS_IN_A_TRIAL {
+            self.polled_at = platform.elapsed();
+            loader.refresh();
+        }
+        is_in_a_trial
+    }
+
+    async fn link_returns(&mut self) -> Result<(), String> {
+        let Session { catalog, payloads, position, .. } = &*self.session;
+        if std::mem::replace(&mut self.epoch, self.runs.history_epoch()) != self.epoch {
+            self.linked_to = 0;
+        }
+        let (end, (slots, letters)): (usize, (Vec<_>, Vec<_>)) = {
+            let inventory = catalog.inventory();
+            let arrivals = inventory.entries_from(self.linked_to).filter(|(_, entry)| entry.status == Status::Pending);
+            (inventory.table_len(), arrivals.map(|(slot, entry)| (slot, entry.letter.clone())).unzip())
+        };
+        if letters.is_empty() {
+            return Ok(());
+        }
+        let _hold = self.runs.read_history_of(*position, &letters).await?;
+        for (slot, letter) in slots.into_iter().zip(letters) {
+            let Some(replay) = self.runs.replay_behind(*position, &letter) else { continue };
+            // Reading the payload brings the error, where the list lacks it. Failing that, it has still failed again.
+            if letter.is_error_unread {
+                _ = payloads.payload(slot).await;
+            }
+            let letter: Arc<Letter> = catalog.letter(slot).map_or(letter, |now| now.letter);
+            self.runs.record_return(*position, &replay, &letter).await?;
+        }
+        self.linked_to = end;
+        Ok(())
+    }
+
+    async fn recall_forgotten(&mut self) -> Result<(), String> {
+        let wish = wish_of(&Query::parse(&self.session.catalog.arrangement().query));
+        let usual = Recall::Latest(ALWAYS_RECALLED);
+        for wanted in
+            [self.wish.is_none().then_some(&usual), Some(&wish).filter(|wish| self.wish.as_ref() != Some(wish))]
+                .into_iter()
+                .flatten()
+        {
+            let lines = self.runs.recall(self.session.position, wanted, &mut self.recalled_pages).await?;
+            if self.recall(lines.iter()) {
+                self.session.catalog.list_soon();
+            }
+        }
+        self.wish = Some(wish);
+        Ok(())
+    }
+
+    /// Says whether any was new.
+    fn recall<'a>(&mut self, lines: impl Iterator<Item = &'a AuditLine>) -> bool {
+        let mut inventory = self.session.catalog.inventory_mut();
+        let revision = inventory.revision();
+        for line in lines {
+            if !inventory.has_message(&line.target.identity) && self.recalled.insert(line.target.identity.clone()) {
+                inventory.recall(line.target.letter(), line.cause(), line.intent.action.resulting_status());
+            }
+        }
+        inventory.revision() != revision
+    }
+}
+
+fn wish_of(query: &Query) -> Recall {
+    let ids: Vec<_> = [Field::Id, Field::Text].iter().flat_map(|field| query.wanted(field)).map(String::from).collect();
+    let asks_for_others = |term: &Term| {
+        term.field == Field::Facet(Facet::Status)
+            && (term.is_negated || term.values.iter().any(|status| !status.eq_ignore_ascii_case("pending")))
+    };
+    if query.wanted(&Field::Id).is_empty() && query.terms.iter().any(asks_for_others) {
+        Recall::All
+    } else if ids.is_empty() {
+        Recall::Latest(0)
+    } else {
+        Recall::Ids(ids)
+    }
+}

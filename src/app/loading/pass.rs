@@ -1,0 +1,126 @@
+//! A pass: one read of a queue, page by page from its first.
+
+use std::rc::Rc;
+
+use crate::app::catalog::Catalog;
+use crate::app::tasks::retry_on_429;
+use crate::backend::{Backend, Clock, Fault, Page, Position};
+use crate::domain::format::time::Millis;
+use crate::domain::inventory::{Arrival, Generation, Inventory};
+use crate::domain::letter::{Queue, Status};
+
+/// Small enough to take in without a pause that can be felt.
+const PAGE_BYTES: usize = 2_000_000;
+const PAGE_GROWTH: usize = 20;
+/// A cursor may lead through pages that the server has filtered down to nothing.
+const MOST_EMPTY_PAGES: usize = 50;
+
+pub struct Pass {
+    pub queue: Queue,
+    /// It goes on to the end, even once the counts agree.
+    pub is_whole: bool,
+    pub began_at: Millis,
+    pub pages: usize,
+    generation: Generation,
+    position: Position,
+    seen: usize,
+    /// The count changed between pages, so entries may have slipped past.
+    has_shifted: bool,
+}
+
+/// Where a pass stands after a page.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PageResult {
+    /// The page had only new letters.
+    AllNew,
+    MetKnown,
+    End,
+}
+
+/// How letters are taken in.
+#[derive(Clone, Copy)]
+pub struct Intake {
+    pub most_letters: usize,
+    /// New letters wait behind "N new · Show".
+    pub is_held: bool,
+}
+
+/// What a pass that reached its end shows.
+pub struct PassResult {
+    pub pending: usize,
+    /// It accounted for every letter.
+    pub is_settled: bool,
+    pub unlisted: usize,
+}
+
+impl Pass {
+    pub fn new(queue: Queue, is_whole: bool, first_page: usize, catalog: &Catalog, now: Millis) -> Self {
+        Self {
+            queue,
+            is_whole,
+            began_at: now,
+            pages: 0,
+            generation: catalog.inventory_mut().next_generation(),
+            position: Position { limit: first_page, ..Position::default() },
+            seen: 0,
+            has_shifted: false,
+        }
+    }
+
+    pub async fn fetch(&self, adapter: &dyn Backend, clock: &dyn Clock) -> Result<Page, Fault> {
+        let page = retry_on_429(clock, &|| adapter.page(&self.queue.name, &self.position)).await?;
+        if page.bytes > PAGE_BYTES / 2 {
+            // Reading such a page and taking it in are each as much as one task should do.
+            clock.sleep(0).await;
+        }
+        Ok(page)
+    }
+
+    pub fn take_in(&mut self, page: Page, catalog: &Rc<Catalog>, intake: Intake, largest_page: usize) -> PageResult {
+        let Page { letters, next, total, bytes, .. } = page;
+        self.has_shifted |= self.pages > 0 && total.is_some_and(|total| Some(total) != self.queue.count);
+        (self.pages, self.queue.count) = (self.pages + 1, total.or(self.queue.count));
+        let (listed, seen_before) = (letters.len(), self.seen);
+        let (mut has_met_known, mut has_new, mut is_full) = (false, false, false);
+        let mut inventory = catalog.inventory_mut();
+        for fetched in letters {
+            is_full |= inventory.pending() >= intake.most_letters;
+            if is_full && inventory.find(&fetched.letter.identity).is_none() {
+                continue;
+            }
+            let is_held = intake.is_held && fetched.status == Status::Pending;
+            let arrival = inventory.receive(fetched, self.generation, is_held);
+            self.seen += usize::from(arrival != Arrival::Repeated);
+            has_met_known |= arrival == Arrival::Known;
+            has_new |= arrival == Arrival::New;
+        }
+        drop(inventory);
+        if has_new {
+            catalog.list_soon();
+        }
+        // A server that ignores the position would be read for ever.
+        let is_stuck = self.seen == seen_before && self.position.offset > self.seen * 2 + listed * 4 + MOST_EMPTY_PAGES;
+        let Some(next) = next.filter(|_| !is_stuck && (!is_full || self.seen > seen_before)) else {
+            return PageResult::End;
+        };
+        self.position = Position { limit: self.next_limit(bytes / listed.max(1), largest_page), ..next };
+        if has_met_known { PageResult::MetKnown } else { PageResult::AllNew }
+    }
+
+    /// Drops the letters that the pass did not see.
+    pub fn finish(&self, inventory: &mut Inventory) -> PassResult {
+        let is_exact = self.pages == 1 || (!self.has_shifted && self.queue.count == Some(self.seen));
+        inventory.sweep(&self.queue, self.generation, is_exact);
+        let pending = inventory.pending_in(&self.queue);
+        let is_settled = is_exact || (!self.has_shifted && pending <= self.seen);
+        let unlisted = self.queue.count.filter(|_| is_settled).map_or(0, |count| count.saturating_sub(self.seen));
+        PassResult { pending, is_settled, unlisted }
+    }
+
+    fn next_limit(&self, bytes_a_letter: usize, largest_page: usize) -> usize {
+        let last = self.position.limit;
+        let limit = (PAGE_BYTES / bytes_a_letter.max(1)).min(last * PAGE_GROWTH).clamp(1, largest_page);
+        // Sizes that keep changing would make a server that serves whole pages repeat much of each.
+        if (last * 2 / 3..last * 3 / 2).contains(&limit) { last } else { limit }
+    }
+}

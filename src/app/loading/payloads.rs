@@ -1,0 +1,205 @@
+//! Reading letters one by one, for what the list did not bring: payloads and, on some backends, errors.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use futures_util::future::join_all;
+use rustc_hash::FxHashSet;
+
+use crate::app::catalog::{Catalog, LetterView};
+use crate::app::platform::{Notify, Platform, Topic};
+use crate::app::tasks::retry_on_429;
+use crate::backend::{Backend, Background, Fault, FaultKind, LetterState};
+use crate::domain::format::time::{Millis, SECOND};
+use crate::domain::inventory::Slot;
+use crate::domain::letter::{Identity, Status};
+use crate::domain::list::Exported;
+use crate::domain::secret::Mask;
+use crate::domain::text::Text;
+
+const READS_AT_ONCE: usize = 4;
+const LETTERS_IN_A_SLICE: usize = 2000;
+const LONGEST_WITHOUT_PAUSE: Millis = 20;
+
+/// A long read that the operator asked for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Job {
+    pub title: &'static str,
+    pub done: usize,
+    pub total: usize,
+}
+
+pub struct Download {
+    /// In pieces, so that it is never copied whole.
+    pub parts: Vec<String>,
+    /// How many payloads the server no longer has.
+    pub missing: usize,
+}
+
+pub struct PayloadReader {
+    platform: Rc<dyn Platform>,
+    notify: Notify,
+    adapter: Rc<dyn Backend>,
+    catalog: Rc<Catalog>,
+    job: RefCell<Option<Job>>,
+    /// Counts up to tell a job that it has been cancelled or replaced.
+    job_number: Cell<u32>,
+    is_reading_errors: Cell<bool>,
+    /// Letters that a read did not complete. They are not asked for again in the background.
+    given_up: RefCell<FxHashSet<Slot>>,
+}
+
+impl PayloadReader {
+    pub(in crate::app) fn new(
+        platform: Rc<dyn Platform>,
+        notify: Notify,
+        adapter: Rc<dyn Backend>,
+        catalog: Rc<Catalog>,
+    ) -> Self {
+        Self {
+            platform,
+            notify,
+            adapter,
+            catalog,
+            job: RefCell::default(),
+            job_number: Cell::default(),
+            is_reading_errors: Cell::default(),
+            given_up: RefCell::default(),
+        }
+    }
+
+    pub fn job(&self) -> Option<Job> {
+        self.job.borrow().clone()
+    }
+
+    pub fn cancel_job(&self) {
+        self.job_number.set(self.job_number.get() + 1);
+        self.show_job(None);
+    }
+
+    /// A letter's payload, from the server if it is not here. `None` if the server no longer has it.
+    pub async fn payload(&self, slot: Slot) -> Result<Option<Text>, Fault> {
+        let letter = match self.catalog.letter(slot) {
+            Some(LetterView { letter, payload, status: Status::Pending, .. })
+                if payload.is_none() || letter.is_error_unread =>
+            {
+                letter
+            }
+            known => return Ok(known.and_then(|known| known.payload)),
+        };
+        let found = match retry_on_429(&*self.platform, &|| self.adapter.inspect(&letter.identity)).await {
+            // One letter that cannot be asked for must not end a scan or an export.
+            Err(fault) if fault.is_refusal() && fault.kind != FaultKind::Refused(403) => return Ok(None),
+            found => found?,
+        };
+        match found {
+            LetterState::Dead(fetched) if fetched.letter.is_same_failure(&letter) => {
+                self.catalog.complete(slot, fetched.letter.filled_from(&letter), fetched.payload.as_ref());
+                Ok(fetched.payload)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    pub async fn background(&self, identity: &Identity) -> Result<Background, Fault> {
+        retry_on_429(&*self.platform, &|| self.adapter.background(identity)).await
+    }
+
+    /// Reads the payloads that the search could not yet decide on.
+    pub async fn scan(&self) -> Result<(), Fault> {
+        let outcome = self.read_each("Reading payloads", &self.catalog.undecided(), &mut |_, _| {}).await;
+        self.catalog.list();
+        outcome.map(drop)
+    }
+
+    /// The letters as CSV, which needs no payloads.
+    pub async fn export_csv(&self, slots: &[Slot], mask: &Mask) -> Download {
+        let mut parts = vec![Exported::csv_header()];
+        for slice in slots.chunks(LETTERS_IN_A_SLICE) {
+            parts.push(slice.iter().filter_map(|slot| self.export(*slot, &|letter| letter.csv(mask))).collect());
+            self.platform.sleep(0).await;
+        }
+        Download { parts, missing: 0 }
+    }
+
+    /// The letters with their exact payloads. `None` if the operator cancelled.
+    pub async fn export_json_lines(&self, slots: &[Slot]) -> Result<Option<Download>, Fault> {
+        let mut download = Download { parts: Vec::new(), missing: 0 };
+        let mut add = |slot, payload: Option<Text>| {
+            download.missing += usize::from(payload.is_none());
+            let line = self.export(slot, &|letter| letter.json_line(payload.as_ref())).unwrap_or_default();
+            match download.parts.last_mut().filter(|part| part.len() < 1 << 20) {
+                Some(part) => part.push_str(&line),
+                None => download.parts.push(line),
+            }
+        };
+        let is_complete = self.read_each("Preparing the download", slots, &mut add).await?;
+        Ok(is_complete.then_some(download))
+    }
+
+    /// Recovers the errors that the list does not have, one at a time and newest first, to spare the server.
+    pub(in crate::app) fn read_missing_errors(self: &Rc<Self>) {
+        if !self.adapter.profile().lists_without_errors || self.is_reading_errors.replace(true) {
+            return;
+        }
+        let reader = self.clone();
+        self.platform.spawn(Box::pin(async move {
+            for slot in reader.with_unread_errors() {
+                let began = reader.platform.elapsed();
+                match reader.payload(slot).await {
+                    Ok(None) => drop(reader.given_up.borrow_mut().insert(slot)),
+                    Ok(Some(_)) => {}
+                    // The next poll starts again.
+                    Err(_) => break,
+                }
+                // Resting as long as the request took leaves the server at least half of its time.
+                reader.platform.sleep((reader.platform.elapsed() - began).min(SECOND)).await;
+            }
+            reader.is_reading_errors.set(false);
+        }));
+    }
+
+    fn with_unread_errors(&self) -> Vec<Slot> {
+        let (inventory, given_up) = (self.catalog.inventory(), self.given_up.borrow());
+        let unread = inventory.entries().filter(|(_, entry)| entry.is_error_unread && entry.status == Status::Pending);
+        unread.map(|(slot, _)| slot).filter(|slot| !given_up.contains(slot)).collect()
+    }
+
+    /// Says whether it got through them all without being cancelled.
+    async fn read_each(
+        &self,
+        title: &'static str,
+        slots: &[Slot],
+        take: &mut dyn FnMut(Slot, Option<Text>),
+    ) -> Result<bool, Fault> {
+        self.cancel_job();
+        let number = self.job_number.get();
+        let mut paused_at = Millis::MIN / 2;
+        for (round, batch) in slots.chunks(READS_AT_ONCE).enumerate() {
+            if self.platform.elapsed() - paused_at > LONGEST_WITHOUT_PAUSE {
+                self.show_job(Some(Job { title, done: round * READS_AT_ONCE, total: slots.len() }));
+                self.platform.sleep(0).await;
+                paused_at = self.platform.elapsed();
+            }
+            let payloads = join_all(batch.iter().map(|slot| self.payload(*slot))).await;
+            if self.job_number.get() != number {
+                return Ok(false);
+            }
+            for (slot, payload) in batch.iter().zip(payloads) {
+                take(*slot, payload.inspect_err(|_| self.show_job(None))?);
+            }
+        }
+        self.show_job(None);
+        Ok(true)
+    }
+
+    fn export(&self, slot: Slot, write: &dyn Fn(&Exported) -> String) -> Option<String> {
+        let LetterView { letter, cause, category, status, .. } = self.catalog.letter(slot)?;
+        Some(write(&Exported { letter: &letter, cause: &cause, category, status }))
+    }
+
+    fn show_job(&self, job: Option<Job>) {
+        self.job.replace(job);
+        (self.notify)(Topic::Connection);
+    }
+}

@@ -1,0 +1,90 @@
+//! From the letters that a click is about to a plan that can be confirmed.
+
+use super::catalog::ListCommand;
+use super::runs::{Runs, list_for_purge};
+use super::session::Session;
+use super::tasks::within;
+use crate::domain::format::time::{Millis, SECOND};
+use crate::domain::inventory::Slot;
+use crate::domain::letter::Action;
+use crate::domain::query::Query;
+use crate::domain::run::audit::LineFilter;
+use crate::domain::run::{Outcome, Plan, Surroundings};
+use crate::domain::text::Text;
+
+/// After this, a dialog goes by what the list shows of side effects. The gate asks again before each write.
+const LONGEST_SURVEY: Millis = 5 * SECOND;
+
+/// The letters that a click is about, as they are at that moment.
+#[derive(Clone, Debug, Default)]
+pub struct Chosen {
+    pub slots: Vec<Slot>,
+    /// How they were chosen, for the dialog and the audit log.
+    pub how: String,
+    pub is_hand_picked: bool,
+    /// "Re-extract from source" was ticked beside the button.
+    pub reextract: bool,
+    /// A reason to confirm that lies in the click itself.
+    pub warning: Option<&'static str>,
+}
+
+impl Session {
+    /// Fixes the letters now. The plan is not complete until it has been reviewed.
+    pub fn freeze(&self, action: Action, Chosen { slots, how, is_hand_picked, warning, .. }: Chosen) -> Plan {
+        // A value that no letter has could be any text, and the log keeps none.
+        let filter = if self.catalog.has_mistyped_term() {
+            "a filter with a mistyped value".into()
+        } else {
+            Query::parse(&self.catalog.arrangement().query).redacted()
+        };
+        let scope = if filter.is_empty() || is_hand_picked { how } else { format!("{how} · {filter}") };
+        let mut plan = self.with_surroundings(|around| Plan::freeze(action, &slots, scope, is_hand_picked, around));
+        if !is_hand_picked && !self.loader.coverage().is_whole() {
+            plan.warnings
+                .push("Not every dead letter on the server is loaded. This covers only those that are.".into());
+        }
+        plan.warnings.extend(warning.map(String::from));
+        plan
+    }
+
+    /// Completes a plan with its side effects, and with what has already been sent.
+    pub async fn review(&self, runs: &Runs, mut plan: Plan) -> Result<Plan, String> {
+        let letters: Vec<_> = plan.letters.iter().map(|planned| planned.letter.clone()).collect();
+        let surveyed =
+            within(&*self.platform, LONGEST_SURVEY, self.backend.adapter.side_effects(plan.action, &letters)).await;
+        self.with_surroundings(|around| plan.weigh_side_effects(surveyed.and_then(Result::ok), around));
+        runs.consult_guard(self.position, &mut plan).await?;
+        Ok(plan)
+    }
+
+    /// Lists the queue afresh, and plans to purge exactly that.
+    pub async fn freeze_purge(&self, queue: &Text) -> Result<Plan, String> {
+        self.allows_in(Action::Purge, queue)?;
+        let letters = list_for_purge(&*self.backend.adapter, &*self.platform, queue).await?;
+        let slots = self.catalog.inventory_mut().receive_all(letters, false);
+        self.catalog.apply(ListCommand::ShowNewLetters);
+        let name = self.purge_name(queue);
+        let mut plan = self
+            .with_surroundings(|around| Plan::freeze(Action::Purge, &slots, format!("all of {name}"), false, around));
+        plan.purged_name = Some(name);
+        Ok(plan)
+    }
+
+    /// The letters of a run that may or may not have been sent, and that the server still lists unchanged.
+    pub async fn unconfirmed_in(&self, runs: &Runs, run: &str) -> Result<Vec<Slot>, String> {
+        let filter = LineFilter { run: Some(run.into()), outcome: Some(Outcome::Unknown), ..LineFilter::default() };
+        let lines = runs.lines(filter).await?;
+        Ok(lines.iter().rev().filter_map(|line| self.catalog.inventory().find_pending(&line.target.letter())).collect())
+    }
+
+    fn with_surroundings<T>(&self, read: impl FnOnce(&Surroundings) -> T) -> T {
+        read(&Surroundings {
+            backend: &self.backend.id,
+            inventory: &self.catalog.inventory(),
+            queues: &self.loader.queues(),
+            profile: self.profile(),
+            allows: &|action, letter| self.allows_for(action, letter),
+            now: self.platform.now(),
+        })
+    }
+}

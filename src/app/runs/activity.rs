@@ -1,0 +1,78 @@
+//! What this process knows of its own runs, and never stores.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
+use crate::backend::Fault;
+use crate::domain::letter::FetchedLetter;
+use crate::domain::text::Text;
+
+#[derive(Default)]
+pub struct Activity {
+    /// The runs that it has begun or resumed.
+    runs: RefCell<Vec<OwnRun>>,
+    /// What the server said when it did not take a write. It may quote a payload.
+    words: RefCell<FxHashMap<(Text, usize), String>>,
+    /// Replayed letters that were found dead again, with their backends' places, until the catalog takes them.
+    returned: RefCell<Vec<(usize, FetchedLetter)>>,
+}
+
+struct OwnRun {
+    id: Text,
+    /// An execution that has been overruled may still be waiting for its last reply when the next begins.
+    executions: usize,
+    waiting_for: Option<&'static str>,
+}
+
+impl Activity {
+    pub fn own_runs(&self) -> Vec<Text> {
+        self.runs.borrow().iter().map(|run| run.id.clone()).collect()
+    }
+
+    pub fn sending(&self) -> Vec<Text> {
+        self.runs.borrow().iter().filter(|run| run.executions > 0).map(|run| run.id.clone()).collect()
+    }
+
+    pub fn is_sending(&self, id: &str) -> bool {
+        self.runs.borrow().iter().any(|run| run.executions > 0 && *run.id == *id)
+    }
+
+    pub fn waiting_for(&self, id: &str) -> Option<&'static str> {
+        self.runs.borrow().iter().find(|run| run.executions > 0 && *run.id == *id)?.waiting_for
+    }
+
+    pub fn note_began(&self, id: &Text) {
+        let mut runs = self.runs.borrow_mut();
+        match runs.iter_mut().find(|run| run.id == *id) {
+            Some(run) => run.executions += 1,
+            None => runs.push(OwnRun { id: id.clone(), executions: 1, waiting_for: None }),
+        }
+    }
+
+    pub fn note_ended(&self, id: &Text) {
+        self.runs.borrow_mut().iter_mut().filter(|run| run.id == *id).for_each(|run| run.executions -= 1);
+    }
+
+    pub fn note_waiting(&self, id: &Text, waiting_for: Option<&'static str>) {
+        self.runs.borrow_mut().iter_mut().filter(|run| run.id == *id).for_each(|run| run.waiting_for = waiting_for);
+    }
+
+    pub fn note_words(&self, run: &Text, index: usize, fault: &Fault) {
+        if !fault.said.is_empty() {
+            self.words.borrow_mut().insert((run.clone(), index), fault.said.clone());
+        }
+    }
+
+    pub fn words_on(&self, run: &Text, index: usize) -> Option<String> {
+        self.words.borrow().get(&(run.clone(), index)).cloned()
+    }
+
+    pub fn note_return(&self, backend: usize, letter: FetchedLetter) {
+        self.returned.borrow_mut().push((backend, letter));
+    }
+
+    pub fn take_returns(&self, backend: usize) -> Vec<FetchedLetter> {
+        self.returned.borrow_mut().extract_if(.., |(own, _)| *own == backend).map(|(_, letter)| letter).collect()
+    }
+}

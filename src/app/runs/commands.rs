@@ -1,0 +1,37 @@
+//! What can be asked of the gate.
+
+use futures_util::future::LocalBoxFuture;
+use serde::{Deserialize, Serialize};
+
+use crate::domain::run::RunRequest;
+use crate::domain::text::Text;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Command {
+    /// Records a run, and then starts it.
+    Start(Box<RunRequest>),
+    /// Takes a run over, from another tab too, and sends what is Not sent.
+    Resume {
+        run: Text,
+        by: String,
+    },
+    /// What is already on its way still gets its outcome.
+    Pause {
+        run: Text,
+        by: String,
+    },
+    Cancel {
+        run: Text,
+        by: String,
+    },
+    /// Asks the server again about the letters whose outcomes are open.
+    PollOutcomes {
+        run: Text,
+    },
+}
+
+pub trait Commands {
+    /// Returns the run's id, or a sentence that says why nothing was done.
+    fn execute(&self, command: Command) -> LocalBoxFuture<'_, Result<Text, String>>;
+}

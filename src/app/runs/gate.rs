@@ -1,0 +1,201 @@
+//! The one way to a write. No record, no write.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use futures_util::future::LocalBoxFuture;
+
+use super::commands::{Command, Commands};
+use super::environment::{Environment, unrecordable};
+use super::executor::RunExecutor;
+use super::journal::Hold;
+use super::outcomes::{OutcomePoller, Persistence};
+use super::purge::Purge;
+use crate::domain::format::time::{DAY, Millis};
+use crate::domain::letter::{Action, Capability};
+use crate::domain::run::{
+    Event, LETTERS_IN_A_PAGE, Ledger, Outcome, Run, RunLine, RunRequest, RunSummary, State, StateChange, Target,
+};
+use crate::domain::text::Text;
+
+/// When the console opens, it asks about the open outcomes of runs that were active this recently.
+const OLDEST_FOLLOWED: Millis = 7 * DAY;
+
+pub const NO_BACKEND: &str = "Its backend is no longer in this console's configuration, under that name or address.";
+
+pub struct Gate {
+    environment: Rc<Environment>,
+    /// By backend.
+    pollers: Vec<Rc<OutcomePoller>>,
+}
+
+impl Commands for Gate {
+    fn execute(&self, command: Command) -> LocalBoxFuture<'_, Result<Text, String>> {
+        Box::pin(async move {
+            match command {
+                Command::Start(request) => self.start(*request).await,
+                Command::Resume { run, by } => self.resume(&run, named(&by)?).await.map(|()| run),
+                Command::Pause { run, by } => self.halt(&run, State::Paused, named(&by)?).await.map(|()| run),
+                Command::Cancel { run, by } => self.halt(&run, State::Cancelled, named(&by)?).await.map(|()| run),
+                Command::PollOutcomes { run } => {
+                    self.poll_outcomes(&run, Persistence::ForTwoMinutes).await.map(|()| run)
+                }
+            }
+        })
+    }
+}
+
+impl Gate {
+    pub fn new(environment: Rc<Environment>) -> Self {
+        let poller = |backend| Rc::new(OutcomePoller::new(environment.clone(), backend));
+        Self { pollers: (0..environment.config.backends.len()).map(poller).collect(), environment }
+    }
+
+    pub fn poller(&self, backend: usize) -> &OutcomePoller {
+        &self.pollers[backend]
+    }
+
+    /// For what was still open when the last tab closed.
+    pub async fn poll_recent_outcomes(&self) -> Result<(), String> {
+        let since = self.environment.platform.now() - OLDEST_FOLLOWED;
+        let has_open =
+            |run: &&RunSummary| run.active_at > since && run.tally.present().any(|(outcome, _)| outcome.is_awaited());
+        let runs: Vec<_> = self
+            .environment
+            .journal
+            .ledger()
+            .runs()
+            .iter()
+            .rev()
+            .map(|run| &run.summary)
+            .filter(has_open)
+            .map(|run| run.id.clone())
+            .collect();
+        for run in runs {
+            self.poll_outcomes(&run, Persistence::Once).await?;
+        }
+        Ok(())
+    }
+
+    async fn poll_outcomes(&self, id: &Text, persistence: Persistence) -> Result<(), String> {
+        match self.environment.summary(id).and_then(|run| self.environment.backend_of(&run.intent)) {
+            Some(backend) => self.pollers[backend].watch_run(id, persistence).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn start(&self, RunRequest { mut intent, targets }: RunRequest) -> Result<Text, String> {
+        let environment = &self.environment;
+        environment.policy.allows_writes()?;
+        named(&intent.operator)?;
+        let backend = environment.backend_of(&intent).ok_or(NO_BACKEND)?;
+        intent.audit_url = environment.config.audit.as_ref().map(|sink| sink.url().into());
+        let (id, intent) = (Text::from(environment.platform.new_id()), Arc::new(intent));
+        let on_backend = environment.on_backend(backend);
+        let record = async {
+            environment.journal.catch_up().await?;
+            let hold = environment
+                .journal
+                .read_history(&|ledger| ledger.unread_history(&on_backend, &mut targets.iter().cloned()))
+                .await?;
+            let pages = || targets.chunks(LETTERS_IN_A_PAGE).map(<[Target]>::to_vec).map(Event::Targets);
+            environment
+                .journal
+                .append(&id, &mut |_| std::iter::once(Event::Planned(intent.clone())).chain(pages()).collect())
+                .await?;
+            Ok(hold)
+        };
+        let hold = record.await.map_err(|problem: String| unrecordable(&problem))?;
+        self.execute_run(&id, backend, hold);
+        Ok(id)
+    }
+
+    async fn resume(&self, id: &Text, by: String) -> Result<(), String> {
+        let environment = &self.environment;
+        environment.policy.allows_writes()?;
+        environment.journal.catch_up().await.map_err(|problem| unrecordable(&problem))?;
+        let seen = environment.summary(id).ok_or("There is no such run.")?;
+        let backend = environment.backend_of(&seen.intent).ok_or(NO_BACKEND)?;
+        let hold = self.read_for_sending(id, backend).await.map_err(|problem| unrecordable(&problem))?;
+        self.check_same_server(&seen, backend)?;
+        // "Send the rest anyway" must not go ahead on a trial that has failed since.
+        self.pollers[backend].poll_trial(id).await.map_err(|problem| unrecordable(&problem))?;
+        let mut is_resumed = false;
+        let decide = &mut |run: &Run| {
+            let has_just_stopped = run.summary.state == State::Stopped && seen.state != State::Stopped;
+            is_resumed = run.summary.can_resume() && !environment.activity.is_sending(id) && !has_just_stopped;
+            is_resumed.then(|| {
+                Event::State(StateChange { state: State::Running, reason: String::new(), by: Some(by.clone()) })
+            })
+        };
+        environment.record(id, decide).await.map_err(|problem| unrecordable(&problem))?;
+        if is_resumed {
+            self.execute_run(id, backend, hold);
+            self.poll_outcomes(id, Persistence::Once).await?;
+        }
+        Ok(())
+    }
+
+    async fn read_for_sending(&self, id: &Text, backend: usize) -> Result<Hold, String> {
+        let (_hold, on_backend) = (self.environment.read_run(id).await?, self.environment.on_backend(backend));
+        let unread = |ledger: &Ledger| {
+            let unsent = ledger
+                .run(id)
+                .into_iter()
+                .flat_map(Run::lines)
+                .filter(|(_, line)| line.progress.outcome == Outcome::NotSent);
+            ledger.unread_history(&on_backend, &mut unsent.map(|(_, line)| line.target.clone()))
+        };
+        self.environment.journal.read_history(&unread).await
+    }
+
+    /// A backend that has moved may be another server altogether, and then only stamps keep a write from its letters.
+    fn check_same_server(&self, run: &RunSummary, backend: usize) -> Capability {
+        let ledger = self.environment.journal.ledger();
+        let has_stamp =
+            |(_, line): (usize, &RunLine)| line.target.identity.failed_at.or(line.target.identity.created_at).is_some();
+        if self.environment.config.backends[backend].id.is_at(&run.intent.backend)
+            || ledger.run(&run.id).into_iter().flat_map(Run::lines).all(has_stamp)
+        {
+            Ok(())
+        } else {
+            Err(
+                "The backend's address has changed since this run began, and its letters have no times to be recognised by. Cancel it, and start a new one.",
+            )
+        }
+    }
+
+    async fn halt(&self, id: &Text, state: State, by: String) -> Result<(), String> {
+        let decide = &mut |Run { summary, .. }: &Run| {
+            let is_possible = summary.state == State::Running || (state == State::Cancelled && !summary.is_over());
+            is_possible.then(|| Event::State(StateChange { state, reason: String::new(), by: Some(by.clone()) }))
+        };
+        let halt = async { self.environment.journal.catch_up().await.and(self.environment.record(id, decide).await) };
+        halt.await.map_err(|problem| format!("The run goes on, because the audit log is unavailable: {problem}."))
+    }
+
+    /// The task belongs to the console, so it outlives whichever dialog or row began it.
+    fn execute_run(&self, id: &Text, backend: usize, hold: Hold) {
+        let (environment, poller) = (self.environment.clone(), self.pollers[backend].clone());
+        let Some(run) = environment.summary(id) else { return };
+        environment.activity.note_began(id);
+        self.environment.platform.spawn(Box::pin(async move {
+            let id = run.id.clone();
+            if run.intent.action == Action::Purge {
+                _ = Purge { environment: environment.clone(), backend, run }.run().await;
+            } else {
+                RunExecutor::new(environment.clone(), poller, backend, &run).run().await;
+            }
+            environment.activity.note_ended(&id);
+            (environment.on_change)();
+            drop(hold);
+        }));
+    }
+}
+
+fn named(operator: &str) -> Result<String, &'static str> {
+    Some(operator.trim())
+        .filter(|name| !name.is_empty())
+        .map(String::from)
+        .ok_or("Nothing was done: the audit log needs your name.")
+}

@@ -1,0 +1,202 @@
+//! The ledger, kept in step with the log that every tab shares.
+//!
+//! A record is appended only if the log has not grown since the decision behind it was made. That one rule is the lock
+//! between tabs, and it needs no secure context.
+
+use std::cell::{Cell, Ref, RefCell};
+use std::rc::Rc;
+
+use futures_util::future::{LocalBoxFuture, join};
+use futures_util::lock::Mutex;
+
+use super::log::{Append, Log};
+use crate::backend::Clock;
+use crate::domain::format::time::{Millis, SECOND};
+use crate::domain::run::{Event, INDEX_PREFIX, Ledger, PageRef, Record};
+use crate::domain::text::Text;
+
+const RECORDS_IN_A_READ: usize = 2000;
+/// After this long, the screen says that it is waiting for the log.
+const PATIENCE: Millis = SECOND;
+
+pub struct Journal {
+    log: Rc<dyn Log>,
+    clock: Rc<dyn Clock>,
+    on_change: Box<dyn Fn()>,
+    ledger: RefCell<Ledger>,
+    /// One use of the log at a time. It holds whether the index has been read.
+    turn: Mutex<bool>,
+    busy_since: Cell<Option<Millis>>,
+    problem: RefCell<Option<String>>,
+    /// Each [`Hold`] has a clone.
+    holds: Rc<()>,
+    unloads: Cell<u32>,
+}
+
+/// While one exists, the pages that have been read stay in memory.
+pub struct Hold(#[expect(dead_code, reason = "only its count matters")] Rc<()>);
+
+impl Journal {
+    pub fn new(log: Rc<dyn Log>, clock: Rc<dyn Clock>, on_change: Box<dyn Fn()>) -> Self {
+        Self {
+            log,
+            clock,
+            on_change,
+            ledger: RefCell::default(),
+            turn: Mutex::new(false),
+            busy_since: Cell::default(),
+            problem: RefCell::default(),
+            holds: Rc::default(),
+            unloads: Cell::default(),
+        }
+    }
+
+    pub fn ledger(&self) -> Ref<'_, Ledger> {
+        self.ledger.borrow()
+    }
+
+    /// Why the log could not be read or written when it was last tried.
+    pub fn problem(&self) -> Option<String> {
+        self.problem.borrow().clone()
+    }
+
+    pub fn is_slow(&self) -> bool {
+        self.busy_since.get().is_some_and(|since| self.clock.elapsed() - since > PATIENCE)
+    }
+
+    /// Rises whenever pages are let go of.
+    pub fn unloads(&self) -> u32 {
+        self.unloads.get()
+    }
+
+    /// Takes in what other tabs have recorded.
+    pub async fn catch_up(&self) -> Result<(), String> {
+        self.in_turn(Box::pin(self.read_missed())).await
+    }
+
+    pub async fn read_pages(&self, pages: Vec<PageRef>) -> Result<Hold, String> {
+        let hold = Hold(self.holds.clone());
+        for page in pages {
+            if self.ledger().is_unread(page) {
+                self.in_turn(Box::pin(self.read_page(page))).await?;
+                (self.on_change)();
+            }
+        }
+        Ok(hold)
+    }
+
+    /// Reads all that the duplicate guard needs for some letters.
+    pub async fn read_history(&self, unread: &dyn Fn(&Ledger) -> Vec<PageRef>) -> Result<Hold, String> {
+        let hold = Hold(self.holds.clone());
+        loop {
+            let pages = unread(&self.ledger());
+            if pages.is_empty() {
+                return Ok(hold);
+            }
+            self.read_pages(pages).await?;
+        }
+    }
+
+    /// Records what `decide` makes of the ledger. It is asked again if another tab records something first.
+    pub async fn append(&self, run: &Text, decide: &mut dyn FnMut(&Ledger) -> Vec<Event>) -> Result<(), String> {
+        self.in_turn(Box::pin(self.try_append(run, decide))).await?;
+        self.problem.take();
+        (self.on_change)();
+        Ok(())
+    }
+
+    /// Stores a snapshot if one is due, and frees the memory of pages that are no longer needed.
+    pub async fn tidy(&self) -> Result<(), String> {
+        if self.ledger().needs_snapshot() {
+            self.append(&Text::default(), &mut |ledger| {
+                Vec::from_iter(ledger.needs_snapshot().then_some(Event::Snapshot))
+            })
+            .await?;
+        }
+        if Rc::strong_count(&self.holds) == 1
+            && self.busy_since.get().is_none()
+            && self.ledger.borrow_mut().unload_pages()
+        {
+            self.unloads.set(self.unloads.get() + 1);
+        }
+        Ok(())
+    }
+
+    async fn in_turn(&self, work: LocalBoxFuture<'_, Result<(), String>>) -> Result<(), String> {
+        let mut is_open = self.turn.lock().await;
+        self.busy_since.set(Some(self.clock.elapsed()));
+        let outcome = async {
+            if !*is_open {
+                self.ledger.replace(Ledger::from_index(&self.log.read_snapshots(INDEX_PREFIX.into()).await?)?);
+                *is_open = true;
+                (self.on_change)();
+            }
+            work.await
+        };
+        let outcome = outcome.await;
+        self.busy_since.set(None);
+        if let Err(problem) = &outcome
+            && self.problem.replace(Some(problem.clone())).as_ref() != Some(problem)
+        {
+            (self.on_change)();
+        }
+        outcome
+    }
+
+    async fn try_append(&self, run: &Text, decide: &mut dyn FnMut(&Ledger) -> Vec<Event>) -> Result<(), String> {
+        loop {
+            let (after, events) = (self.ledger().record_count(), decide(&self.ledger()));
+            if events.is_empty() {
+                return Ok(());
+            }
+            let snapshots = if events.contains(&Event::Snapshot) { self.ledger().snapshots() } else { Vec::new() };
+            let is_durable = events.iter().any(Event::must_be_durable);
+            let records: Vec<_> =
+                events.into_iter().map(|event| Record::new(self.clock.now(), run.clone(), event)).collect();
+            if self
+                .log
+                .append(Append { after, records: records.iter().map(Record::encode).collect(), snapshots, is_durable })
+                .await?
+            {
+                for record in records {
+                    self.apply(record).await?;
+                }
+                return Ok(());
+            }
+            self.read_missed().await?;
+        }
+    }
+
+    async fn read_missed(&self) -> Result<(), String> {
+        loop {
+            let count = self.ledger().record_count();
+            let missed = self.log.read_records(count, RECORDS_IN_A_READ).await?;
+            if missed.is_empty() {
+                return Ok(());
+            }
+            for text in &missed {
+                self.apply(Record::decode(text)?).await?;
+            }
+            (self.on_change)();
+        }
+    }
+
+    async fn apply(&self, record: Record) -> Result<(), String> {
+        let pages = self.ledger().pages_touched_by(&record);
+        for page in pages {
+            self.read_page(page).await?;
+        }
+        self.ledger.borrow_mut().apply(record);
+        Ok(())
+    }
+
+    async fn read_page(&self, page: PageRef) -> Result<(), String> {
+        if !self.ledger().is_unread(page) {
+            return Ok(());
+        }
+        let (record, key) = self.ledger().sources_of(page);
+        let (targets, outcomes) = join(self.log.read_records(record - 1, 1), self.log.read_snapshots(key)).await;
+        let (targets, outcomes) = targets?.pop().zip(outcomes?.pop()).ok_or("a part of it is missing")?;
+        self.ledger.borrow_mut().read_page(page, &targets, &outcomes)
+    }
+}

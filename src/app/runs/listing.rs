@@ -1,0 +1,106 @@
+//! A run's own reading of a whole queue, for what a read of one letter cannot tell.
+
+use futures_util::lock::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::app::tasks::retry_on_429;
+use crate::backend::{Backend, Clock, Fault, Position};
+use crate::domain::format::time::{Millis, SECOND};
+use crate::domain::letter::{FetchedLetter, Identity, Letter, Status};
+use crate::domain::run::Target;
+use crate::domain::text::Text;
+
+/// A listing serves for this long, and for a few times as long as it took, so that a long run is not all listing.
+const SHORTEST_USE: Millis = SECOND;
+const USE_RATIO: Millis = 4;
+
+pub struct WholeQueue {
+    pub pending: Vec<FetchedLetter>,
+    /// How many letters were listed, of any status, and how many the server counts.
+    pub listed: usize,
+    pub total: Option<usize>,
+}
+
+pub async fn read_whole(adapter: &dyn Backend, clock: &dyn Clock, queue: &Text) -> Result<WholeQueue, Fault> {
+    let (mut pending, mut seen, mut total) = (Vec::new(), FxHashSet::default(), None);
+    let mut next = Some(Position { limit: adapter.profile().largest_page, ..Position::default() });
+    while let Some(position) = next {
+        let page = retry_on_429(clock, &|| adapter.page(queue, &position)).await?;
+        // A server that ignores the position would be read for ever.
+        next = page.next.filter(|_| position.offset <= 4 * seen.len() + position.limit);
+        total = page.total;
+        let new = page.letters.into_iter().filter(|fetched| seen.insert(fetched.letter.identity.clone()));
+        pending.extend(new.filter(|fetched| fetched.status == Status::Pending));
+    }
+    Ok(WholeQueue { pending, listed: seen.len(), total })
+}
+
+/// What a working list says of a letter's id.
+pub enum Listed {
+    As(Box<Letter>),
+    /// `is_certain` unless the server counts more letters than it listed.
+    Absent {
+        is_certain: bool,
+    },
+}
+
+/// The latest listing of each queue.
+#[derive(Default)]
+pub struct Listings(Mutex<FxHashMap<Text, Listing>>);
+
+struct Listing {
+    letters: FxHashMap<(Text, Text), Target>,
+    is_whole: bool,
+    began_at: Millis,
+    good_until: Millis,
+}
+
+impl Listings {
+    /// `queue` is the backend's queue that holds the letter's. If the letter is listed, it is by a listing that began
+    /// after `not_before`.
+    pub async fn find(
+        &self,
+        adapter: &dyn Backend,
+        clock: &dyn Clock,
+        queue: &Text,
+        identity: &Identity,
+        not_before: Millis,
+    ) -> Result<Listed, Fault> {
+        let mut listings = self.0.lock().await;
+        let key = (identity.queue.clone(), identity.id.clone());
+        let has_it = |listing: &Listing| listing.letters.contains_key(&key);
+        let is_usable = |listing: &Listing| {
+            clock.elapsed() < listing.good_until && (listing.began_at >= not_before || !has_it(listing))
+        };
+        if !listings.get(queue).is_some_and(is_usable) {
+            let mut listing = Listing::read(adapter, clock, queue).await?;
+            // Paging skips entries when others leave meanwhile.
+            if !has_it(&listing) && listings.get(queue).is_some_and(has_it) {
+                listing = Listing::read(adapter, clock, queue).await?;
+            }
+            listings.insert(queue.clone(), listing);
+        }
+        let listing = &listings[queue];
+        Ok(match listing.letters.get(&key) {
+            Some(listed) => Listed::As(Box::new(listed.letter())),
+            None => Listed::Absent { is_certain: listing.is_whole },
+        })
+    }
+}
+
+impl Listing {
+    async fn read(adapter: &dyn Backend, clock: &dyn Clock, queue: &Text) -> Result<Self, Fault> {
+        let began_at = clock.elapsed();
+        let WholeQueue { pending, listed, total } = read_whole(adapter, clock, queue).await?;
+        let entry = |FetchedLetter { letter, .. }| {
+            ((letter.identity.queue.clone(), letter.identity.id.clone()), Target::of(&letter))
+        };
+        let now = clock.elapsed();
+        Ok(Self {
+            letters: pending.into_iter().filter(|fetched| fetched.letter.restriction.is_none()).map(entry).collect(),
+            is_whole: total.is_none_or(|total| listed >= total),
+            began_at,
+            good_until: now + SHORTEST_USE + USE_RATIO * (now - began_at),
+        })
+    }
+}

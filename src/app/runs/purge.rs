@@ -1,0 +1,117 @@
+//! Purge: one request that deletes a whole queue, for backends that cannot discard one letter.
+//!
+//! The server deletes whatever it holds at that moment, so the second look is a second listing of all of it.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+
+use super::checker::Checker;
+use super::environment::Environment;
+use super::executor::outcome_of;
+use super::listing::{WholeQueue, read_whole};
+use crate::app::tasks::retry_on_429;
+use crate::backend::{Backend, Clock, Fault, FaultKind, WriteRequest};
+use crate::domain::format::time::{Millis, SECOND};
+use crate::domain::letter::{Action, FetchedLetter, Identity};
+use crate::domain::run::{Event, Outcome, Run, RunSummary, State, StateChange, Step};
+use crate::domain::text::Text;
+
+/// From the end of the listing to the request.
+const LONGEST_DELAY: Millis = 3 * SECOND;
+
+/// Every pending letter of the queue. An error if the server holds more than it lists.
+pub async fn list_for_purge(
+    adapter: &dyn Backend,
+    clock: &dyn Clock,
+    queue: &Text,
+) -> Result<Vec<FetchedLetter>, String> {
+    let unreadable = |fault: Fault| format!("The queue could not be listed. {}", fault.for_the_record());
+    let WholeQueue { pending, listed, total } = read_whole(adapter, clock, queue).await.map_err(unreadable)?;
+    let queues = retry_on_429(clock, &|| adapter.queues()).await.map_err(unreadable)?;
+    let count = queues.iter().find(|known| known.name == *queue).and_then(|known| known.count).max(total);
+    match count.filter(|count| *count > listed) {
+        Some(count) => Err(format!(
+            "The server counts {count} letters in this queue but listed {listed}, so a purge would delete letters that nobody has seen."
+        )),
+        None => Ok(pending),
+    }
+}
+
+pub struct Purge {
+    pub environment: Rc<Environment>,
+    pub backend: usize,
+    pub run: RunSummary,
+}
+
+impl Purge {
+    /// If the log fails, the run shows as interrupted and the journal says why.
+    pub async fn run(&self) -> Result<(), String> {
+        let step = match self.list_again().await {
+            Ok(()) => {
+                let deadline = self.environment.platform.elapsed() + LONGEST_DELAY;
+                self.record_for_all(&Step::new(0, Outcome::Sending)).await?;
+                let Some(permit) = self.environment.journal.ledger().permit(&self.run.id, 0) else { return Ok(()) };
+                self.write(WriteRequest { permit, deadline, force: false, reextract: false }).await
+            }
+            Err(reason) => Step::because(0, Outcome::Skipped, &reason),
+        };
+        self.record_for_all(&step).await?;
+        let end = match step.detail {
+            Some(reason) => StateChange::because(State::Stopped, &*reason),
+            None => StateChange::because(State::Finished, ""),
+        };
+        self.environment.record(&self.run.id, &mut |run| self.is_ours(run).then(|| Event::State(end.clone()))).await
+    }
+
+    async fn list_again(&self) -> Result<(), String> {
+        let environment = &self.environment;
+        let planned: FxHashSet<Identity> = {
+            let ledger = environment.journal.ledger();
+            ledger
+                .run(&self.run.id)
+                .into_iter()
+                .flat_map(Run::lines)
+                .map(|(_, line)| line.target.identity.clone())
+                .collect()
+        };
+        let first = planned.iter().next().ok_or("There is nothing to purge.")?;
+        let queue = Checker::new(environment.clone(), self.backend)
+            .queue_of(first)
+            .await
+            .map_err(|fault| fault.for_the_record())?;
+        let queue = queue.ok_or("The server no longer lists this queue.")?;
+        environment.policy.allows_writes().and(queue.allows(Action::Purge))?;
+        let listed = list_for_purge(environment.adapter(self.backend), &*environment.platform, &queue.name).await?;
+        let is_same =
+            listed.len() == planned.len() && listed.iter().all(|fetched| planned.contains(&fetched.letter.identity));
+        if is_same { Ok(()) } else { Err("The queue has changed since it was counted, so nothing was deleted.".into()) }
+    }
+
+    async fn write(&self, request: WriteRequest) -> Step {
+        match self.environment.adapter(self.backend).write(&request).await {
+            Ok(result) => Step::new(0, outcome_of(Action::Purge, &result)),
+            Err(fault) => {
+                self.environment.activity.note_words(&self.run.id, 0, &fault);
+                let outcome = match fault.kind {
+                    FaultKind::TooLate | FaultKind::Unauthorized | FaultKind::RateLimited(_) => Outcome::NotSent,
+                    _ if fault.is_refusal() => Outcome::Refused,
+                    _ => Outcome::Unknown,
+                };
+                Step::because(0, outcome, &fault.for_the_record())
+            }
+        }
+    }
+
+    /// A claim is recorded only if the purge has not been cancelled.
+    async fn record_for_all(&self, step: &Step) -> Result<(), String> {
+        let steps = || (0..self.run.count()).map(|target| Step { target, ..step.clone() }).collect();
+        let decide =
+            &mut |run: &Run| (step.outcome != Outcome::Sending || self.is_ours(run)).then(|| Event::Steps(steps()));
+        self.environment.record(&self.run.id, decide).await
+    }
+
+    fn is_ours(&self, run: &Run) -> bool {
+        run.summary.is_owned_by(self.run.execution)
+    }
+}

@@ -1,0 +1,126 @@
+//! Reading the letters of runs: the audit log, receipts, and a letter's own history.
+
+use std::rc::Rc;
+
+use super::outbox::entries;
+use super::service::Runs;
+use crate::domain::cause::CauseNote;
+use crate::domain::letter::{Action, Letter};
+use crate::domain::run::audit::{AuditLine, LineFilter, Segment, csv_header, summary};
+use crate::domain::run::{GuardLimits, Ledger, RunSummary, Sending, Target};
+
+/// The lines that match a filter. They are read from the log only as they are shown.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct AuditResults {
+    filter: LineFilter,
+    segments: Vec<Segment>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExportFormat {
+    Csv,
+    JsonLines,
+}
+
+impl AuditResults {
+    pub fn count(&self) -> usize {
+        self.segments.iter().filter_map(|segment| segment.count).sum()
+    }
+}
+
+impl Runs {
+    pub async fn search(&self, filter: LineFilter) -> Result<AuditResults, String> {
+        let journal = &self.environment.journal;
+        let segments = |ledger: &Ledger| filter.segments(ledger, &|run| self.environment.is_live(run));
+        let uncounted = |ledger: &Ledger| {
+            segments(ledger).iter().filter(|segment| segment.count.is_none()).map(|segment| segment.page).collect()
+        };
+        let _hold = journal.read_history(&uncounted).await?;
+        let segments = segments(&journal.ledger());
+        Ok(AuditResults { filter, segments })
+    }
+
+    /// `None` while the line's page is being read. A change is announced once it has been.
+    pub fn line(self: &Rc<Self>, results: &AuditResults, mut position: usize) -> Option<AuditLine> {
+        let has_it =
+            |segment: &&Segment| position.checked_sub(segment.count.unwrap_or(0)).map(|rest| position = rest).is_none();
+        let page = results.segments.iter().find(has_it)?.page;
+        let ledger = self.environment.journal.ledger();
+        if ledger.is_unread(page) {
+            let runs = self.clone();
+            self.environment
+                .platform
+                .spawn(Box::pin(async move { _ = runs.environment.journal.read_pages(vec![page]).await }));
+        }
+        let run = &ledger.runs()[page.run];
+        results.filter.line_in(run, page.page, self.environment.is_live(&run.summary), position)
+    }
+
+    pub async fn lines(&self, filter: LineFilter) -> Result<Vec<AuditLine>, String> {
+        let mut lines = Vec::new();
+        self.for_each_page(filter, &mut |_, page| lines.extend(page)).await?;
+        Ok(lines)
+    }
+
+    /// In pieces, so that it is never copied whole.
+    pub async fn export(&self, filter: LineFilter, format: ExportFormat) -> Result<Vec<String>, String> {
+        let mut parts = Vec::from_iter((format == ExportFormat::Csv).then(csv_header));
+        let write = if format == ExportFormat::Csv { AuditLine::csv_line } else { AuditLine::json_line };
+        self.for_each_page(filter, &mut |run, lines| parts.push(lines.iter().map(|line| write(line, run)).collect()))
+            .await?;
+        Ok(parts)
+    }
+
+    /// The hand-over note.
+    pub async fn summary(&self, id: &str, describe: &dyn Fn(&CauseNote) -> String) -> Result<String, String> {
+        let _hold = self.environment.read_run(id).await?;
+        let ledger = self.environment.journal.ledger();
+        let run = ledger.run(id).ok_or("There is no such run.")?;
+        Ok(summary(run, self.environment.is_live(&run.summary), describe))
+    }
+
+    /// The entries that `audit.url` gets for what has happened in a run since a record.
+    pub async fn audit_entries(&self, id: &str, since: u64) -> Vec<String> {
+        entries(&self.environment, id, since).await.map(|(entries, _)| entries).unwrap_or_default()
+    }
+
+    /// What the server said of one letter's write, if this tab sent it.
+    pub fn words_on(&self, line: &AuditLine) -> Option<String> {
+        let words = self.environment.activity.words_on(&line.run, line.index)?;
+        Some(self.environment.config.mask.error(&words).into())
+    }
+
+    /// Each time that a listed letter's message was sent, oldest first.
+    pub fn history_of(&self, backend: usize, letter: &Letter) -> Vec<AuditLine> {
+        let ledger = self.environment.journal.ledger();
+        let claims = ledger.claims_on(&self.environment.on_backend(backend), &Target::of(letter));
+        let sent = claims.into_iter().filter(|claim| claim.line.progress.outcome.may_have_been_sent());
+        sent.map(|Sending { run, index, line }| AuditLine::new(run, index, line, self.environment.is_live(run)))
+            .collect()
+    }
+
+    /// Whether the duplicate guard holds a letter back, though the server still lists it.
+    pub fn was_sent(&self, backend: usize, letter: &Letter) -> bool {
+        let (on_backend, limits) =
+            (self.environment.on_backend(backend), GuardLimits { max_replays: usize::MAX, excused_to: 0 });
+        self.environment.journal.ledger().guard(&on_backend, Action::Replay, &Target::of(letter), limits).is_some()
+    }
+
+    async fn for_each_page(
+        &self,
+        filter: LineFilter,
+        take: &mut dyn FnMut(&RunSummary, Vec<AuditLine>),
+    ) -> Result<(), String> {
+        let AuditResults { filter, segments } = self.search(filter).await?;
+        for Segment { page, .. } in segments {
+            let _hold = self.environment.journal.read_pages(vec![page]).await?;
+            {
+                let ledger = self.environment.journal.ledger();
+                let run = &ledger.runs()[page.run];
+                take(&run.summary, filter.lines_in(run, page.page, self.environment.is_live(&run.summary)).collect());
+            }
+            self.environment.platform.sleep(0).await;
+        }
+        Ok(())
+    }
+}

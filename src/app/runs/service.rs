@@ -1,0 +1,158 @@
+//! Everything about runs, as views and commands see it.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::commands::{Command, Commands};
+use super::environment::Environment;
+use super::gate::Gate;
+use super::log::Log;
+use super::outbox::{deliver, due_runs};
+use crate::app::config::Config;
+use crate::app::platform::Platform;
+use crate::app::policy::WritePolicy;
+use crate::app::tasks::Alarm;
+use crate::backend::Fault;
+use crate::domain::format::time::{Millis, SECOND};
+use crate::domain::run::{Answers, Plan, RunSummary};
+use crate::domain::text::Text;
+
+const BETWEEN_ROUNDS: Millis = SECOND;
+
+pub struct Runs {
+    pub(super) environment: Rc<Environment>,
+    commands: Rc<dyn Commands>,
+    pub(super) gate: Rc<Gate>,
+    audit_fault: RefCell<Option<Fault>>,
+    alarm: Alarm,
+}
+
+/// A run as it stands now.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunView {
+    pub summary: RunSummary,
+    /// Someone is sending it.
+    pub is_live: bool,
+    /// The place of its backend in the configuration, if it is still there.
+    pub backend: Option<usize>,
+    /// Why it seems to stand still.
+    pub waiting_for: Option<String>,
+    pub time_left: Option<Millis>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LogStatus {
+    /// Why the log could not be read or written.
+    pub problem: Option<String>,
+    pub is_slow: bool,
+}
+
+impl Runs {
+    pub(in crate::app) fn open(
+        config: Rc<Config>,
+        platform: Rc<dyn Platform>,
+        policy: Rc<WritePolicy>,
+        log: Rc<dyn Log>,
+        on_change: Rc<dyn Fn()>,
+    ) -> Rc<Self> {
+        let environment = Rc::new(Environment::new(config, platform, policy, log, on_change));
+        let gate = Rc::new(Gate::new(environment.clone()));
+        let runs = Rc::new(Self {
+            environment,
+            commands: gate.clone(),
+            gate,
+            audit_fault: RefCell::default(),
+            alarm: Alarm::default(),
+        });
+        runs.environment.platform.spawn(Box::pin(runs.clone().follow_log()));
+        runs.environment.platform.spawn(Box::pin(runs.clone().keep_delivering()));
+        runs
+    }
+
+    pub async fn execute(&self, command: Command) -> Result<Text, String> {
+        let outcome = self.commands.execute(command).await;
+        self.alarm.ring();
+        outcome
+    }
+
+    /// Confirms a plan, records it and starts it.
+    pub async fn start(&self, plan: &Plan, answers: &Answers) -> Result<Text, String> {
+        self.execute(Command::Start(Box::new(plan.confirm(answers)?))).await
+    }
+
+    pub fn run(&self, id: &str) -> Option<RunView> {
+        self.environment.journal.ledger().run(id).map(|run| self.view(&run.summary))
+    }
+
+    /// Newest first.
+    pub fn latest(&self, most: usize) -> Vec<RunView> {
+        self.environment.journal.ledger().runs().iter().rev().take(most).map(|run| self.view(&run.summary)).collect()
+    }
+
+    /// The runs that have letters left and that nobody is sending, newest first.
+    pub fn unfinished(&self) -> Vec<RunView> {
+        let ledger = self.environment.journal.ledger();
+        let resumable = ledger.runs().iter().rev().filter(|run| run.summary.can_resume());
+        resumable.map(|run| self.view(&run.summary)).filter(|run| !run.is_live).collect()
+    }
+
+    /// Whether closing this tab would interrupt a run.
+    pub fn is_sending_here(&self) -> bool {
+        !self.environment.activity.sending().is_empty()
+    }
+
+    /// The runs that this tab has begun or resumed.
+    pub fn own_runs(&self) -> Vec<RunView> {
+        self.environment.activity.own_runs().iter().filter_map(|id| self.run(id)).collect()
+    }
+
+    pub fn log_status(&self) -> LogStatus {
+        LogStatus { problem: self.environment.journal.problem(), is_slow: self.environment.journal.is_slow() }
+    }
+
+    /// How many runs `audit.url` has not had in full, and why the last try failed.
+    pub fn undelivered(&self) -> (usize, Option<String>) {
+        (due_runs(&self.environment).len(), self.audit_fault.borrow().as_ref().map(Fault::describe))
+    }
+
+    fn view(&self, run: &RunSummary) -> RunView {
+        let environment = &self.environment;
+        let (is_live, backend) = (environment.is_live(run), environment.backend_of(&run.intent));
+        let waiting_for = match self.log_status() {
+            _ if !environment.activity.is_sending(&run.id) => None,
+            LogStatus { problem: Some(problem), .. } => {
+                Some(format!("Waiting for the audit log: {problem}. Nothing is sent meanwhile."))
+            }
+            LogStatus { is_slow: true, .. } => Some("Waiting for the audit log. Nothing is sent meanwhile.".into()),
+            _ => environment.activity.waiting_for(&run.id).map(String::from),
+        };
+        let rate = backend.map(|backend| run.intent.pace.rate_within(&environment.adapter(backend).profile()));
+        let time_left = rate.filter(|_| is_live && waiting_for.is_none()).and_then(|rate| run.time_left(rate));
+        RunView { summary: run.clone(), is_live, backend, waiting_for, time_left }
+    }
+
+    /// Follows other tabs' records for as long as the console lives. The journal reports its own failures.
+    async fn follow_log(self: Rc<Self>) {
+        let (journal, mut has_polled) = (&self.environment.journal, false);
+        loop {
+            if journal.catch_up().await.is_ok() {
+                _ = journal.tidy().await;
+                has_polled = has_polled || self.gate.poll_recent_outcomes().await.is_ok();
+            }
+            self.environment.platform.sleep(BETWEEN_ROUNDS).await;
+        }
+    }
+
+    async fn keep_delivering(self: Rc<Self>) {
+        let mut failures = 0;
+        while self.environment.config.audit.is_some() {
+            let fault = deliver(&self.environment).await.err();
+            failures = if fault.is_some() { failures + 1 } else { 0 };
+            let pause = fault.as_ref().map_or(BETWEEN_ROUNDS, |fault| fault.back_off(failures));
+            if self.audit_fault.replace(fault.clone()) != fault {
+                (self.environment.on_change)();
+            }
+            self.alarm.sleep(&*self.environment.platform, pause).await;
+        }
+    }
+}

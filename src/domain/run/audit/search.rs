@@ -1,0 +1,87 @@
+//! Finding lines of the audit log. Most pages are counted or ruled out without being read.
+
+use super::line::AuditLine;
+use crate::domain::format::time::to_iso;
+use crate::domain::letter::Action;
+use crate::domain::run::ledger::{Ledger, PageRef};
+use crate::domain::run::model::{Run, RunSummary};
+use crate::domain::run::outcome::Outcome;
+use crate::domain::run::page::RunLine;
+use crate::domain::text::Needle;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LineFilter {
+    pub text: String,
+    pub action: Option<Action>,
+    pub outcome: Option<Outcome>,
+    pub run: Option<String>,
+}
+
+/// The matching lines of one page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Segment {
+    pub page: PageRef,
+    /// `None` until the page has been read.
+    pub count: Option<usize>,
+}
+
+impl LineFilter {
+    /// Newest run first. `is_live` says whether a run is being sent.
+    pub fn segments(&self, ledger: &Ledger, is_live: &dyn Fn(&RunSummary) -> bool) -> Vec<Segment> {
+        let is_wanted = |run: &RunSummary| {
+            self.action.is_none_or(|action| action == run.intent.action)
+                && self.run.as_ref().is_none_or(|id| **id == *run.id)
+        };
+        let segment = |page: PageRef| {
+            let run = &ledger.runs()[page.run];
+            let tally = run.pages[page.page].tally.as_read(is_live(&run.summary));
+            let count = match self.outcome.map_or(tally.total(), |outcome| tally.of(outcome)) {
+                count if count == 0 || self.unmet_words(&run.summary).is_empty() => Some(count),
+                _ if ledger.is_unread(page) => None,
+                _ => Some(self.matches_in(run, page.page, is_live(&run.summary)).count()),
+            };
+            Segment { page, count }
+        };
+        ledger
+            .pages_where(&|run, _| is_wanted(run))
+            .into_iter()
+            .map(segment)
+            .filter(|segment| segment.count != Some(0))
+            .collect()
+    }
+
+    /// The page must have been read.
+    pub fn lines_in<'a>(&'a self, run: &'a Run, page: usize, is_live: bool) -> impl Iterator<Item = AuditLine> {
+        self.matches_in(run, page, is_live).map(move |(index, line)| AuditLine::new(&run.summary, index, line, is_live))
+    }
+
+    /// The match at this position in the page.
+    pub fn line_in(&self, run: &Run, page: usize, is_live: bool, position: usize) -> Option<AuditLine> {
+        self.matches_in(run, page, is_live)
+            .nth(position)
+            .map(|(index, line)| AuditLine::new(&run.summary, index, line, is_live))
+    }
+
+    fn matches_in<'a>(
+        &'a self,
+        run: &'a Run,
+        page: usize,
+        is_live: bool,
+    ) -> impl Iterator<Item = (usize, &'a RunLine)> {
+        let words = self.unmet_words(&run.summary);
+        run.lines_of(page).filter(move |(_, line)| {
+            let has = |word: &Needle| line.ids().chain([&line.target.identity.queue]).any(|text| word.is_in(text));
+            self.outcome.is_none_or(|outcome| outcome == line.outcome(is_live)) && words.iter().all(has)
+        })
+    }
+
+    fn unmet_words(&self, run: &RunSummary) -> Vec<Needle> {
+        let intent = &run.intent;
+        let about = [&*run.id, &intent.operator, &intent.note, &intent.backend_name, &to_iso(run.started_at)];
+        self.text
+            .split_whitespace()
+            .map(Needle::new)
+            .filter(|word| !about.iter().any(|text| word.is_in(text)))
+            .collect()
+    }
+}

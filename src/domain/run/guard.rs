@@ -1,0 +1,161 @@
+//! The duplicate guard: what has been sent of a message, and whether a letter may be claimed for a write.
+
+use rustc_hash::FxHashSet;
+
+use super::ledger::{Ledger, PageRef};
+use super::model::{Run, RunSummary};
+use super::outcome::Outcome;
+use super::page::{RunLine, id_hash};
+use super::record::{Intent, Target};
+use crate::domain::letter::{Action, Identity};
+use crate::domain::text::sorted;
+
+/// Why the duplicate guard holds a letter back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guard {
+    AlreadySent,
+    /// Its write got no clear reply.
+    Unconfirmed,
+    /// It has come back `maxReplays` times.
+    Looping,
+}
+
+/// One time that a run claimed a message.
+#[derive(Clone, Copy)]
+pub struct Sending<'a> {
+    pub run: &'a RunSummary,
+    pub index: usize,
+    pub line: &'a RunLine,
+}
+
+/// Proof that the log has a claim on a letter. Adapters write only with one, and only the ledger can make one.
+///
+/// ```compile_fail
+/// use dlq_console::domain::letter::{Action, Identity};
+/// let _ = dlq_console::domain::run::WritePermit { action: Action::Discard, identity: Identity::default() };
+/// ```
+#[derive(Clone, Debug)]
+pub struct WritePermit {
+    action: Action,
+    identity: Identity,
+}
+
+/// Picks the runs that were on one backend.
+pub type OnBackend<'a> = &'a dyn Fn(&Intent) -> bool;
+
+impl WritePermit {
+    pub fn action(&self) -> Action {
+        self.action
+    }
+
+    /// For a purge, only the queue counts.
+    pub fn identity(&self) -> &Identity {
+        &self.identity
+    }
+}
+
+impl Guard {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::AlreadySent => "The message has already been sent.",
+            Self::Unconfirmed => "The message may have been sent already.",
+            Self::Looping => "The message has come back too often.",
+        }
+    }
+}
+
+impl Ledger {
+    /// The pages that have yet to be read before [`Ledger::claims_on`] is right about these letters. Reading them may
+    /// lead to more, since a replay can give a message a new id.
+    pub fn unread_history(&self, on_backend: OnBackend, letters: &mut dyn Iterator<Item = Target>) -> Vec<PageRef> {
+        let unread = self.pages_where(&|run, page| page.lines.is_none() && on_backend(&run.intent));
+        if unread.is_empty() {
+            return unread;
+        }
+        let (mut hashes, mut queues) = (FxHashSet::default(), FxHashSet::default());
+        for letter in letters {
+            let earlier = self.claims_on(on_backend, &letter).into_iter().flat_map(|sending| sending.line.ids());
+            hashes
+                .extend([&letter.identity.id].into_iter().chain(&letter.lineage).chain(earlier).map(|id| id_hash(id)));
+            queues.insert(letter.identity.queue);
+        }
+        let may_have_one = |PageRef { run, page }: &PageRef| {
+            let page = &self.runs[*run].pages[*page];
+            page.queues.iter().any(|queue| queues.contains(queue))
+                && page.id_hashes.iter().any(|hash| hashes.contains(hash))
+        };
+        unread.into_iter().filter(may_have_one).collect()
+    }
+
+    /// Each time that a run claimed the letter's message, under any of its ids; oldest first.
+    pub fn claims_on(&self, on_backend: OnBackend, letter: &Target) -> Vec<Sending<'_>> {
+        let mut found: Vec<Sending> = Vec::new();
+        if self.claimed.is_empty() {
+            return found;
+        }
+        let (mut known, mut next) = (letter, 0);
+        loop {
+            let ids = [&known.identity.id].into_iter().chain(&known.lineage);
+            for &(run, index) in ids.filter_map(|id| self.claimed.get(&id_hash(id))).flatten() {
+                let (run, index) = (&self.runs[run as usize], index as usize);
+                let Some(line) = run.line(index) else { continue };
+                let is_new = !found.iter().any(|earlier| std::ptr::eq(earlier.line, line));
+                if is_new && is_same_message(known, line) && on_backend(&run.summary.intent) {
+                    found.push(Sending { run: &run.summary, index, line });
+                }
+            }
+            let Some(sending) = found.get(next) else { break };
+            (known, next) = (&sending.line.target, next + 1);
+        }
+        sorted(found, |a, b| a.line.progress.tried_in.cmp(&b.line.progress.tried_in))
+    }
+
+    /// Force excuses what was recorded up to `excused_to`, which is all that the operator was told of. It does not excuse
+    /// what another tab sends later.
+    pub fn guard(&self, on_backend: OnBackend, action: Action, target: &Target, limits: GuardLimits) -> Option<Guard> {
+        let mut replays = 0;
+        for Sending { run, line, .. } in self.claims_on(on_backend, target) {
+            if !line.progress.outcome.may_have_been_sent() || line.progress.tried_in <= limits.excused_to {
+                continue;
+            }
+            let is_replay = run.intent.action == Action::Replay;
+            let is_sibling =
+                action == Action::Replay && is_replay && line.target.siblings.contains(&target.identity.id);
+            if is_sibling || line.target.letter().is_same_failure(&target.letter()) {
+                let is_in_doubt = matches!(line.progress.outcome, Outcome::Sending | Outcome::Unknown);
+                return Some(if is_in_doubt { Guard::Unconfirmed } else { Guard::AlreadySent });
+            }
+            replays += usize::from(is_replay);
+        }
+        (action == Action::Replay && replays >= limits.max_replays).then_some(Guard::Looping)
+    }
+
+    /// The guard's answer for a target of a run.
+    pub fn guard_in(&self, on_backend: OnBackend, run: &Run, index: usize, max_replays: usize) -> Option<Guard> {
+        let (intent, target) = (&run.summary.intent, &run.line(index)?.target);
+        let excused_to = intent.forced_to.filter(|_| intent.forces(target)).unwrap_or(0);
+        self.guard(on_backend, intent.action, target, GuardLimits { max_replays, excused_to })
+    }
+
+    /// `None` unless the run's claim on the letter is in the log and still open.
+    pub fn permit(&self, run: &str, index: usize) -> Option<WritePermit> {
+        let run = self.run(run)?;
+        let line = run.line(index).filter(|line| line.progress.outcome == Outcome::Sending)?;
+        Some(WritePermit { action: run.summary.intent.action, identity: line.target.identity.clone() })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct GuardLimits {
+    pub max_replays: usize,
+    pub excused_to: u64,
+}
+
+/// A backend may know a letter's lineage at one reading and not at the next, so any one link is enough.
+fn is_same_message(letter: &Target, line: &RunLine) -> bool {
+    let (ours, theirs) = (&letter.identity, &line.target.identity);
+    ours.queue == theirs.queue
+        && ((ours.id == theirs.id && ours.created_at == theirs.created_at)
+            || (letter.lineage.is_some() && letter.lineage == line.target.lineage)
+            || line.progress.new_id.as_ref() == Some(&ours.id))
+}

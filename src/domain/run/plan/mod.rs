@@ -1,0 +1,11 @@
+//! A run before it is recorded: its letters frozen at the click, what the operator should know about them, and what
+//! they must answer.
+
+mod confirmation;
+mod freeze;
+mod model;
+mod side_effects;
+mod warnings;
+
+pub use confirmation::{Answers, RunRequest};
+pub use model::{Inclusion, Plan, Planned, Surroundings};

@@ -1,0 +1,122 @@
+//! A plan's letters, and which of them the operator's answers bring in.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::domain::cause::Cause;
+use crate::domain::format::time::Millis;
+use crate::domain::inventory::{Inventory, Slot};
+use crate::domain::letter::{
+    Action, BackendProfile, Capability, Category, Consent, Identity, Letter, Queue, SideEffect, SideEffectKind,
+};
+use crate::domain::run::backend_id::BackendId;
+use crate::domain::run::guard::Guard;
+use crate::domain::text::{Text, sorted};
+
+#[derive(Clone)]
+pub struct Planned {
+    pub slot: Slot,
+    pub letter: Arc<Letter>,
+    pub cause: Arc<Cause>,
+    pub category: Category,
+    pub guard: Option<Guard>,
+    pub side_effects: Vec<SideEffect>,
+    pub(super) is_parent: bool,
+    pub(super) siblings: Vec<Text>,
+}
+
+#[derive(Clone)]
+pub struct Plan {
+    pub action: Action,
+    pub backend: BackendId,
+    pub profile: BackendProfile,
+    /// In the order of sending: oldest first, and parents last.
+    pub letters: Vec<Planned>,
+    pub left_out: Vec<LeftOut>,
+    pub warnings: Vec<String>,
+    /// How the letters were chosen.
+    pub scope: String,
+    pub is_hand_picked: bool,
+    /// For a purge: the name of what it deletes.
+    pub purged_name: Option<String>,
+    /// The letters that the server deletes if one of these fails again.
+    pub at_risk: Vec<Slot>,
+    /// How much of the log the guard had read.
+    pub(super) guarded_to: u64,
+}
+
+/// The boxes that bring in letters which a plan otherwise leaves out.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Inclusion {
+    pub force: bool,
+    pub side_effects: Vec<SideEffectKind>,
+}
+
+/// Chosen letters that are not in the plan, for one reason.
+#[derive(Clone)]
+pub struct LeftOut {
+    pub reason: &'static str,
+    pub count: usize,
+    pub first: Identity,
+}
+
+pub struct Surroundings<'a> {
+    pub backend: &'a BackendId,
+    pub inventory: &'a Inventory,
+    pub queues: &'a [Queue],
+    pub profile: BackendProfile,
+    pub allows: &'a dyn Fn(Action, &Letter) -> Capability,
+    pub now: Millis,
+}
+
+impl LeftOut {
+    pub(super) fn add(all: &mut Vec<Self>, reason: &'static str, letter: &Letter) {
+        match all.iter_mut().find(|known| known.reason == reason) {
+            Some(known) => known.count += 1,
+            None => all.push(Self { reason, count: 1, first: letter.identity.clone() }),
+        }
+    }
+}
+
+impl Plan {
+    pub fn guarded(&self, guard: Guard) -> usize {
+        self.letters.iter().filter(|planned| planned.guard == Some(guard)).count()
+    }
+
+    pub fn included<'a>(&'a self, inclusion: &Inclusion) -> impl Iterator<Item = &'a Planned> {
+        let is_accepted = |effect: &SideEffect| {
+            effect.kind.consent() != Consent::Tick || inclusion.side_effects.contains(&effect.kind)
+        };
+        self.letters.iter().filter(move |planned| {
+            (inclusion.force || planned.guard.is_none()) && planned.side_effects.iter().all(is_accepted)
+        })
+    }
+
+    /// The included letters that will be skipped, because an earlier one stands for the same message.
+    pub fn copies<'a>(&'a self, inclusion: &Inclusion) -> impl Iterator<Item = &'a Planned> {
+        let mut messages = FxHashSet::default();
+        self.included(inclusion)
+            .filter(move |planned| !planned.siblings.is_empty() && !messages.insert(planned.letter.message()))
+    }
+
+    /// How many writes the run will make.
+    pub fn write_count(&self, inclusion: &Inclusion) -> usize {
+        self.included(inclusion).count() - self.copies(inclusion).count()
+    }
+
+    /// One letter of each cause and category, with how many there are; largest first.
+    pub fn causes(&self, inclusion: &Inclusion) -> Vec<(&Planned, usize)> {
+        let mut counts: FxHashMap<_, (&Planned, usize)> = FxHashMap::default();
+        for planned in self.included(inclusion) {
+            counts.entry(planned.cause_key()).or_insert((planned, 0)).1 += 1;
+        }
+        sorted(counts.into_values().collect(), |a, b| b.1.cmp(&a.1).then_with(|| a.0.cause.id.cmp(&b.0.cause.id)))
+    }
+}
+
+impl Planned {
+    pub(super) fn cause_key(&self) -> (&str, Category) {
+        (&self.cause.id, self.category)
+    }
+}

@@ -1,0 +1,146 @@
+//! The confirmation. All that it shows comes from the frozen plan, so a refresh changes nothing in it.
+
+mod letters;
+mod pace;
+
+use std::rc::Rc;
+
+use crate::domain::letter::Action;
+use leptos::prelude::*;
+
+use self::pace::PaceFields;
+use super::widgets::{action_button, button, cancel_button, checkbox, modal, name_field, text_field};
+use super::{Ui, acting, export};
+use crate::browser::locale::{counted, number};
+use crate::domain::letter::Consent;
+use crate::domain::run::{Answers, Inclusion, Plan};
+
+#[derive(Clone, Copy)]
+struct Form {
+    plan: StoredValue<Rc<Plan>, LocalStorage>,
+    count: Memo<usize>,
+    inclusion: Memo<Inclusion>,
+    reextract: RwSignal<bool>,
+    pace: PaceFields,
+    typed: RwSignal<String>,
+    note: RwSignal<String>,
+    operator: RwSignal<String>,
+}
+
+pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
+    let (action, usual) = (plan.action, plan.usual_answers(&ui.operator()));
+    let (stored, force) = (StoredValue::new_local(plan.clone()), RwSignal::new(false));
+    let ticks: Vec<_> =
+        plan.side_effects(Consent::Tick).into_iter().map(|effect| (effect, RwSignal::new(false))).collect();
+    let boxes: Vec<_> =
+        ticks.iter().map(|(effect, is_ticked)| letters::side_effect_box(ui, plan, effect, *is_ticked)).collect();
+    let inclusion = Memo::new(move |_| Inclusion {
+        force: force.get(),
+        side_effects: ticks.iter().filter(|(_, is_ticked)| is_ticked.get()).map(|((kind, ..), _)| *kind).collect(),
+    });
+    let form = Form {
+        plan: stored,
+        count: Memo::new(move |_| stored.read_value().write_count(&inclusion.read())),
+        inclusion,
+        reextract: RwSignal::new(reextract),
+        pace: PaceFields::new(usual.pace),
+        typed: RwSignal::default(),
+        note: RwSignal::default(),
+        operator: RwSignal::new(usual.operator),
+    };
+    let is_replay = action == Action::Replay;
+    let content = view! {
+        <p class="muted">{format!("{} · {}. {}", plan.backend.name, plan.scope, consequence(action))}</p>
+        {move || letters::causes(&stored.read_value(), &inclusion.read())}
+        {letters::warnings(plan)}
+        {move || letters::copies(&stored.read_value(), &inclusion.read())}
+        {boxes}
+        {letters::force_box(ui, plan, force)}
+        {(is_replay && plan.profile.can_reextract).then(|| checkbox("Re-extract from source", form.reextract))}
+        <div class="form">
+            {(is_replay && plan.letters.len() > 1).then(|| form.pace.view(plan.profile, form.count))}
+            <span>"Note"</span>
+            {text_field("text", "Note", "Why, for the audit log", form.note)}
+            {name_field(ui, form.operator)}
+        </div>
+        {proof_field(form)}
+        <div class="actions">
+            {(!is_replay).then(|| download_button(ui, form))}
+            {cancel_button(ui, "Cancel")}
+            {move || confirm_button(ui, form)}
+        </div>
+    };
+    let chosen = plan.letters.len();
+    let title = move || {
+        let part = (form.count.get() != chosen).then(|| format!("{} of ", number(form.count.get())));
+        format!("{} {}{}?", action.label(), part.unwrap_or_default(), counted(chosen, "dead letter", "dead letters"))
+    };
+    modal(ui, Signal::derive(title), content.into_any())
+}
+
+fn consequence(action: Action) -> &'static str {
+    match action {
+        Action::Replay => {
+            "Whatever arrives later is left alone. A target that already got the data some other way may get it twice."
+        }
+        Action::Discard => "Discarding is permanent. Whatever arrives later is left alone.",
+        Action::Purge => {
+            "Purging is permanent. It deletes the whole queue, whatever the filter. The queue is listed again just before, and nothing is deleted if it has changed."
+        }
+    }
+}
+
+fn proof_field(form: Form) -> AnyView {
+    let proof = Memo::new(move |_| form.plan.read_value().proof(&form.inclusion.read()));
+    let field = move || {
+        proof.get().map(|proof| view! {
+            <label class="proof">
+                <span>"Type "<b>{proof}</b>" to confirm"</span>
+                <input type="text" required autocomplete="off" prop:value=move || form.typed.get() on:input=move |event| form.typed.set(event_target_value(&event)) />
+            </label>
+        })
+    };
+    field.into_any()
+}
+
+fn download_button(ui: Ui, form: Form) -> AnyView {
+    let download = move || {
+        let slots =
+            form.plan.read_value().included(&form.inclusion.get_untracked()).map(|planned| planned.slot).collect();
+        export::json_lines(ui, slots);
+    };
+    let label = move || {
+        ui.connection.track();
+        ui.session().payloads.job().map(|job| format!("{} of {}", number(job.done), number(job.total)))
+    };
+    view! { <span class="start">{button("link", "Download them first (unmasked)", download)}<span class="muted">{label}</span></span> }.into_any()
+}
+
+fn confirm_button(ui: Ui, form: Form) -> AnyView {
+    ui.connection.track();
+    let plan = form.plan.get_value();
+    let awaits_download =
+        ui.session().payloads.job().is_some() && (plan.action != Action::Replay || !plan.at_risk.is_empty());
+    let readiness = form.answers().and_then(|answers| plan.check(&answers)).and(if awaits_download {
+        Err("Letters are still being read.")
+    } else {
+        Ok(())
+    });
+    let class = if plan.action == Action::Replay { "primary" } else { "primary danger" };
+    let confirm =
+        move || _ = untrack(|| form.answers()).map(|answers| acting::confirmed(ui, form.plan.get_value(), answers));
+    action_button(class, format!("{} {}", plan.action.label(), number(form.count.get())), readiness, confirm)
+}
+
+impl Form {
+    fn answers(self) -> Result<Answers, &'static str> {
+        Ok(Answers {
+            inclusion: self.inclusion.get(),
+            reextract: self.reextract.get(),
+            pace: self.pace.read()?,
+            note: self.note.get(),
+            operator: self.operator.get(),
+            typed: self.typed.get(),
+        })
+    }
+}

@@ -1,0 +1,68 @@
+//! What must be seen of runs on every tab: a log that fails or is slow, and a run that was left unfinished.
+
+use leptos::prelude::*;
+
+use super::open;
+use crate::browser::locale::{counted, number};
+use crate::domain::format::time::Millis;
+use crate::domain::view::Tab;
+use crate::ui::banners::alert;
+use crate::ui::widgets::button;
+use crate::ui::{Ui, effect};
+
+/// A dialog that takes longer than this to open is announced.
+const PATIENCE: Millis = 400;
+
+pub fn banners(ui: Ui) -> AnyView {
+    let problem = Memo::new(move |_| ui.runs().log_status().problem);
+    let failing = move || {
+        problem.get().map(|problem| {
+            alert(format!("Nothing can be replayed or discarded, because the audit log is unavailable: {problem}."))
+        })
+    };
+    view! { {failing} {preparing(ui)} {move || unfinished(ui)} }.into_any()
+}
+
+fn preparing(ui: Ui) -> AnyView {
+    let is_late = RwSignal::new(false);
+    effect(move || {
+        is_late.set(false);
+        if ui.is_planning.get() {
+            ui.spawn(async move {
+                ui.sleep(PATIENCE).await;
+                is_late.try_set(ui.is_planning.get_untracked());
+            });
+        }
+    });
+    let note = move || {
+        is_late.get().then(|| {
+            ui.now.track();
+            let text = if ui.runs().log_status().is_slow {
+                "Waiting for the audit log, which another tab may have locked. Nothing is sent meanwhile."
+            } else {
+                "Checking the letters…"
+            };
+            view! { <div class="toasts" aria-live="polite"><p class="toast">{text}</p></div> }
+        })
+    };
+    note.into_any()
+}
+
+/// A closed tab's run is easy to forget, and part of it has been sent.
+fn unfinished(ui: Ui) -> Option<AnyView> {
+    ui.now.track();
+    let mut runs = ui
+        .runs()
+        .unfinished()
+        .into_iter()
+        .map(|run| run.summary)
+        .filter(|run| ui.latest_run.read().as_ref() != Some(&run.id));
+    let run = runs.next().filter(|_| ui.location.read().tab == Tab::Triage)?;
+    let others = Some(runs.count()).filter(|count| *count > 0);
+    let others =
+        others.map(|count| format!(" {} unfinished too.", counted(count, "earlier run is", "earlier runs are")));
+    let text =
+        format!("A {} of {} is unfinished.", run.intent.action.label().to_ascii_lowercase(), number(run.count()));
+    let open = button("", "Open the run", move || open(ui, &run.id, None));
+    Some(view! { <div class="banner warning"><p>{text}{others}</p>{open}</div> }.into_any())
+}
