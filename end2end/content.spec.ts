@@ -1,5 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { entry, expect, job, listExactly, test, UNGROUPED } from "./support";
+import { wasmBytes, watchMemory } from "./support/memory";
 
 const EXACT = '{"id":9007199254740993,"amount":10.10,"b":1,"a":2}';
 
@@ -86,6 +87,7 @@ test("huge, long and deep payloads open, and can be searched", async ({ page, si
 test("25 payloads of 5 MB load within the budget, and are fetched again", async ({ page, site, bull, ui }) => {
   test.setTimeout(120_000);
   for (let n = 0; n < 25; n++) await bull.fail([job(`m${n}`, { data: { mark: `mark-${n}.`, blob: "x".repeat(5e6) } })]);
+  await watchMemory(page.context());
   await site.open(page, { backends: [bull.backend], payloadMegabytes: 30, pollSeconds: 3600 }, UNGROUPED);
   await expect(ui.status).toHaveText("25 dead letters", { timeout: 60_000 });
   await ui.filter("mark-0.");
@@ -93,11 +95,7 @@ test("25 payloads of 5 MB load within the budget, and are fetched again", async 
   await ui.button("Scan the rest").click();
   await ui.letter("m0").click({ timeout: 60_000 });
   await expect(ui.payload).toContainText("mark-0.");
-  const memory = await page.evaluate(async () => {
-    const glue = await import(document.querySelector<HTMLLinkElement>("link[rel=modulepreload]")!.href);
-    return (await glue.default()).memory.buffer.byteLength;
-  });
-  expect(memory).toBeLessThan(256e6);
+  expect(await wasmBytes(page)).toBeLessThan(256e6);
 });
 
 test("unreadable entries are flagged, and the rest load", async ({ page, site, bull, ui }) => {

@@ -208,13 +208,12 @@ test.describe("the page", () => {
     release();
     await opened;
     await expect(ui.button("Replay all")).toBeEnabled();
-    expect([asked.length, new Set(asked).size]).toEqual([7, 7]);
+    expect([asked.length, new Set(asked).size]).toEqual([6, 6]);
   });
 
   for (const [name, file, fault] of [
     ["a missing wasm", ".wasm", { status: 404 }],
     ["a changed wasm", ".wasm", { body: "\0asm\x01\0\0\0" }],
-    ["a changed glue", "/glue-", { body: "export default 1", headers: { "content-type": "text/javascript" } }],
   ] as const) {
     test(`says so after ${name}, and can start again`, async ({ page, site, ui }) => {
       const mend = site.fault(file, fault);

@@ -1,9 +1,10 @@
-// Sends the console's first reads while its wasm downloads, which saves two round trips. A guess that turns out wrong is
-// simply never taken.
+// Sends the console's first reads while its wasm downloads. A reply that the console does not ask for is never taken.
 import { compiled } from "./loader.js";
 
-/** The configuration, the queues, and the first page of four of them. */
-const MOST_EARLY = 6;
+/** The types that are in the first download, with the path that each reads first. tests/config.rs checks it. */
+const FIRST_READS = new Map([["bull-board", "/api/queues"]]);
+/** The configuration, and the first read. */
+const MOST_EARLY = 2;
 /** An older reply would pass for a fresh one. */
 const OLDEST_EARLY_MS = 10_000;
 
@@ -27,22 +28,14 @@ export class EarlyReads {
    * @param {string} base What its addresses are relative to.
    * @param {AbortSignal} [signal]
    */
-  async askForLetters({ backends }, base, signal) {
-    // Only bull-board's adapter is in the first download.
-    if (backends.some(({ type }) => type !== "bull-board"))
+  async askFirst({ backends }, base, signal) {
+    if (!backends.every(({ type }) => FIRST_READS.has(type)))
       await Promise.all([compiled("adapters"), compiled("shared")]);
     const [{ type, url, auth }] = backends;
-    if (type !== "bull-board" || auth === "bearer") return;
-    const api = new URL(`${url.replace(/\/$/, "")}/api/queues`, base);
-    if (api.origin !== location.origin) return;
-    /** @param {string} query */
-    const read = (query) =>
-      this.ask(api + query, { cache: "no-store", headers: { Accept: "application/json" }, signal });
-    /** @type {{ name: string, counts: { failed: number } }[]} */
-    const queues = (await read("")).queues;
-    const first = queues.filter(({ counts }) => counts.failed > 0).slice(0, 4);
-    const names = first.map(({ name }) => encodeURIComponent(encodeURIComponent(name)));
-    await Promise.all(names.map((name) => read(`?activeQueue=${name}&status=failed&page=1&jobsPerPage=10`)));
+    if (!FIRST_READS.has(type) || auth === "bearer") return;
+    const address = new URL(url.replace(/\/$/, "") + FIRST_READS.get(type), base);
+    if (address.origin === location.origin)
+      await this.ask(address.href, { cache: "no-store", headers: { Accept: "application/json" }, signal });
   }
 
   /** @param {string} address */

@@ -1,11 +1,11 @@
 // <dlq-console>. Each one has a wasm instance of its own, so a crash stays inside it, and removing it frees its memory.
 // Calls in and out of the wasm wait for a microtask, since a portal may answer an event by changing or removing the element.
-import { newGlue, STYLE } from "./built.js";
+import style from "built/style.txt";
 import { EarlyReads } from "./early.js";
 import { compiled, create, instantiate, showFailure, showMessage, warmLocale } from "./loader.js";
 
 /** @typedef {import("./dlq-console.js").DlqConsoleElement} Public */
-/** @typedef {{ source: string, ending: AbortController, inside?: import("./built.js").Embedded }} Running */
+/** @typedef {{ source: string, ending: AbortController, inside?: import("built/glue.js").Embedded }} Running */
 
 /** How late a portal may hand a `dlq-navigate` back as `view`. */
 const ECHO_MS = 5000;
@@ -13,7 +13,7 @@ const EARLY_CONFIG_MS = 5000;
 const UNUSED_MS = 500;
 
 const sheet = new CSSStyleSheet();
-sheet.replaceSync(STYLE);
+sheet.replaceSync(style);
 
 /**
  * Reads the configuration while the wasm downloads. If that fails, the console asks again, and explains.
@@ -183,9 +183,7 @@ class DlqConsole extends HTMLElement {
     try {
       const config = await (configUrl ? readEarly(configUrl, signal) : source);
       const early = this.#askEarly(config, configUrl, signal);
-      const module = await compiled("first");
-      const glue = newGlue();
-      await instantiate(glue, module, fail);
+      const glue = await instantiate(fail);
       if (signal.aborted) return;
       this.#frame.replaceChildren();
       running.inside = new glue.Embedded(this.#frame, this.#shell(config, configUrl, early));
@@ -207,7 +205,7 @@ class DlqConsole extends HTMLElement {
   #askEarly(config, configUrl, signal) {
     const early = new EarlyReads();
     const ask = async () =>
-      early.askForLetters(JSON.parse(config ?? ""), new URL(configUrl ?? "", document.baseURI).href, signal);
+      early.askFirst(JSON.parse(config ?? ""), new URL(configUrl ?? "", document.baseURI).href, signal);
     // The console reports whatever is wrong.
     if (configUrl && !this.#getHeaders && !this.#view.includes("backend=")) ask().catch(() => {});
     return early;

@@ -1,7 +1,8 @@
-// Downloads and starts the wasm, for the page and for the element. The build joins this file to each of theirs, fills in
-// the names between at signs, and drops every line that is only a comment or an import.
+// Downloads and starts the wasm, for the page and for the element.
+/* global FIRST_FILE, TOOLS_FILE, ADAPTERS_FILE, SHARED_FILE */
+/* global FIRST_INTEGRITY, TOOLS_INTEGRITY, ADAPTERS_INTEGRITY, SHARED_INTEGRITY */
+import { newGlue } from "built/glue.js";
 
-/** @typedef {import("./built.js").Glue} Glue */
 /** @typedef {keyof typeof PARTS} Part */
 
 const NOT_DOWNLOADED = "The console could not be downloaded. Check your connection, then try again.";
@@ -18,17 +19,15 @@ const explain = (advice) => (/** @type {unknown} */ cause) => {
   throw new Error(advice, { cause });
 };
 
-export const explainDownload = explain(NOT_DOWNLOADED);
-
 /**
  * The wasm comes in parts: `first`, then `tools` and `adapters` when it asks for them, and what those two have `shared`.
  * Bundlers recognise this form of address, and copy the file.
  */
 const PARTS = {
-  first: { url: new URL("./@FIRST@", import.meta.url), integrity: "@FIRST_INTEGRITY@" },
-  tools: { url: new URL("./@TOOLS@", import.meta.url), integrity: "@TOOLS_INTEGRITY@" },
-  adapters: { url: new URL("./@ADAPTERS@", import.meta.url), integrity: "@ADAPTERS_INTEGRITY@" },
-  shared: { url: new URL("./@SHARED@", import.meta.url), integrity: "@SHARED_INTEGRITY@" },
+  first: { url: new URL(FIRST_FILE, import.meta.url), integrity: FIRST_INTEGRITY },
+  tools: { url: new URL(TOOLS_FILE, import.meta.url), integrity: TOOLS_INTEGRITY },
+  adapters: { url: new URL(ADAPTERS_FILE, import.meta.url), integrity: ADAPTERS_INTEGRITY },
+  shared: { url: new URL(SHARED_FILE, import.meta.url), integrity: SHARED_INTEGRITY },
 };
 
 /**
@@ -56,7 +55,7 @@ export const compiled = once(async (part) => {
   const { url, integrity } = PARTS[part];
   const bytes = await fetch(url, { integrity, cache, signal: AbortSignal.timeout(LONGEST_DOWNLOAD_MS) })
     .then((response) => response.arrayBuffer())
-    .catch(explainDownload);
+    .catch(explain(NOT_DOWNLOADED));
   return (async () => WebAssembly.compile(bytes))().catch(explain(NOT_SUPPORTED));
 });
 
@@ -66,19 +65,11 @@ export const warmLocale = () => new Intl.DateTimeFormat(undefined, { timeStyle: 
 /**
  * Makes an instance. After a panic or a trap its state cannot be trusted, so no call reaches it again: its timers and
  * replies go unheard, and a run cannot carry on behind the message.
- * @param {Glue} glue
- * @param {WebAssembly.Module} module
  * @param {(error: Error) => void} onCrash
  */
-export async function instantiate(glue, module, onCrash) {
-  const link = once(async (part) => WebAssembly.instantiate(await compiled(part), { __wasm_split: exports }));
-  for (const part of /** @type {const} */ (["tools", "adapters"])) {
-    glue.partLoaders[`__wasm_split_load_${part}`] = async (callback, data) => {
-      const isLinked = await Promise.all([link("shared"), link(part)]).then(() => true, console.error);
-      guard(exports.__indirect_function_table.get(callback))(data, isLinked);
-    };
-  }
-  const exports = await glue.default({ module_or_path: module }).catch(explain(NOT_SUPPORTED));
+export async function instantiate(onCrash) {
+  /** @type {WebAssembly.Exports} */
+  let exports;
   let hasCrashed = false;
   /** @type {string | undefined} */
   let panic;
@@ -98,8 +89,24 @@ export async function instantiate(glue, module, onCrash) {
       }
     };
   }
-  glue.wrapExports((value) => (typeof value === "function" ? guard(value) : value));
+  const link = once(async (part) => WebAssembly.instantiate(await compiled(part), { __wasm_split: exports }));
+  const glue = newGlue({
+    async instantiate(module, imports) {
+      ({ exports } = await WebAssembly.instantiate(module, imports));
+      const guarded = Object.entries(exports).map(([name, value]) => [
+        name,
+        typeof value === "function" ? guard(value) : value,
+      ]);
+      return { instance: { exports: Object.fromEntries(guarded) } };
+    },
+    async loadPart(part, callback, data) {
+      const isLinked = await Promise.all([link("shared"), link(part)]).then(() => true, console.error);
+      guard(/** @type {WebAssembly.Table} */ (exports.__indirect_function_table).get(callback))(data, isLinked);
+    },
+  });
+  await glue.default({ module_or_path: await compiled("first") }).catch(explain(NOT_SUPPORTED));
   glue.onCrash((message) => (panic = message));
+  return glue;
 }
 
 /**

@@ -1,6 +1,6 @@
 // The standalone page. index.html has already asked for every file that the first screen needs.
 import { EarlyReads } from "./early.js";
-import { compiled, explainDownload, instantiate, showFailure, warmLocale } from "./loader.js";
+import { instantiate, showFailure, warmLocale } from "./loader.js";
 
 const page = /** @type {HTMLElement} */ (document.getElementById("dlq-page"));
 
@@ -11,14 +11,11 @@ const early = new EarlyReads();
 const configUrl = new URL("config.json", document.baseURI).href;
 early
   .ask(configUrl, {})
-  .then((config) => (location.hash.includes("backend=") ? undefined : early.askForLetters(config, configUrl)))
+  .then((config) => (location.hash.includes("backend=") ? undefined : early.askFirst(config, configUrl)))
   // The console reports whatever went wrong, when it takes the reply.
   .catch(() => {});
 warmLocale();
 
-Promise.all([import(new URL("@GLUE@", import.meta.url).href).catch(explainDownload), compiled("first")])
-  .then(async ([glue, module]) => {
-    await instantiate(glue, module, fail);
-    glue.startPage(page, (/** @type {string} */ address) => early.take(address));
-  })
+instantiate(fail)
+  .then((glue) => glue.startPage(page, (address) => early.take(address)))
   .catch(fail);

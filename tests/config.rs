@@ -4,7 +4,7 @@ mod support;
 
 use std::fs;
 
-use dlq_console::backend::TYPES;
+use dlq_console::backend::{BackendType, FIRST_TYPES, TYPES};
 use serde_json::{Value, json};
 
 use support::World;
@@ -115,4 +115,15 @@ fn the_schema_has_exactly_the_keys_that_the_console_takes() {
         );
     }
     assert_same(&schema["$defs"]["write"], serde_json::from_str(&hl7_with("replay", stranger)).unwrap());
+}
+
+#[test]
+fn the_loader_sends_early_what_each_type_of_the_first_download_reads_first() {
+    let first_read = |kind: &BackendType| {
+        let world = World::new();
+        world.open(&json!({ "backends": [{ "type": kind.name, "url": "/" }] }).to_string());
+        json!([kind.name, world.requests.take()[0].url])
+    };
+    let table = Value::from_iter(FIRST_TYPES.iter().map(first_read)).to_string().replace(',', ", ");
+    assert!(read("public/early.js").contains(&format!("new Map({table})")), "{table}");
 }

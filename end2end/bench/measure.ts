@@ -1,5 +1,9 @@
 import { appendFileSync } from "node:fs";
 import type { Browser, Page } from "@playwright/test";
+import { watchMemory } from "../support/memory";
+import { nameOperator } from "../support/site";
+
+export { wasmBytes } from "../support/memory";
 
 export const ROUNDS = Number(process.env.ROUNDS || 5);
 
@@ -76,6 +80,8 @@ function installProbe(): void {
 export async function fresh<T>(browser: Browser, work: (page: Page) => Promise<T>, isThrottled = false): Promise<T> {
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, locale: "en-US" });
   await context.addInitScript(installProbe);
+  await watchMemory(context);
+  await nameOperator(context);
   const page = await context.newPage();
   if (isThrottled) {
     const session = await context.newCDPSession(page);
@@ -110,13 +116,6 @@ export async function load(page: Page, url: string, count: number): Promise<numb
     },
     `${count.toLocaleString("en-US")} dead letters`,
   );
-}
-
-export function wasmBytes(page: Page): Promise<number> {
-  return page.evaluate(async () => {
-    const glue = performance.getEntriesByType("resource").find(({ name }) => name.includes("/glue-"))!;
-    return (await (await import(glue.name)).default()).memory.buffer.byteLength;
-  });
 }
 
 /** The console's load, and the same requests, each queue's in turn and all queues at once, with `JSON.parse`. */

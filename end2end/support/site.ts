@@ -127,6 +127,7 @@ export class Site {
   async watch(context: BrowserContext): Promise<void> {
     if (this.watched.has(context)) return;
     this.watched.add(context);
+    await nameOperator(context);
     context.on("weberror", (event) => this.problems.push(event.error().stack || String(event.error())));
     context.on("console", (message) => {
       if (/panicked|RuntimeError|^CSP violation/.test(message.text())) this.problems.push(message.text());
@@ -202,6 +203,17 @@ export class Site {
       () => ({ status: 404 }),
     );
   }
+}
+
+/** As if the operator had typed a name in this profile before. */
+export async function nameOperator(context: BrowserContext): Promise<void> {
+  await context.addInitScript(() => {
+    try {
+      localStorage["dlq-console"] ??= JSON.stringify({ v: 1, operator: "Sam" });
+    } catch {
+      // A blank page has no storage.
+    }
+  });
 }
 
 function injected({ redirect, status, body }: Fault): Reply | undefined {

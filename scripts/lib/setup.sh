@@ -7,6 +7,7 @@ TRUNK_VERSION=0.21.14
 BINARYEN_VERSION=121
 WASM_OPT_CRATE_VERSION=0.116.1
 SPLITTER_VERSION=0.2.4
+ESBUILD_VERSION=0.28.0
 NODE_VERSION=22
 REDIS_VERSION=7
 DRAIN_VERSION=0.9.11
@@ -132,6 +133,16 @@ install_bindgen() { from_cargo "$1" "wasm-bindgen-cli@$BINDGEN_VERSION" --no-def
 splitter_fits() { have wasm-split-cli; }
 install_splitter() { from_cargo "$1" "wasm_split_cli_support@$SPLITTER_VERSION" --features build-binary; }
 
+esbuild_fits() { at_least esbuild 0.25; }
+install_esbuild() {
+  if have micromamba; then
+    from_conda "$1" "esbuild=$ESBUILD_VERSION"
+  else
+    provide node node "Node.js (20 or later) with npm"
+    npm install --global --prefix "$1" --no-audit --no-fund "esbuild@$ESBUILD_VERSION"
+  fi
+}
+
 node_fits() { at_least node 20 && have npm; }
 install_node() { if have micromamba; then from_conda "$1" "nodejs=$NODE_VERSION"; else from_apt npm; fi; }
 
@@ -195,6 +206,7 @@ need_build_tools() {
   provide wasm_opt wasm-opt "wasm-opt (Binaryen 116 or later)"
   provide bindgen "wasm-bindgen-$BINDGEN_VERSION" "wasm-bindgen-cli $BINDGEN_VERSION"
   provide splitter "wasm-split-$SPLITTER_VERSION" "wasm-split-cli $SPLITTER_VERSION"
+  provide esbuild esbuild "esbuild $ESBUILD_VERSION"
 }
 
 WASM_FEATURES=(--enable-{bulk-memory,nontrapping-float-to-int,simd,reference-types,multivalue,sign-ext,mutable-globals})

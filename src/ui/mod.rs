@@ -21,13 +21,26 @@ mod widgets;
 
 use leptos::prelude::*;
 
+use crate::domain::format::time::Millis;
 use crate::domain::text::Choice;
 use crate::domain::view::Tab;
 
 pub use context::{Host, Ui};
 pub use tools::BETWEEN_DOWNLOADS;
 
+/// The queues' counts may be here already. If so, the first pages are asked for before the views take time to build.
 pub fn console(ui: Ui) -> AnyView {
+    const LONGEST_WAIT: Millis = 20;
+    let is_due = RwSignal::new(false);
+    ui.spawn(async move {
+        ui.sleep(LONGEST_WAIT).await;
+        is_due.set(true);
+    });
+    let is_ready = Memo::new(move |_| is_due.get() || ui.coverage().on_server.is_some());
+    (move || if is_ready.get() { untrack(|| frame(ui)) } else { loading() }).into_any()
+}
+
+fn frame(ui: Ui) -> AnyView {
     let tab = Memo::new(move |_| ui.location.read().tab);
     let page = move || {
         ui.backend.track();

@@ -1,6 +1,5 @@
 //! Telling the host of this tab's runs.
 
-use leptos::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::app::RunView;
