@@ -1,11 +1,9 @@
-import { findProgram } from "./playwright.config";
+import { FIREFOX } from "./playwright.config";
 import { expect, job, jobs, test } from "./support";
 
-// The Firefox that people have, over WebDriver BiDi, rather than Playwright's own build of it.
 test.use({
   browserName: "firefox",
-  channel: "moz-firefox",
-  launchOptions: { executablePath: findProgram("FIREFOX", ["firefox-esr", "firefox"]) },
+  launchOptions: FIREFOX,
   trace: "off",
 });
 

@@ -140,7 +140,7 @@ for (const server of ["nginx", "Caddy"]) {
     test("sends the stated headers", async ({ host }) => {
       const headersOf = async (name: string) => (await host.ask("GET", `/${name}`, SIGNED_IN)).headers;
       const hashed = readdirSync(host.files).filter((name) => HASHED.test(name));
-      expect(hashed).toHaveLength(7);
+      expect(hashed).toHaveLength(6);
       for (const name of hashed) expect((await headersOf(name))["cache-control"], name).toBe(IMMUTABLE);
       expect((await headersOf("app-0000000000000000.wasm"))["cache-control"]).not.toBe(IMMUTABLE);
       for (const name of ["", "dlq-console.js", "config.json"]) {
@@ -204,7 +204,7 @@ test.describe("the page", () => {
     const delay = new Promise<void>((resolve) => (release = resolve));
     site.fault(({ path }) => /\.(wasm|js|css|json)$/.test(path) && asked.push(path) > 0, { delay });
     const opened = site.open(page, { backends: [bull.backend] });
-    await expect.poll(() => asked).toHaveLength(5);
+    await expect.poll(() => asked).toHaveLength(4);
     release();
     await opened;
     await expect(ui.button("Replay all")).toBeEnabled();

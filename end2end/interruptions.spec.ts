@@ -121,9 +121,10 @@ test("claims are stored durably, in storage that is asked to persist", async ({ 
     Object.assign(globalThis, { seen });
   });
   await bull.fail(jobs(1));
+  await bull.work("orders");
   await site.open(page, { backends: [bull.backend] }, UNGROUPED);
   await ui.button("Replay", ui.letter("m0")).click();
-  await ui.expectReceipt(["1 Queued"]);
+  await ui.expectReceipt(["1 Succeeded"]);
   expect(await page.evaluate("seen")).toEqual(["persist", "strict"]);
 });
 
@@ -135,6 +136,7 @@ test("the first write asks for a name, and more than 20 ticked rows are confirme
 }) => {
   await page.addInitScript(() => localStorage.clear());
   await bull.fail(jobs(24));
+  await bull.work("orders");
   await site.open(page, { backends: [bull.backend] }, UNGROUPED);
   await ui.button("Replay", ui.letter("m23")).click();
   await expect(ui.button("Replay 1", ui.dialog)).toBeDisabled();

@@ -11,6 +11,15 @@ export function findProgram(variable: string, usual: string[]): string {
   return found;
 }
 
+/** The Firefox that people have, over WebDriver BiDi, rather than Playwright's own build of it. */
+export const FIREFOX = {
+  channel: "moz-firefox",
+  get executablePath() {
+    return findProgram("FIREFOX", ["firefox-esr", "firefox"]);
+  },
+  args: [],
+};
+
 export default defineConfig({
   testMatch: "**/*.spec.ts",
   workers: 1,

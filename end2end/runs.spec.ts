@@ -74,7 +74,7 @@ test("a receipt counts what failed again, and ignores new arrivals", async ({ pa
     expect.stringContaining('"operator"'),
     expect.stringContaining(`"'=the warehouse is back"`),
   ]);
-  expect(await storedLog(page)).not.toMatch(/timed out|"data"/);
+  expect(await storedLog(page)).not.toMatch(/at handle|"data"/);
 
   await ui.tab("Triage").click();
   await ui.filter("status:replayed");
@@ -224,6 +224,7 @@ test("pause, resume and cancel leave the rest Not sent", async ({ page, site, bu
   await ui.button(/^Resume/).click();
   await expect.poll(() => worker.count()).toBeGreaterThan(sent);
   await ui.button("Cancel run").click();
+  await ui.confirm("Cancel run");
   await expect(ui.run).toContainText("Cancelled");
   await expect.poll(async () => (await counted(ui, "Succeeded")) + (await counted(ui, "Not sent"))).toBe(200);
   expect((await bull.failedIds("orders")).length).toBe(await counted(ui, "Not sent"));
@@ -241,6 +242,7 @@ test("100,000 matches are all targets, with progress and cancel", async ({ page,
   await expect(ui.run.getByRole("progressbar")).toHaveAttribute("aria-valuemax", "100000", { timeout: 60_000 });
   await expect.poll(() => counted(ui, "Not sent")).toBeLessThan(99_980);
   await ui.button("Cancel run").click();
+  await ui.confirm("Cancel run");
   await expect(ui.run).toContainText("Cancelled");
   expect(await counted(ui, "Not sent")).toBeGreaterThan(99_000);
 });

@@ -121,7 +121,8 @@ for (const [missing, body] of [
     await ui.button("Discard", ui.letter("m1")).click();
     site.fault("/orders/m1", { status: 404, body });
     await ui.confirm("Discard 1");
-    await ui.expectReceipt(["1 Refused"]);
+    await expect(ui.run).toContainText("Stopped itself");
+    await ui.expectReceipt(["1 Not sent"]);
     await expect(ui.status).toHaveText("1 dead letter");
     expect(site.writes).toEqual([]);
   });

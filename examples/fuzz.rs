@@ -72,7 +72,7 @@ fn triage(arrangement: Arrangement) -> Triage {
         (19, "big orders", "timed out", None),
     ] {
         let failed_at = payload.map(|_| START - i64::from(id) * 600_000);
-        let identity = Identity { queue: queue.into(), id: id.to_string().into(), created_at: None, failed_at };
+        let identity = Identity { queue: queue.into(), id: id.to_string().into(), failed_at, ..Identity::default() };
         let letter = Letter { identity, error: Some(error.into()), retries: Some(id), ..Letter::default() };
         let fetched = FetchedLetter { letter, payload: payload.map(Into::into), ..FetchedLetter::default() };
         inventory.receive(fetched, reading, false);
@@ -112,7 +112,7 @@ fn fingerprint(text: &str) {
 fn payload(text: &str) {
     let (text, wanted) = text.split_once('\0').unwrap_or((text, "a"));
     let mask = Mask::new(&["ssn".into()]);
-    _ = (mask.hides(text), mask.text(text), mask.error(text));
+    _ = (mask.hides(text), mask.text(text), mask.excerpt(text, text, 99));
     let payload = Json::parse(text).map_or_else(|_| quote(text), |json| json.raw().into());
     assert!(Json::parse(&mask.json(&payload)).is_ok());
     assert_eq!(Json::from_raw(&quote(text)).text(), text);

@@ -124,6 +124,6 @@ fn the_loader_sends_early_what_each_type_of_the_first_download_reads_first() {
         world.open(&json!({ "backends": [{ "type": kind.name, "url": "/" }] }).to_string());
         json!([kind.name, world.requests.take()[0].url])
     };
-    let table = Value::from_iter(FIRST_TYPES.iter().map(first_read)).to_string().replace(',', ", ");
+    let table = FIRST_TYPES.iter().map(first_read).collect::<Value>().to_string().replace(',', ", ");
     assert!(read("public/early.js").contains(&format!("new Map({table})")), "{table}");
 }

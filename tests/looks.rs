@@ -130,3 +130,15 @@ fn without_a_read_of_one_letter_resume_reads_the_list_again_first() {
     world.pass(MINUTE);
     assert_eq!((tab.receipt(&run), world.writes()), (vec![(Outcome::Skipped, 1)], vec![]));
 }
+
+#[test]
+fn a_stamp_that_cannot_be_read_still_tells_one_failure_from_the_next() {
+    let world = World::new();
+    world.serve(|_| answer(200, r#"[{"id":1,"at":"2027-01-02 06:59:12 EST"}]"#));
+    let tab = world.open(WITHOUT_GET);
+    let plan = tab.plan(Action::Discard).unwrap();
+    world.serve(|_| answer(200, r#"[{"id":1,"at":"2027-01-02 07:30:00 EST"}]"#));
+    let run = tab.confirm(plan, |_| {}).unwrap();
+    world.pass(MINUTE);
+    assert_eq!((tab.receipt(&run), world.writes()), (vec![(Outcome::Skipped, 1)], vec![]));
+}

@@ -16,6 +16,7 @@ fn letter(id: &str, queue: &str, error: &str, minutes_old: Millis, payload: Opti
         queue: queue.into(),
         id: id.into(),
         created_at: None,
+        unread_stamps: None,
         failed_at: Some(NOW.now - minutes_old * MINUTE),
     };
     FetchedLetter {
@@ -254,5 +255,16 @@ proptest! {
     #[test]
     fn no_query_panics(query in r#"(since:|until:|retries:|id:|cause:|payload\.|queue:|[-",<>=.T:+ é09h]){0,16}"#) {
         prop_assert!(found(&mut sample(), &query).len() <= 3);
+    }
+}
+
+#[test]
+fn words_are_found_in_headers_and_the_reason() {
+    let [mut routed, mut expired, plain] = ["a", "b", "c"].map(|id| letter(id, "orders", "boom", 1, Some("{}")));
+    (routed.letter.headers, expired.letter.reason) = (Some(r#"{"hop":"bravo"}"#.into()), Some("ttl_expired".into()));
+    let mut triage = triage_of([routed, expired, plain]);
+    for (query, count) in [("bravo", 1), ("-bravo", 2), ("ttl_expired", 1)] {
+        triage.arrange(Arrangement { query: query.into(), ..Arrangement::default() }, NOW);
+        assert_eq!(triage.counts.matching, count, "{query}");
     }
 }

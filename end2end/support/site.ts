@@ -96,11 +96,15 @@ export class Site {
    * is. With no `config`, the last one stays; at first that is the one shipped.
    */
   async open(page: Page, config?: object | string, fragment = ""): Promise<void> {
-    if (config !== undefined) this.config = typeof config === "string" ? config : this.render(config);
+    if (config !== undefined) this.configure(config);
     await this.watch(page.context());
     // A change of fragment alone would not load the page again.
     if (page.url() !== "about:blank") await page.goto("about:blank");
     await page.goto(this.url + fragment);
+  }
+
+  configure(config: object | string): void {
+    this.config = typeof config === "string" ? config : this.render(config);
   }
 
   /** For an API on another origin. */

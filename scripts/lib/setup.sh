@@ -239,6 +239,15 @@ need_chromium() {
   fi
 }
 
+need_libreoffice() {
+  have soffice || from_apt libreoffice-calc || die "could not install LibreOffice Calc. Put soffice on PATH."
+}
+
+need_webkit() {
+  { have WebKitWebDriver || from_apt webkit2gtk-driver; } && { have Xvfb || from_apt xvfb; } ||
+    die "could not install WebKitGTK's driver and Xvfb. Put WebKitWebDriver and Xvfb on PATH."
+}
+
 need_firefox() {
   [[ -n ${FIREFOX:-} ]] || have firefox-esr || have firefox || from_apt firefox-esr ||
     die "could not install Firefox. Put it on PATH, or set FIREFOX to it."

@@ -8,19 +8,33 @@ pub struct Listener {
     target: EventTarget,
     event: &'static str,
     callback: Closure<dyn FnMut(Event)>,
+    is_capturing: bool,
 }
 
 impl Listener {
     pub fn new(target: &EventTarget, event: &'static str, callback: impl FnMut(Event) + 'static) -> Self {
-        let callback = Closure::wrap(Box::new(callback) as Box<dyn FnMut(Event)>);
-        _ = target.add_event_listener_with_callback(event, callback.as_ref().unchecked_ref());
-        Self { target: target.clone(), event, callback }
+        Self::attach(target, event, Box::new(callback), false)
+    }
+
+    /// Hears the event before anything inside the target does.
+    pub fn capturing(target: &EventTarget, event: &'static str, callback: impl FnMut(Event) + 'static) -> Self {
+        Self::attach(target, event, Box::new(callback), true)
+    }
+
+    fn attach(target: &EventTarget, event: &'static str, callback: Box<dyn FnMut(Event)>, is_capturing: bool) -> Self {
+        let callback = Closure::wrap(callback);
+        _ = target.add_event_listener_with_callback_and_bool(event, callback.as_ref().unchecked_ref(), is_capturing);
+        Self { target: target.clone(), event, callback, is_capturing }
     }
 }
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        _ = self.target.remove_event_listener_with_callback(self.event, self.callback.as_ref().unchecked_ref());
+        _ = self.target.remove_event_listener_with_callback_and_bool(
+            self.event,
+            self.callback.as_ref().unchecked_ref(),
+            self.is_capturing,
+        );
     }
 }
 

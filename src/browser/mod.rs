@@ -16,7 +16,7 @@ use js_sys::{Date, Function, Object, Promise, Reflect};
 use rustc_hash::FxHashMap;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{MessageChannel, Performance};
+use web_sys::{MessageChannel, Performance, PerformanceNavigation};
 
 use self::log::BrowserLog;
 use crate::app::{Log, Platform};
@@ -129,6 +129,12 @@ async fn next_turn() {
     _ = channel.port2().post_message(&JsValue::NULL);
     _ = JsFuture::from(received).await;
     channel.port1().close();
+}
+
+pub fn was_reloaded_or_returned_to() -> bool {
+    window()
+        .performance()
+        .is_some_and(|performance| performance.navigation().type_() != PerformanceNavigation::TYPE_NAVIGATE)
 }
 
 pub fn window() -> web_sys::Window {

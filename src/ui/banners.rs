@@ -28,7 +28,7 @@ pub fn banners(ui: Ui) -> AnyView {
                     let problem = if api.has_token() { "That token was refused" } else { "The login needs a token" };
                     format!("{problem} (401 Unauthorized).")
                 }
-                _ => format!("{} {}", ui.console().config().mask.error(&fault.describe()), fault.advice()),
+                _ => format!("{} {}", ui.console().config().mask.text(&fault.describe()), fault.advice()),
             })
         };
         // It changes every second, which a screen reader must not keep announcing.

@@ -24,7 +24,7 @@ pub fn dialog(ui: Ui) -> AnyView {
 fn report(ui: Ui, Check { exchanges, fault, first, misses }: Check) -> AnyView {
     let (class, verdict) = match (&fault, &first) {
         (Some(fault), _) => {
-            ("note danger", format!("{} {}", ui.console().config().mask.error(&fault.describe()), fault.advice()))
+            ("note danger", format!("{} {}", ui.console().config().mask.text(&fault.describe()), fault.advice()))
         }
         (None, Some(_)) => ("note success", "Connected, and the first letter was read.".into()),
         (None, None) => ("note success", "Connected. There is no dead letter to try the mapping on.".into()),
@@ -32,7 +32,7 @@ fn report(ui: Ui, Check { exchanges, fault, first, misses }: Check) -> AnyView {
     let misses: Vec<_> =
         misses.into_iter().map(|miss| view! { <p class="note warning">{miss}</p> }.into_any()).collect();
     let first = first.map(|first| {
-        let error = first.letter.error.as_ref().map(|error| ui.console().config().mask.error(error).into_owned());
+        let error = first.letter.error.as_ref().map(|error| ui.console().config().mask.text(error).into_owned());
         let payload = first.payload.map(|payload| crate::browser::locale::size(payload.len()));
         let more = [
             ("Id", Some(first.letter.identity.id.to_string())),

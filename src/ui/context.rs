@@ -8,16 +8,17 @@ use leptos::prelude::*;
 use web_sys::{Event, EventTarget};
 
 use super::effect;
+use super::feedback::Toast;
+use super::navigation::Address;
 use super::runs::Steer;
 use super::tools::Tools;
 use crate::app::{Catalog, Config, Console, Coverage, Engagement, ListCommand, Platform, Runs, Session, Topic};
 use crate::backend::Clock;
 use crate::browser::listener::Listener;
 use crate::browser::locale::{self, Precision};
-use crate::browser::{Browser, document, files, storage};
+use crate::browser::{Browser, document, storage};
 use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::inventory::{Facet, Slot};
-use crate::domain::query::Query;
 use crate::domain::run::Plan;
 use crate::domain::text::Text;
 use crate::domain::view::{Location, Preferences};
@@ -50,14 +51,6 @@ pub enum Dialog {
     Keys,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Toast {
-    pub message: String,
-    pub is_error: bool,
-    /// What "Copy unmasked" copies.
-    pub unmasked: Option<String>,
-}
-
 struct Parts {
     console: Rc<Console>,
     browser: Rc<Browser>,
@@ -83,7 +76,8 @@ pub struct Ui {
     /// The operator's name, where the configuration or the portal gives it.
     pub given_operator: RwSignal<Option<String>>,
     pub dialog: RwSignal<Option<Dialog>, LocalStorage>,
-    pub toast: RwSignal<Option<Toast>>,
+    pub toast: RwSignal<Option<Rc<Toast>>, LocalStorage>,
+    pub(super) address: StoredValue<Address>,
     /// The run that this tab last began, whose progress shows under the list.
     pub latest_run: RwSignal<Option<Text>>,
     /// The letter that was last opened by a click. The location names only its id, which others may share.
@@ -125,7 +119,8 @@ impl Ui {
             preferences: RwSignal::new(preferences),
             given_operator: RwSignal::new(given_operator),
             dialog: RwSignal::new_local(None),
-            toast: RwSignal::new(None),
+            toast: RwSignal::new_local(None),
+            address: StoredValue::default(),
             latest_run: RwSignal::new(None),
             opened: RwSignal::new(None),
             is_scrolled: RwSignal::new(false),
@@ -136,6 +131,7 @@ impl Ui {
         ui.keep_time();
         ui.keep_host_informed();
         ui.follow_the_tab();
+        ui.keep_secrets_out_of_the_address();
         ui
     }
 
@@ -173,67 +169,6 @@ impl Ui {
         self.session().catalog.apply(command);
     }
 
-    pub fn query(self) -> Query {
-        Query::parse(&self.location.read().arrangement.query)
-    }
-
-    /// Changes the view, as a step that Back undoes.
-    pub fn go(self, change: impl FnOnce(&mut Location)) {
-        let mut location = self.location.get_untracked();
-        change(&mut location);
-        self.navigate(location, false);
-    }
-
-    /// The same, without a step in the history.
-    pub fn adjust(self, change: impl FnOnce(&mut Location)) {
-        let mut location = self.location.get_untracked();
-        change(&mut location);
-        self.navigate(location, true);
-    }
-
-    pub fn edit_query(self, edit: impl FnOnce(&mut Query)) {
-        let mut query = untrack(|| self.query());
-        edit(&mut query);
-        self.go(|location| location.arrangement.query = query.to_string());
-    }
-
-    /// The host says where the view is: at the start, and after Back or a link.
-    pub fn arrive(self, view: &str) {
-        let location = Location::parse(view);
-        if location != self.location.get_untracked() {
-            // A dialog belongs to the view that opened it.
-            self.dialog.set(None);
-        }
-        self.show(location);
-    }
-
-    fn navigate(self, location: Location, replace: bool) {
-        if location != self.location.get_untracked() {
-            let view = location.to_string();
-            self.show(location);
-            self.host().navigate(&view, replace);
-        }
-    }
-
-    /// The session is arranged at once, so a click never acts on the filter before the one on screen.
-    fn show(self, location: Location) {
-        let console = self.console();
-        let named = console.sessions().iter().position(|session| Some(session.name()) == location.backend.as_deref());
-        let position = named.unwrap_or(0);
-        if position != self.backend.get_untracked() {
-            self.backend.set(position);
-            self.latest_run.set(None);
-            self.opened.set(None);
-            self.list.notify();
-            self.connection.notify();
-        }
-        console.show(position);
-        self.session().arrange(location.arrangement.clone());
-        if location != self.location.get_untracked() {
-            self.location.set(location);
-        }
-    }
-
     /// For a task that ends when the console is removed, so it never reads a signal that is gone.
     pub fn spawn(self, task: impl Future<Output = ()> + 'static) {
         self.browser().spawn(Box::pin(task));
@@ -245,7 +180,11 @@ impl Ui {
 
     /// Listens for as long as the console lives.
     pub fn listen(self, target: &EventTarget, event: &'static str, callback: impl FnMut(Event) + 'static) {
-        self.parts.write_value().listeners.push(Listener::new(target, event, callback));
+        self.keep(Listener::new(target, event, callback));
+    }
+
+    pub fn keep(self, listener: Listener) {
+        self.parts.write_value().listeners.push(listener);
     }
 
     /// Says whether the change could be stored. If not, it holds until the page is closed.
@@ -292,33 +231,7 @@ impl Ui {
         }
     }
 
-    pub fn say(self, message: impl Into<String>) {
-        self.toast.set(Some(Toast { message: message.into(), is_error: false, unmasked: None }));
-    }
-
-    pub fn complain(self, message: String) {
-        self.host().report_error(&message);
-        self.toast.set(Some(Toast { message, is_error: true, unmasked: None }));
-    }
-
-    /// Copies `masked` if there is one, and then offers `exact`.
-    pub fn copy(self, exact: String, masked: Option<String>) {
-        self.spawn(async move {
-            if !files::copy(masked.as_ref().unwrap_or(&exact)).await {
-                return self.complain("The browser did not allow copying.".into());
-            }
-            let message = if masked.is_some() { "Copied, with secret values hidden." } else { "Copied." };
-            self.toast.set(Some(Toast { message: message.into(), is_error: false, unmasked: masked.map(|_| exact) }));
-        });
-    }
-
-    pub fn download(self, name: &str, parts: &mut dyn Iterator<Item = &[u8]>) {
-        if files::download(name, parts).is_err() {
-            self.complain("The browser could not make the download.".into());
-        }
-    }
-
-    fn browser(self) -> Rc<Browser> {
+    pub(super) fn browser(self) -> Rc<Browser> {
         self.parts.read_value().browser.clone()
     }
 

@@ -1,8 +1,10 @@
 //! Shortcuts that work anywhere in the console, and the sheet that lists them all. No single key writes.
 
+use super::effect;
+use crate::browser::listener::Listener;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
-use web_sys::{Element, EventTarget, HtmlElement, KeyboardEvent};
+use web_sys::{Element, EventTarget, HtmlElement, KeyboardEvent, UiEvent};
 
 use super::Ui;
 use super::context::Dialog;
@@ -61,6 +63,26 @@ impl Ui {
         }
         true
     }
+}
+
+/// The first half of a double click may close a dialog or move a row, and the second must not hit what comes in its place.
+pub fn ignore_stray_second_clicks(ui: Ui) {
+    effect(move || {
+        let mut first_target = None;
+        ui.keep(Listener::capturing(&ui.root.get()?.into(), "click", move |event| {
+            let clicks = event.unchecked_ref::<UiEvent>().detail();
+            if clicks == 1 {
+                first_target = event.target();
+            } else if clicks > 1
+                && event.target() != first_target
+                && event_target::<Element>(&event).matches("input") != Ok(true)
+            {
+                event.prevent_default();
+                event.stop_propagation();
+            }
+        }));
+        Some(())
+    });
 }
 
 /// Tab visits the controls of the cursor's row and then leaves the list, rather than walking through every row.

@@ -9,10 +9,12 @@ mod confirm;
 mod context;
 mod details;
 mod export;
+mod feedback;
 mod filters;
 mod grid;
 mod header;
 mod keys;
+mod navigation;
 mod runs;
 mod selection;
 mod tools;
@@ -41,6 +43,7 @@ pub fn console(ui: Ui) -> AnyView {
 }
 
 fn frame(ui: Ui) -> AnyView {
+    keys::ignore_stray_second_clicks(ui);
     let tab = Memo::new(move |_| ui.location.read().tab);
     let page = move || {
         ui.backend.track();

@@ -3,12 +3,13 @@
 use super::state::Catalog;
 use crate::app::platform::Topic;
 use crate::domain::inventory::Slot;
-use crate::domain::list::{Arrangement, GroupKey, Row};
+use crate::domain::list::{Arrangement, GroupKey, Place, Row};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ListCommand {
     ToggleGroup(GroupKey),
     OpenAll(bool),
+    OpenGroupOf(Slot),
     /// Ticks or unticks a row, and with `from` every row from that one.
     Tick {
         from: Option<Row>,
@@ -30,6 +31,7 @@ impl Catalog {
                 triage.rows.set_open(key, !is_open);
             }
             ListCommand::OpenAll(are_open) => triage.rows.set_all_open(are_open),
+            ListCommand::OpenGroupOf(slot) => triage.rows.open_group_of(slot),
             ListCommand::Tick { from, row, is_selected } => triage.tick(from, row, is_selected),
             ListCommand::SelectMatching(is_selected) => {
                 let matching = triage.matching();
@@ -45,6 +47,13 @@ impl Catalog {
         }
         drop(triage);
         (self.notify)(Topic::List);
+    }
+
+    /// Returns the index of the row that was at the top, if it is listed.
+    pub fn return_to(&self, place: &Place) -> Option<usize> {
+        let top = self.triage.borrow_mut().return_to(place);
+        (self.notify)(Topic::List);
+        top
     }
 
     pub(in crate::app) fn arrange(&self, arrangement: Arrangement) {

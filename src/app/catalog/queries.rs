@@ -6,9 +6,9 @@ use super::state::Catalog;
 use crate::domain::cause::Cause;
 use crate::domain::inventory::{Column, Facet, Slot};
 use crate::domain::letter::{Category, Letter, Status};
-use crate::domain::list::{Arrangement, Counts, GroupKey, Histogram, Row, Rows, Ticks};
+use crate::domain::list::{Arrangement, Counts, GroupKey, Histogram, Place, Row, Rows, Ticks};
 use crate::domain::payload::CommonValue;
-use crate::domain::query::{Findings, Query, hint};
+use crate::domain::query::{Findings, Query, Term, hint};
 use crate::domain::text::Text;
 
 /// A listed letter, with what the catalog has made of it.
@@ -86,6 +86,30 @@ impl Catalog {
             findings.problems.extend(hint(&Query::parse(&triage.arrangement().query), &triage.inventory));
         }
         findings
+    }
+
+    pub fn secret_terms(&self) -> Vec<Term> {
+        self.triage.borrow().findings().secrets.clone()
+    }
+
+    /// The query as it may be shown, linked to or stored.
+    pub fn without_secrets(&self, query: &Query) -> Query {
+        query.without_secrets(&self.mask, &self.triage.borrow().findings().secrets)
+    }
+
+    /// The ids of the causes of letters that an id stands for, which may be a merger's.
+    pub fn members_of(&self, cause: &str) -> Vec<String> {
+        let inventory = self.inventory();
+        inventory
+            .causes()
+            .members_of(cause)
+            .into_iter()
+            .map(|member| inventory.causes().get(member).id.to_string())
+            .collect()
+    }
+
+    pub fn place(&self, top: usize) -> Place {
+        self.triage.borrow().place(top)
     }
 
     pub fn ticks(&self, row: Row) -> Ticks {

@@ -1,6 +1,6 @@
 //! Links from a letter to other tools.
 
-use crate::domain::format::json::encode;
+use crate::backend::encode;
 use crate::domain::format::settings::{Invalid, Section};
 use crate::domain::letter::Letter;
 use crate::domain::secret::Mask;
@@ -45,7 +45,7 @@ impl Link {
         {
             let placeholder = format!("{{{name}}}");
             if url.contains(&placeholder) {
-                url = url.replace(&placeholder, &encode(value.filter(|_| !mask.hides(name))?));
+                url = url.replace(&placeholder, &encode(value.filter(|value| mask.field(name, value) == ***value)?));
             }
         }
         Some(url)

@@ -89,6 +89,7 @@ impl Gate {
         environment.policy.allows_writes()?;
         named(&intent.operator)?;
         let backend = environment.backend_of(&intent).ok_or(NO_BACKEND)?;
+        intent.note = environment.config.mask.text(&intent.note).into();
         intent.audit_url = environment.config.audit.as_ref().map(|sink| sink.url().into());
         let (id, intent) = (Text::from(environment.platform.new_id()), Arc::new(intent));
         let on_backend = environment.on_backend(backend);

@@ -26,6 +26,7 @@ pub struct Journal {
     ledger: RefCell<Ledger>,
     /// One use of the log at a time. It holds whether the index has been read.
     turn: Mutex<bool>,
+    has_caught_up: Cell<bool>,
     busy_since: Cell<Option<Millis>>,
     problem: RefCell<Option<String>>,
     /// Each [`Hold`] has a clone.
@@ -44,6 +45,7 @@ impl Journal {
             on_change,
             ledger: RefCell::default(),
             turn: Mutex::new(false),
+            has_caught_up: Cell::default(),
             busy_since: Cell::default(),
             problem: RefCell::default(),
             holds: Rc::default(),
@@ -71,7 +73,15 @@ impl Journal {
 
     /// Takes in what other tabs have recorded.
     pub async fn catch_up(&self) -> Result<(), String> {
-        self.in_turn(Box::pin(self.read_missed())).await
+        self.in_turn(Box::pin(self.read_missed())).await?;
+        if !self.has_caught_up.replace(true) {
+            (self.on_change)();
+        }
+        Ok(())
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.has_caught_up.get()
     }
 
     pub async fn read_pages(&self, pages: Vec<PageRef>) -> Result<Hold, String> {

@@ -87,7 +87,7 @@ impl Runs {
     /// What the server said of one letter's write, if this tab sent it.
     pub fn words_on(&self, line: &AuditLine) -> Option<String> {
         let words = self.environment.activity.words_on(&line.run, line.index)?;
-        Some(self.environment.config.mask.error(&words).into())
+        Some(self.environment.config.mask.text(&words).into())
     }
 
     /// Each time that a listed letter's message was sent, oldest first.

@@ -45,6 +45,8 @@ pub struct LogStatus {
     /// Why the log could not be read or written.
     pub problem: Option<String>,
     pub is_slow: bool,
+    /// It has been read to its end. Until then, that a run is not there means nothing.
+    pub is_open: bool,
 }
 
 impl Runs {
@@ -107,7 +109,8 @@ impl Runs {
     }
 
     pub fn log_status(&self) -> LogStatus {
-        LogStatus { problem: self.environment.journal.problem(), is_slow: self.environment.journal.is_slow() }
+        let journal = &self.environment.journal;
+        LogStatus { problem: journal.problem(), is_slow: journal.is_slow(), is_open: journal.is_open() }
     }
 
     /// How many runs `audit.url` has not had in full, and why the last try failed.

@@ -36,6 +36,7 @@ impl BullBoard {
                 id,
                 created_at: created_at.and_then(time::from_server),
                 failed_at,
+                unread_stamps: None,
             },
             kind: field(name),
             retries: attempts.and_then(Json::count).map(|attempts| attempts as u32),

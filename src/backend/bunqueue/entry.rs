@@ -14,9 +14,8 @@ impl Bunqueue {
         let [job, entered_at, reason, error, attempts, expires_at] =
             entry.pick(["job", "enteredAt", "reason", "error", "attempts", "expiresAt"]);
         let [id, created_at, run_at, stack] = job?.pick(["id", "createdAt", "runAt", "stacktrace"]);
-        let [created_at, failed_at, run_at, expires_at] =
-            [created_at, entered_at, run_at, expires_at].map(|at| at.and_then(time::from_server));
-        let identity = Identity { queue: queue.clone(), id: id_field(id)?, created_at, failed_at };
+        let [run_at, expires_at] = [run_at, expires_at].map(|at| at.and_then(time::from_server));
+        let identity = Identity::read(queue.clone(), id_field(id)?, created_at, entered_at);
         self.runs.borrow_mut().insert(identity.clone(), run_at);
 
         let mut fetched = self.read_job(identity, job?);

@@ -159,6 +159,7 @@ impl Failure {
                 id: self.id(number).into(),
                 created_at: Some(self.created_at),
                 failed_at: Some(self.failed_at),
+                unread_stamps: None,
             },
             lineage: Some(format!("{number}@{}", self.created_at).into()),
             source: Some(source.into()),

@@ -49,7 +49,13 @@ pub fn read(entry: Json, streams: &[Stream]) -> Option<FetchedLetter> {
     let failed_at = stream_id(&id).map(|(at, _)| at);
     let metadata = |pointer| field(payload?.get("metadata")?.pointer(pointer).filter(|value| !value.is_null()));
     let letter = Letter {
-        identity: Identity { queue, id, created_at: raised_at.and_then(time::from_server), failed_at },
+        identity: Identity {
+            queue,
+            id,
+            created_at: raised_at.and_then(time::from_server),
+            failed_at,
+            unread_stamps: None,
+        },
         lineage: field(raised_at.or(original_id)),
         handler,
         kind: metadata("/headers/type"),

@@ -50,7 +50,8 @@ impl Protean {
             let start = traces.get(MOST_TRACES - 1).map_or(end - SPAN, |oldest| oldest.id.0);
             self.errors.replace(Window { start, end, traces });
         }
-        letter.error = self.errors.borrow().error_of(letter, end);
+        let error = self.errors.borrow().error_of(letter, end);
+        letter.set_error(error.as_deref(), None);
         Ok(())
     }
 }

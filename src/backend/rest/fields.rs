@@ -165,12 +165,7 @@ impl<'a> Item<'a> {
         ] = self.values.map(|value| value.filter(|value| !value.is_null()));
         let status = code.and_then(Json::count).filter(|code| (100..1000).contains(code)).map(|code| code as u16);
         let mut letter = Letter {
-            identity: Identity {
-                queue,
-                id: id_field(id)?,
-                created_at: created_at.and_then(time::from_server),
-                failed_at: failed_at.and_then(time::from_server),
-            },
+            identity: Identity::read(queue, id_field(id)?, created_at, failed_at),
             lineage: field(lineage),
             source: field(source),
             target: field(target),

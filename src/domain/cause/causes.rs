@@ -149,6 +149,10 @@ impl Causes {
         Self { rules, mask, ..Self::default() }
     }
 
+    pub fn mask(&self) -> &Mask {
+        &self.mask
+    }
+
     pub fn get(&self, cause: CauseRef) -> &Arc<Cause> {
         &self.all[cause.index()]
     }
@@ -198,7 +202,7 @@ impl Causes {
         }
         let mut fingerprint = self.evidence.read(&key.0);
         fingerprint.status = letter.code.or(fingerprint.status);
-        let cause = self.by_fingerprint.get(&fingerprint).copied().unwrap_or_else(|| self.add(fingerprint));
+        let cause = self.by_fingerprint.get(&fingerprint).copied().unwrap_or_else(|| self.add(fingerprint, &key.0));
         if self.by_error.len() == MOST_REMEMBERED_ERRORS {
             self.by_error.clear();
         }
@@ -206,9 +210,14 @@ impl Causes {
         cause
     }
 
-    fn add(&mut self, fingerprint: Fingerprint) -> CauseRef {
+    fn add(&mut self, fingerprint: Fingerprint, error: &str) -> CauseRef {
         let diagnosis = diagnose(&fingerprint);
-        let shown = Fingerprint { pattern: self.mask.error(&fingerprint.pattern).into(), ..fingerprint.clone() };
+        let hide = |text: &str| self.mask.text(&self.mask.derived(text, error)).into_owned();
+        let shown = Fingerprint {
+            class: fingerprint.class.as_deref().map(hide),
+            pattern: hide(&fingerprint.pattern),
+            ..fingerprint
+        };
         let mut cause =
             Cause { id: fingerprint.id().into(), fingerprint: shown, diagnosis, runbook: None, merger: None };
         self.evidence.note_pattern(&cause.fingerprint.pattern);

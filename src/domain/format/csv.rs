@@ -3,9 +3,24 @@
 use std::borrow::Cow;
 
 pub fn csv_row(cells: &mut dyn Iterator<Item = Cow<str>>) -> String {
-    let quoted =
-        |cell: Cow<str>| format!("\"{}{}\"", if would_change(&cell) { "'" } else { "" }, cell.replace('"', "\"\""));
+    let quoted = |cell: Cow<str>| {
+        format!("\"{}{}\"", if would_change(&cell) { "'" } else { "" }, defused(&cell).replace('"', "\"\""))
+    };
     cells.map(quoted).collect::<Vec<_>>().join(",") + "\r\n"
+}
+
+/// A spreadsheet that expects another separator does not see the quotes, and begins a cell after each of these.
+fn defused(cell: &str) -> String {
+    let mut pieces = cell.split_inclusive([';', '\t', '\n', '\r']);
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        text.extend([if is_formula(piece.trim_start_matches('"')) { "'" } else { "" }, piece]);
+    }
+    text
+}
+
+fn is_formula(cell: &str) -> bool {
+    cell.trim_start().starts_with(['=', '+', '-', '@'])
 }
 
 /// Whether a spreadsheet would run the cell as a formula, or take it for a number and lose digits.
@@ -13,7 +28,7 @@ fn would_change(cell: &str) -> bool {
     const MOST_EXACT_DIGITS: usize = 11;
     let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     cell.starts_with(['\t', '\r'])
-        || cell.trim_start().starts_with(['=', '+', '-', '@'])
+        || is_formula(cell)
         || (is_digits(cell) && (cell.len() > MOST_EXACT_DIGITS || (cell.len() > 1 && cell.starts_with('0'))))
         || is_short_date_or_decimal(cell)
         || cell.split_once(['e', 'E']).is_some_and(|(digits, exponent)| is_digits(digits) && is_digits(exponent))

@@ -1,6 +1,8 @@
 //! Moments and spans, as servers and operators write them.
 
-use chrono::{DateTime, NaiveDate, SecondsFormat};
+use std::ops::Range;
+
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat};
 
 use super::json::Json;
 
@@ -12,53 +14,76 @@ pub const MINUTE: Millis = 60 * SECOND;
 pub const HOUR: Millis = 60 * MINUTE;
 pub const DAY: Millis = 24 * HOUR;
 
-/// As seconds this is the year 5138, and as milliseconds 1973, so no real time is mistaken for the other unit.
-const FIRST_EPOCH_IN_MILLIS: f64 = 1e11;
+/// Epoch numbers are taken to be before this, the year 2286, so that their size tells their unit.
+const LAST_EPOCH_SECOND: f64 = 1e10;
 const END_OF_YEAR_9999: Millis = 253_402_300_800_000;
 
-/// A server's time: ISO 8601 (UTC if it names no zone), or epoch seconds or milliseconds, quoted or not.
+const DATES: [&str; 6] = ["%Y-%m-%d", "%Y/%m/%d", "%a, %d %B %Y", "%d %B %Y", "%B %d, %Y", "%B %d %Y"];
+const CLOCKS: [&str; 4] = ["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
+/// As HL7 writes them.
+const COMPACT: [&str; 2] = ["%Y%m%d%H%M%S%.f", "%Y%m%d%H%M"];
+
+/// A server's time: written out (UTC if it names no zone), or an epoch number from seconds to nanoseconds, quoted or not.
 /// Zero and earlier are what servers write for "never", so they are unknown.
 pub fn from_server(value: Json) -> Option<Millis> {
     let text = value.text();
-    let moment = match Json::from_raw(&text).number() {
-        Some(seconds) if seconds < FIRST_EPOCH_IN_MILLIS => (seconds * 1000.0).round() as Millis,
-        Some(millis) => millis as Millis,
-        None => parse_iso(&text, &|_| 0)?,
+    let is_compact = text.starts_with("20") && matches!(text.bytes().take_while(u8::is_ascii_digit).count(), 12 | 14);
+    let moment = match Json::from_raw(&text).number().filter(|_| !is_compact) {
+        Some(number) => {
+            let per_second = [1.0, 1e3, 1e6, 1e9].into_iter().find(|unit| number / unit < LAST_EPOCH_SECOND)?;
+            (number / (per_second / 1e3)).round() as Millis
+        }
+        None => parse_moment(&text, &|_| 0)?,
     };
     (1..END_OF_YEAR_9999).contains(&moment).then_some(moment)
 }
 
-/// An ISO 8601 date, with a time of any precision or none. Without a zone, `zone` gives the offset at a moment.
-pub fn parse_iso(text: &str, zone: &dyn Fn(Millis) -> Millis) -> Option<Millis> {
-    let (date, time) = text.trim().split_once(['T', 't', ' ']).unwrap_or((text.trim(), "00:00"));
-    let (clock, offset) = time.find(['Z', 'z', '+', '-']).map_or((time, ""), |at| time.split_at(at));
-    let (clock, fraction) = clock.trim().split_once(['.', ',']).unwrap_or((clock.trim(), ""));
-    let [year, month, day] = numbers(date, '-').filter(|[year, ..]| *year >= 1000)?;
-    let [hour, minute, second] = numbers(clock, ':')?;
-    let millis = format!("{fraction:0<3}").get(..3)?.parse().ok()?;
-    let wall_clock = NaiveDate::from_ymd_opt(year.try_into().ok()?, month, day)?
-        .and_hms_milli_opt(hour, minute, second, millis)?
-        .and_utc()
-        .timestamp_millis();
-    let offset = if offset.is_empty() { zone(wall_clock - zone(wall_clock)) } else { parse_offset(offset)? };
-    Some(wall_clock - offset)
-}
-
-fn numbers(text: &str, separator: char) -> Option<[u32; 3]> {
-    let mut numbers = [0; 3];
-    for (position, part) in text.split(separator).enumerate() {
-        *numbers.get_mut(position)? = part.parse().ok()?;
+/// A date, with a time or none. Without a zone of its own, `zone` gives the offset at a moment.
+pub fn parse_moment(text: &str, zone: &dyn Fn(Millis) -> Millis) -> Option<Millis> {
+    if let Ok(moment) = DateTime::parse_from_rfc3339(text) {
+        return Some(moment.timestamp_millis());
     }
-    Some(numbers)
+    let text = text.trim().replace('\u{202f}', " ");
+    let (wall_clock, rest) = parse_wall_clock(&text).filter(|(time, _)| time.year() >= 1000)?;
+    let wall_clock = wall_clock.and_utc().timestamp_millis();
+    // Python's logs put a comma before the milliseconds.
+    let (wall_clock, rest) =
+        match rest.strip_prefix(',').and_then(|rest| Some((rest.get(..3)?.parse::<Millis>().ok()?, &rest[3..]))) {
+            Some((millis, rest)) => (wall_clock + millis, rest),
+            None => (wall_clock, rest),
+        };
+    Some(
+        wall_clock - if rest.is_empty() { zone(wall_clock - zone(wall_clock)) } else { parse_zone(rest.trim_start())? },
+    )
 }
 
-fn parse_offset(text: &str) -> Option<Millis> {
-    if text.eq_ignore_ascii_case("z") {
+/// The day that a date without a time names.
+pub fn parse_day(text: &str, zone: &dyn Fn(Millis) -> Millis) -> Option<Range<Millis>> {
+    let date = DATES.iter().find_map(|format| NaiveDate::parse_from_str(text.trim(), format).ok())?;
+    Some(parse_moment(&date.to_string(), zone)?..parse_moment(&date.succ_opt()?.to_string(), zone)?)
+}
+
+fn parse_wall_clock(text: &str) -> Option<(NaiveDateTime, &str)> {
+    let Some((date, rest)) = DATES.iter().find_map(|format| NaiveDate::parse_and_remainder(text, format).ok()) else {
+        return COMPACT.iter().find_map(|format| NaiveDateTime::parse_and_remainder(text, format).ok());
+    };
+    let clock = rest.trim_start_matches(['T', 't', ',', ' ']);
+    let time = CLOCKS.iter().find_map(|format| NaiveTime::parse_and_remainder(clock, format).ok());
+    Some(time.map_or((date.into(), rest), |(time, rest)| (date.and_time(time), rest)))
+}
+
+/// An offset, with any name after it. A name alone, such as `CST`, means several zones, and so is not read.
+fn parse_zone(text: &str) -> Option<Millis> {
+    let offset = ["Z", "z", "UTC", "GMT"].iter().find_map(|name| text.strip_prefix(name)).unwrap_or(text);
+    let offset = offset.split([' ', '[']).next()?;
+    if offset.is_empty() {
         return Some(0);
     }
-    let digits: u16 = format!("{:0<4}", text.get(1..)?.replace(':', "")).parse().ok()?;
-    let offset = Millis::from(digits / 100) * HOUR + Millis::from(digits % 100) * MINUTE;
-    Some(if text.starts_with('-') { -offset } else { offset })
+    let (sign, digits) = offset.split_at_checked(1)?;
+    let hours_length = digits.find(':').unwrap_or(digits.len().min(2));
+    let (hours, minutes) = digits.split_at_checked(hours_length)?;
+    let offset: FixedOffset = format!("{sign}{hours:0>2}:{:0>2}", minutes.trim_start_matches(':')).parse().ok()?;
+    Some(Millis::from(offset.local_minus_utc()) * SECOND)
 }
 
 /// A span such as `90s`, `15m`, `1.5h`, `2 days` or `1w`.
@@ -111,6 +136,18 @@ mod tests {
             r#""2027-01-02T02:04:59-0500""#,
             r#""2027-01-02 12:34:59 +05:30""#,
             r#""2027-01-02T08:04:59+01""#,
+            "1798873499000000",
+            "1798873499000000123",
+            r#""2027-01-02 07:04:59 UTC""#,
+            r#""2027-01-02 07:04:59.000000001 +0000 UTC""#,
+            r#""2027-01-02 02:04:59 -0500 EST m=+0.1""#,
+            r#""2027-01-02T08:04:59+01:00[Europe/Paris]""#,
+            r#""2027-01-02 07:04:59,000""#,
+            r#""Sat, 02 Jan 2027 07:04:59 GMT""#,
+            r#""Jan 2, 2027, 06:04:59 PM GMT+11""#,
+            r#""20270102070459""#,
+            "20270102070459",
+            r#""20270102020459.000-0500""#,
         ] {
             assert_eq!(read(text), Some(MOMENT), "{text}");
         }
@@ -119,15 +156,24 @@ mod tests {
 
     #[test]
     fn a_missing_time_is_unknown_rather_than_1970() {
-        for text in ["null", "0", "-1", r#""""#, r#""0001-01-01T00:00:00Z""#, r#""01/02/2027""#, "1e300"] {
+        for text in [
+            "null",
+            "0",
+            "-1",
+            r#""""#,
+            r#""0001-01-01T00:00:00Z""#,
+            r#""01/02/2027""#,
+            r#""2027-01-02 06:59:12.123 EST""#,
+            "1e300",
+        ] {
             assert_eq!(read(text), None, "{text}");
         }
     }
 
     #[test]
     fn a_time_without_a_zone_is_read_in_the_operators() {
-        assert_eq!(parse_iso("2027-01-02T02:04:59", &|_| -5 * HOUR), Some(MOMENT));
-        assert_eq!(parse_iso("27-01-02", &|_| 0), None);
+        assert_eq!(parse_moment("2027-01-02T02:04:59", &|_| -5 * HOUR), Some(MOMENT));
+        assert_eq!(parse_moment("27-01-02", &|_| 0), None);
     }
 
     #[test]
@@ -141,6 +187,6 @@ mod tests {
     fn a_time_in_a_zone_reads_back_as_the_same_moment() {
         let moment = 1_798_876_800_000;
         assert_eq!(to_iso_at(moment, -3 * HOUR - 30 * MINUTE), "2027-01-02T04:30:00-03:30");
-        assert_eq!(parse_iso(&to_iso_at(moment, 9 * HOUR), &|_| 0), Some(moment));
+        assert_eq!(parse_moment(&to_iso_at(moment, 9 * HOUR), &|_| 0), Some(moment));
     }
 }

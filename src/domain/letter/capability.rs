@@ -15,6 +15,8 @@ pub enum Action {
 }
 
 impl Action {
+    pub const ALL: [Self; 3] = [Self::Replay, Self::Discard, Self::Purge];
+
     pub fn label(self) -> &'static str {
         match self {
             Self::Replay => "Replay",

@@ -6,8 +6,8 @@ use super::capability::{Action, Capability};
 use super::category::Category;
 use super::side_effect::{Consent, Retention, SideEffect};
 use crate::domain::format::json::Json;
-use crate::domain::format::time::Millis;
-use crate::domain::text::Text;
+use crate::domain::format::time::{self, Millis};
+use crate::domain::text::{Text, without_colours};
 
 /// One failure of one message, within a backend.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -20,6 +20,28 @@ pub struct Identity {
     /// Tells one failure of a message from its next.
     #[serde(rename = "failed", skip_serializing_if = "Option::is_none")]
     pub failed_at: Option<Millis>,
+    /// The stamps as the server wrote them, where they are no time that can be read. They still tell failures apart.
+    #[serde(rename = "stamps", default, skip_serializing_if = "Option::is_none")]
+    pub unread_stamps: Option<Text>,
+}
+
+impl Identity {
+    /// From the stamps as a server wrote them.
+    pub fn read(queue: Text, id: Text, created: Option<Json>, failed: Option<Json>) -> Self {
+        let [created_at, failed_at] = [created, failed].map(|stamp| stamp.and_then(time::from_server));
+        let unread = [(created, created_at), (failed, failed_at)]
+            .into_iter()
+            .filter_map(|(written, read)| written.filter(|_| read.is_none()));
+        let unread: Vec<_> =
+            unread.map(Json::text).filter(|text| text.contains(|c: char| c.is_ascii_digit() && c != '0')).collect();
+        Self {
+            queue,
+            id,
+            created_at,
+            failed_at,
+            unread_stamps: (!unread.is_empty()).then(|| unread.join(" and ").into()),
+        }
+    }
 }
 
 /// What a backend knows of a dead letter, apart from its payload. What it does not know is `None`.
@@ -84,8 +106,8 @@ impl Restriction {
 impl Letter {
     /// Sets the error from a message and a stack trace that may repeat it.
     pub fn set_error(&mut self, message: Option<&str>, trace: Option<&str>) {
-        let (message, trace) = (message.unwrap_or_default(), trace.unwrap_or_default());
-        let (error, frames) = split_trace(message, trace).unwrap_or((message, trace));
+        let [message, trace] = [message, trace].map(|text| without_colours(text.unwrap_or_default()));
+        let (error, frames) = split_trace(&message, &trace).unwrap_or((&message, &trace));
         let present = |text: &str| (!text.trim().is_empty()).then(|| text.trim_start_matches('\n').into());
         (self.error, self.stack) = (present(error), present(frames));
     }
@@ -119,9 +141,9 @@ impl Letter {
 
     /// What free text is looked for in. Not the stack: `Timeout._onTimeout` in a frame would make any error match "timeout".
     pub fn searched_texts<'a>(&'a self, payload: Option<&'a Text>) -> impl Iterator<Item = &'a Text> + Clone {
-        let [error, source_id, correlation_id] =
-            [&self.error, &self.source_id, &self.correlation_id].map(Option::as_ref);
-        [Some(&self.identity.id), error, payload, source_id, correlation_id].into_iter().flatten()
+        let fields =
+            [&self.error, &self.source_id, &self.correlation_id, &self.reason, &self.headers].map(Option::as_ref);
+        [Some(&self.identity.id), payload].into_iter().chain(fields).flatten()
     }
 
     /// Whether the action is possible on this letter, if it is on its queue.

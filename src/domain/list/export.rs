@@ -46,7 +46,8 @@ impl Exported<'_> {
 
     pub fn csv(&self, mask: &Mask) -> String {
         let masked = |(column, value): (&str, Option<String>)| {
-            mask.error(mask.field(column, &value.unwrap_or_default())).into_owned().into()
+            let value = value.unwrap_or_default();
+            if column == "id" { value.into() } else { mask.field(column, &value).into_owned().into() }
         };
         csv_row(&mut COLUMNS.into_iter().zip(self.values()).map(masked))
     }

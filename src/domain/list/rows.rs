@@ -55,6 +55,16 @@ impl Rows {
         self.is_flat || self.are_open_by_default != self.toggled.contains(&key)
     }
 
+    pub fn are_open_by_default(&self) -> bool {
+        self.are_open_by_default
+    }
+
+    pub fn open_group_of(&mut self, slot: Slot) {
+        if let Some(group) = self.groups.iter().find(|group| group.letters.contains(&slot)) {
+            self.set_open(group.summary.key, true);
+        }
+    }
+
     pub fn is_any_open(&self) -> bool {
         self.count() > self.groups.len()
     }

@@ -48,6 +48,7 @@ pub struct Triage {
     filter: Filter,
     /// Newest first.
     matches: Vec<Slot>,
+    only_match: Option<Slot>,
     /// By facet: its counted values, once they have been asked for since the last listing.
     values: [Option<Vec<(Text, usize)>>; Facet::COUNT],
 }
@@ -65,6 +66,7 @@ impl Triage {
             arrangement: Arrangement::default(),
             filter: Filter::default(),
             matches: Vec::new(),
+            only_match: None,
             values: Default::default(),
         }
     }
@@ -91,6 +93,7 @@ impl Triage {
         let verdicts = std::mem::take(&mut self.filter).into_verdicts();
         self.filter = Filter::new(&Query::parse(&self.arrangement.query), &self.inventory, moment, verdicts);
         let mut matches = self.find_matches();
+        self.filter.account_for(&matches, &self.inventory);
         let period = self.summarise(&matches, moment);
         if self.selection.count() > 0 {
             self.selection.keep_only(&self.pending_among(&matches));
@@ -102,6 +105,14 @@ impl Triage {
             groups = in_order_of(groups, self.rows.groups());
         }
         self.rows.replace(groups, self.arrangement.grouping == Grouping::Nothing && !self.arrangement.is_split_by_hour);
+        // Whoever has searched and found one letter wants to see it.
+        let only = Some(&self.matches)
+            .filter(|matches| matches.len() == 1 && !self.arrangement.query.is_empty())
+            .map(|matches| matches[0]);
+        if let Some(slot) = only.filter(|_| self.only_match != only) {
+            self.rows.open_group_of(slot);
+        }
+        self.only_match = only;
     }
 
     fn find_matches(&mut self) -> Vec<Slot> {

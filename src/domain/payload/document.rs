@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::body::{Body, hex};
 use super::tree::{self, Node, NodeKind};
-use crate::domain::format::json::{Json, holds_json};
+use crate::domain::format::json::{Json, holds_json, quote};
 use crate::domain::secret::{HIDDEN, Mask};
 use crate::domain::text::{Needle, Text};
 
@@ -191,7 +191,10 @@ impl Document {
         let mut line =
             Line { id, depth: node.depth as usize, is_value: node.kind != NodeKind::Close, ..Line::default() };
         if !node.key().is_empty() {
-            line.spans.extend([(Style::Key, shorten(&text[node.key()])), (Style::Plain, ": ".into())]);
+            line.spans.extend([
+                (Style::Key, readable(self.mask.string(&text[node.key()]).as_deref().unwrap_or(&text[node.key()]))),
+                (Style::Plain, ": ".into()),
+            ]);
         }
         let (style, shown) = match node.kind {
             _ if node.is_secret && !is_revealed[id] => {
@@ -213,7 +216,7 @@ impl Document {
                 line.is_masked = masked.is_some();
                 line.can_be_opened =
                     value.len() > LONGEST_LINE / 5 || Json::from_raw(value).string().is_some_and(is_structured);
-                (Style::String, shorten(masked.as_deref().unwrap_or(value)))
+                (Style::String, readable(masked.as_deref().unwrap_or(value)))
             }
             NodeKind::Leaf if !value.starts_with(['{', '[']) => (Style::Literal, value.into()),
             NodeKind::Leaf | NodeKind::Close => (Style::Plain, shorten(value)),
@@ -234,6 +237,12 @@ fn walk<'a>(nodes: &'a [Node], is_closed: &'a dyn Fn(usize) -> bool) -> impl Ite
         Some(if is_closed(*id) { nodes[*id].last as usize } else { *id } + 1).filter(|id| *id < nodes.len())
     };
     std::iter::successors((!nodes.is_empty()).then_some(0), next)
+}
+
+/// A string with `\u5927` spelled as the character that it is. Raw has it as written.
+fn readable(token: &str) -> String {
+    let content = token.contains("\\u").then(|| Json::from_raw(token).string()).flatten();
+    shorten(content.map(|content| quote(&content)).as_deref().unwrap_or(token))
 }
 
 fn shorten(text: &str) -> String {
@@ -288,6 +297,13 @@ mod tests {
             lines(&open(r#"{"id":9007199254740993,"amount":10.10,"b":[],"a":{"x":1E2}}"#)).join(" "),
             r#"{ "id": 9007199254740993, "amount": 10.10, "b": [], "a": { "x": 1E2 } }"#
         );
+    }
+
+    #[test]
+    fn the_tree_shows_characters_where_raw_has_escapes() {
+        let payload = r#"{"city":"\u5927\u962a"}"#;
+        assert_eq!(lines(&open(payload))[1], r#""city": "大阪""#);
+        assert_eq!(lines(&Document::new(&Body::of(&payload.into()), &Mask::default(), true, false)), [payload]);
     }
 
     #[test]

@@ -9,4 +9,4 @@ mod tree;
 pub use body::{Body, Format};
 pub use common::{CommonValue, in_common};
 pub use document::{Document, Line, Style};
-pub use path::any_at;
+pub use path::{any_at, leaves};

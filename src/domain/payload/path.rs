@@ -1,6 +1,8 @@
 //! Following `customer.tier` into a payload.
 
-use crate::domain::format::json::Json;
+use std::borrow::Cow;
+
+use crate::domain::format::json::{Json, Token};
 
 /// Each step reads its part of the payload again, so a depth without limit could take quadratic time.
 const DEEPEST: usize = 32;
@@ -27,6 +29,26 @@ fn follow(value: Json, path: &str, is_wanted: &dyn Fn(Json) -> bool, depth: usiz
         return Json::parse(&text).is_ok_and(|inner| descend(inner, path));
     }
     value.members().any(|(key, child)| after_key(path, &key).is_some_and(|rest| descend(child, rest)))
+}
+
+/// Calls `visit` with each string and number, and the keys that lead to it. A payload that is JSON in a string is opened.
+pub fn leaves(payload: &str, visit: &mut dyn FnMut(&[Cow<str>], &str)) {
+    let content = Json::from_raw(payload).text();
+    // For each open container, whether a key of its own is on the path.
+    let (mut path, mut has_key) = (Vec::new(), Vec::new());
+    for (token, range) in Json::from_raw(&content).tokens().filter(|_| content.starts_with(['{', '['])) {
+        let written = Json::from_raw(content.get(range).unwrap_or_default());
+        match token {
+            Token::Open => has_key.push(false),
+            Token::Close => path.truncate(path.len() - usize::from(has_key.pop() == Some(true))),
+            Token::Key => {
+                let Some(has_key) = has_key.last_mut() else { return };
+                path.truncate(path.len() - usize::from(std::mem::replace(has_key, true)));
+                path.push(written.text());
+            }
+            Token::String | Token::Literal => visit(&path, &written.text()),
+        }
+    }
 }
 
 /// Keys may hold dots themselves, so the path is matched against them rather than split.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::domain::format::json::{Json, Token};
-use crate::domain::secret::{KeyMemo, Mask};
+use crate::domain::secret::{Mask, SecretValues};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NodeKind {
@@ -42,13 +42,14 @@ impl Node {
 /// In one pass and without recursion, so neither size nor depth is a limit.
 pub fn lay_out(text: &str, mask: &Mask) -> Vec<Node> {
     let mut nodes: Vec<Node> = Vec::new();
-    let mut keys = KeyMemo::new(mask, text);
+    let mut secrets = SecretValues::new(mask, text);
     let mut parent: Option<u32> = None;
-    let (mut key, mut is_secret) = (0..0, false);
+    let mut key = 0..0;
     for (token, range) in Json::from_raw(text).tokens() {
         let (index, span) = (nodes.len() as u32, range.start as u32..range.end as u32);
+        let is_secret = secrets.begins_at(token, range);
         if token == Token::Key {
-            (key, is_secret) = (span, keys.hides(range));
+            key = span;
         } else if token == Token::Close {
             let Some(opened) = parent else { break };
             let open = &mut nodes[opened as usize];
@@ -67,7 +68,7 @@ pub fn lay_out(text: &str, mask: &Mask) -> Vec<Node> {
                 (parent.depth + 1, parent.children - 1)
             });
             let kind = if token == Token::Open { NodeKind::Open } else { NodeKind::Leaf };
-            let is_secret = std::mem::take(&mut is_secret) && &text[range] != "null";
+
             let key = std::mem::take(&mut key);
             nodes.push(Node { kind, depth, key, value: span, parent, position, last: index, children: 0, is_secret });
             parent = if kind == NodeKind::Open { Some(index) } else { parent };

@@ -3,18 +3,21 @@
 //! A test has three answers. `None` means that the value has not been read or is not known, and it satisfies neither
 //! a term nor its negation: "discard all filtered" must never reach a letter that nobody has looked at.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
+use super::ids::{IdReport, IdSearch};
+use super::sharing::finds_only_secrets;
 use super::syntax::{Field, Query, Term};
 use super::typos;
 use crate::domain::format::json::Json;
-use crate::domain::format::time::{self, Millis};
+use crate::domain::format::time::Millis;
 use crate::domain::inventory::{Entry, Facet, Inventory, Slot, Symbol};
 use crate::domain::letter::Status;
 use crate::domain::payload::any_at;
-use crate::domain::text::{Needle, Text, fold, spelling};
+use crate::domain::secret::HIDDEN;
+use crate::domain::text::{Needle, Text, spelling};
 
 /// When and where a query is read: `since:1h` needs the time, and `since:2027-01-02T07:00` the operator's zone.
 #[derive(Clone, Copy)]
@@ -28,13 +31,18 @@ pub struct Moment {
 pub struct Findings {
     /// Why a term matches nothing.
     pub problems: Vec<String>,
-    pub ids_not_found: Vec<String>,
+    pub ids: IdReport,
+    /// The terms that find only hidden values, and so are secrets themselves.
+    pub secrets: Vec<Term>,
 }
 
 /// Each letter's answer to the terms that read payloads. Kept between refreshes, so that only new letters are searched,
 /// and so that an answer outlives a payload that did not fit the memory budget.
 #[derive(Default)]
-pub struct Verdicts(Vec<(Term, Vec<Option<bool>>)>);
+pub struct Verdicts {
+    content: Vec<(Term, Vec<Option<bool>>)>,
+    ids: Vec<(Term, IdSearch)>,
+}
 
 #[derive(Default)]
 pub struct Filter {
@@ -52,19 +60,19 @@ struct Test {
 }
 
 enum Condition {
-    /// A mistyped time.
+    /// A term that cannot be read, or is not for letters.
     Nothing,
     /// By symbol.
     Facet(Facet, Vec<bool>),
     /// By cause.
     Cause(Vec<bool>),
-    /// By slot. `has_other_ids` if some value may be a source or correlation id, which an unread letter could have.
     Id {
+        term: Term,
+        search: IdSearch,
         slots: Vec<bool>,
-        has_other_ids: bool,
     },
     Retries(Vec<RangeInclusive<i64>>),
-    Time(RangeInclusive<Millis>),
+    Time(Range<Millis>),
     Content {
         term: Term,
         needles: Vec<Needle>,
@@ -87,15 +95,40 @@ impl Filter {
             tests.push(Test { field: term.field.clone(), is_negated: term.is_negated, is_void, check });
         }
         tests.append(&mut slow_tests);
+        builder.findings.problems.extend(query.check_period(moment).err().map(String::from));
         Self { tests, findings: builder.findings }
     }
 
     pub fn into_verdicts(self) -> Verdicts {
-        let verdicts = self.tests.into_iter().filter_map(|test| match test.check {
-            Condition::Content { term, verdicts, .. } => Some((term, verdicts)),
-            _ => None,
-        });
-        Verdicts(verdicts.collect())
+        let mut kept = Verdicts::default();
+        for test in self.tests {
+            match test.check {
+                Condition::Content { term, verdicts, .. } => kept.content.push((term, verdicts)),
+                Condition::Id { term, search, .. } => kept.ids.push((term, search)),
+                _ => {}
+            }
+        }
+        kept
+    }
+
+    /// Completes the findings, once every letter has been tried.
+    pub fn account_for(&mut self, matches: &[Slot], inventory: &Inventory) {
+        for test in &self.tests {
+            match &test.check {
+                Condition::Id { search, .. } if !test.is_negated => {
+                    let listed: FxHashSet<_> = matches.iter().collect();
+                    let is_pending = |slot| inventory.get(slot).is_some_and(|entry| entry.status == Status::Pending);
+                    self.findings.ids = search.report(&|slot| listed.contains(&slot), &is_pending);
+                }
+                Condition::Content { term, needles, verdicts } if verdicts.contains(&Some(true)) => {
+                    let found = inventory.entries().filter(|(slot, _)| verdicts.get(slot.index()) == Some(&Some(true)));
+                    if finds_only_secrets(needles, found.map(|(_, entry)| entry), inventory.causes().mask()) {
+                        self.findings.secrets.push(term.clone());
+                    }
+                }
+                _ => {}
+            }
+        }
     }
 
     /// Whether the letter matches, leaving aside the terms on `ignored`. `None` if that depends on something unread.
@@ -124,7 +157,10 @@ impl Filter {
     /// Takes the answers from a payload that has just been read, whether or not the inventory can keep it.
     pub fn learn(&mut self, slot: Slot, entry: &Entry, payload: &Text) {
         for test in &mut self.tests {
-            test.answer(slot, entry, Some(payload));
+            match &mut test.check {
+                Condition::Id { search, .. } => search.scan(slot, payload),
+                _ => drop(test.answer(slot, entry, Some(payload))),
+            }
         }
     }
 }
@@ -140,7 +176,11 @@ impl Test {
                 return None;
             }
             Condition::Cause(_) if entry.is_error_unread => return None,
-            Condition::Id { slots, has_other_ids: true } if entry.is_error_unread && !listed(slots, slot.index()) => {
+            Condition::Id { search, slots, .. }
+                if (entry.is_error_unread || payload.is_none())
+                    && !listed(slots, slot.index())
+                    && search.may_mean_unread(slot, entry.is_error_unread, payload.is_some()) =>
+            {
                 return None;
             }
             Condition::Facet(facet, symbols) => listed(symbols, entry.symbol(*facet).index()),
@@ -188,14 +228,20 @@ impl Builder<'_> {
         match &term.field {
             Field::Facet(facet) => Condition::Facet(*facet, self.symbols(*facet, &term.values)),
             Field::Cause => Condition::Cause(self.causes(&term.values)),
-            Field::Id => self.ids(term),
+            Field::Id => {
+                let known = verdicts.ids.extract_if(.., |(known, _)| known == term).next();
+                self.ids(term, known.map_or_else(|| IdSearch::new(&term.values), |(_, search)| search))
+            }
+            Field::Operator => self.refuse("\"operator:\" works only in the audit log.".into()),
             Field::Retries => Condition::Retries(term.values.iter().filter_map(|value| self.retries(value)).collect()),
-            Field::Since => self.time(term).map_or(Condition::Nothing, |since| Condition::Time(since..=Millis::MAX)),
-            Field::Until => {
-                self.time(term).map_or(Condition::Nothing, |until| Condition::Time(Millis::MIN..=until - 1))
+            Field::Since | Field::Until => {
+                term.period(self.moment).map_or_else(|problem| self.refuse(problem), Condition::Time)
+            }
+            Field::Text | Field::Payload(_) if term.values.iter().any(|value| value == HIDDEN) => {
+                self.refuse("A secret was left out of this link. Remove its chip, and type it again.".into())
             }
             Field::Text | Field::Payload(_) => {
-                let known = verdicts.0.iter_mut().find(|(known, _)| known == term);
+                let known = verdicts.content.iter_mut().find(|(known, _)| known == term);
                 self.content(term, known.map(|(_, verdicts)| std::mem::take(verdicts)).unwrap_or_default())
             }
         }
@@ -249,43 +295,13 @@ impl Builder<'_> {
         table
     }
 
-    /// A value means a letter's id as spelled; failing that, in any letter case; failing that, a source or
-    /// correlation id. So job 17 does not bring along the letter whose order happens to be number 17.
-    fn ids(&mut self, Term { values, is_negated, .. }: &Term) -> Condition {
-        let mut wanted: FxHashMap<String, Vec<usize>> = FxHashMap::default();
-        for (position, value) in values.iter().enumerate() {
-            wanted.entry(fold(value)).or_default().push(position);
-        }
-        let mut best: Vec<(u8, Vec<Slot>)> = vec![(u8::MAX, Vec::new()); values.len()];
-        for (slot, entry) in self.inventory.entries() {
-            let letter = &entry.letter;
-            let ids =
-                [(1, Some(&letter.identity.id)), (2, letter.source_id.as_ref()), (2, letter.correlation_id.as_ref())];
-            for (rank, id) in ids.into_iter().filter_map(|(rank, id)| Some((rank, id?))) {
-                for &position in wanted.get(&fold(id)).into_iter().flatten() {
-                    let rank = if rank == 1 && **id == *values[position] { 0 } else { rank };
-                    if rank < best[position].0 {
-                        best[position] = (rank, Vec::new());
-                    }
-                    if rank == best[position].0 {
-                        best[position].1.push(slot);
-                    }
-                }
-            }
-        }
-        let mut table = vec![false; self.inventory.table_len()];
-        let has_other_ids = best.iter().any(|(rank, _)| *rank > 1);
-        for (value, (_, slots)) in values.iter().zip(best) {
-            if slots.is_empty() && *is_negated {
-                self.findings.problems.push(format!("No letter has the id \"{value}\", so it cannot be left out."));
-            } else if slots.is_empty() {
-                self.findings.ids_not_found.push(value.clone());
-            }
-            for slot in slots {
-                table[slot.index()] = true;
-            }
-        }
-        Condition::Id { slots: table, has_other_ids }
+    fn ids(&mut self, term: &Term, mut search: IdSearch) -> Condition {
+        let slots = search.resolve(self.inventory, !term.is_negated);
+        let unknown = search.absent().filter(|_| term.is_negated);
+        self.findings
+            .problems
+            .extend(unknown.map(|value| format!("No letter has the id \"{value}\", so it cannot be left out.")));
+        Condition::Id { term: term.clone(), search, slots }
     }
 
     fn retries(&mut self, value: &str) -> Option<RangeInclusive<i64>> {
@@ -305,14 +321,8 @@ impl Builder<'_> {
         range
     }
 
-    fn time(&mut self, term: &Term) -> Option<Millis> {
-        let value = term.values.join(",");
-        let Moment { now, zone } = self.moment;
-        let moment = time::parse_span(&value).map(|span| now - span).or_else(|| time::parse_iso(&value, &zone));
-        if moment.is_none() {
-            let problem = format!("\"{value}\" is not a time. Write a span such as 1h, or a date as 2027-01-31T07:00.");
-            self.findings.problems.push(problem);
-        }
-        moment
+    fn refuse(&mut self, problem: String) -> Condition {
+        self.findings.problems.push(problem);
+        Condition::Nothing
     }
 }

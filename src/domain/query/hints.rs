@@ -2,6 +2,8 @@
 
 use super::syntax::{Field, Query, Term};
 use crate::domain::inventory::{Facet, Inventory};
+use crate::domain::payload::leaves;
+use crate::domain::secret::HIDDEN;
 use crate::domain::text::Needle;
 
 /// The first likely slip, as a sentence.
@@ -20,6 +22,20 @@ pub fn hint(query: &Query, inventory: &Inventory) -> Option<String> {
             Some(format!("Words are looked for in errors, ids and payloads. Did you mean {term}?"))
         })
     };
+    let keyed = |word: &str| {
+        const MOST_PAYLOADS_READ: usize = 200;
+        let (key, value) = word.split_once([':', '='])?;
+        let mut found = None;
+        for payload in inventory.entries().filter_map(|(_, entry)| entry.payload.as_ref()).take(MOST_PAYLOADS_READ) {
+            leaves(payload, &mut |path, _| {
+                let is_meant = path.last().is_some_and(|last| last.eq_ignore_ascii_case(key))
+                    || (key.contains('.') && path.join(".") == key);
+                found = found.take().or_else(|| is_meant.then(|| path.join(".")));
+            });
+        }
+        let value = if inventory.causes().mask().hides_path(key) { HIDDEN } else { value };
+        Some(format!("\"{key}\" is not a field. Did you mean payload.{}:{value}?", found?))
+    };
     let repeated = |facet: Facet| {
         let field = Field::Facet(facet);
         wanted().filter(|term| term.field == field).nth(1)?;
@@ -30,5 +46,7 @@ pub fn hint(query: &Query, inventory: &Inventory) -> Option<String> {
             Term { is_negated: false, field, values }
         ))
     };
-    words().find_map(spaced).or_else(|| words().find_map(named)).or_else(|| Facet::ALL.into_iter().find_map(repeated))
+    words()
+        .find_map(|word| spaced(word).or_else(|| named(word)).or_else(|| keyed(word)))
+        .or_else(|| Facet::ALL.into_iter().find_map(repeated))
 }

@@ -1,5 +1,7 @@
 //! What a paste into the search box means: a list of ids, an error message, or a search like any other.
 
+use std::ops::RangeInclusive;
+
 use rustc_hash::FxHashSet;
 
 use super::syntax::{Field, Query, Term};
@@ -7,7 +9,11 @@ use super::table::{self, MOST_HEADING_ROWS, names_ids, unpadded};
 
 /// The list goes into the URL, which browsers cap at about 2 MB.
 pub const MOST_IDS: usize = 20_000;
+const GROUP_SEPARATORS: [char; 7] = [',', '.', ' ', '\u{a0}', '\u{202f}', '\'', '’'];
+const LABELS: [&str; 9] = ["job", "message", "msg", "letter", "order", "invoice", "task", "event", "no"];
 const LONGEST_PASTE: usize = 2_000_000;
+
+const NO_ID_COLUMN: &str = "The pasted table has no column that is headed \"id\". Paste only the column of ids.";
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Paste {
@@ -27,8 +33,8 @@ pub fn read_paste(text: &str) -> Paste {
     {
         return Paste::Typing;
     }
-    let ids = match table::id_column(whole).map_or_else(|| listed_ids(text), |column| column.map(Some)) {
-        Ok(ids) => ids.filter(|ids| is_list(ids)).map(distinct),
+    let ids = match table::id_column(whole).map_or_else(|| listed_ids(whole), |column| column.map(Some)) {
+        Ok(ids) => ids.map(|ids| without_labels(&ids)).filter(|ids| is_list(ids)).map(distinct),
         Err(reason) => return Paste::Refused(reason),
     };
     let term = |field, values| Paste::Term(Term { is_negated: false, field, values });
@@ -53,45 +59,124 @@ pub fn read_paste(text: &str) -> Paste {
 
 fn cells(row: &str) -> Vec<&str> {
     let row = ["- ", "* ", "• "].iter().find_map(|bullet| row.trim_start().strip_prefix(bullet)).unwrap_or(row);
-    row.split([',', ';', '\t']).map(unpadded).filter(|cell| !cell.is_empty()).collect()
+    let row = row
+        .trim_start()
+        .split_once([' ', '\t'])
+        .filter(|(first, rest)| is_ordinal(first) && !rest.trim().is_empty())
+        .map_or(row, |(_, rest)| rest);
+    let separators: &[char] = if is_grouped_number(unpadded(row)) { &[] } else { &[',', ';', '\t'] };
+    row.split(separators).map(unpadded).filter(|cell| !cell.is_empty()).collect()
+}
+
+/// `1.` or `12)`.
+fn is_ordinal(word: &str) -> bool {
+    word.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u16>().is_ok())
+}
+
+/// `1,001`, `1.001` or `1 001`, as a spreadsheet shows a number.
+fn is_grouped_number(cell: &str) -> bool {
+    let is_digits = |group: &str, lengths: RangeInclusive<usize>| {
+        lengths.contains(&group.len()) && group.bytes().all(|byte| byte.is_ascii_digit())
+    };
+    GROUP_SEPARATORS.iter().any(|separator| {
+        cell.split_once(*separator).is_some_and(|(first, rest)| {
+            is_digits(first, 1..=3)
+                && !first.starts_with('0')
+                && rest.split(*separator).all(|group| is_digits(group, 3..=3))
+        })
+    })
+}
+
+/// `#1001` and `job 1001` are 1001. A word is a label only if every cell that has one has the same.
+fn without_labels<'a>(cells: &[&'a str]) -> Vec<&'a str> {
+    let labelled = |cell: &'a str| {
+        let (label, id) =
+            cell.rsplit_once(' ').filter(|(label, id)| is_label(label) && id.contains(|c: char| c.is_ascii_digit()))?;
+        Some((label, id))
+    };
+    let first = cells.iter().find_map(|cell| labelled(cell)).map(|(label, _)| label).unwrap_or_default();
+    let has_one_label =
+        cells.iter().filter_map(|cell| labelled(cell)).all(|(label, _)| label.eq_ignore_ascii_case(first));
+    let bare = |cell: &&'a str| labelled(cell).filter(|_| has_one_label).map_or(*cell, |(_, id)| id);
+    cells.iter().map(bare).map(|id| id.strip_prefix('#').filter(|rest| !rest.is_empty()).unwrap_or(id)).collect()
+}
+
+fn is_label(words: &str) -> bool {
+    let words = words.trim_end_matches([':', ' ']);
+    words.split(' ').count() <= 2
+        && words.chars().all(|c| c.is_alphabetic() || c == ' ')
+        && (names_ids(words) || LABELS.iter().any(|label| words.eq_ignore_ascii_case(label)))
 }
 
 /// Every cell below the title and the header, if there are several or a header says that they are ids.
 fn listed_ids(text: &str) -> Result<Option<Vec<&str>>, String> {
+    let drawn = table::drawn_rows(text);
+    if drawn.len() > 1 && text.lines().filter(|line| line.trim_start().starts_with('|')).count() >= drawn.len() {
+        let is_column = drawn.iter().all(|row| row.len() == 1);
+        let ids = drawn.iter().map(|row| row[0]).skip_while(|cell| !cell.contains(|c: char| c.is_ascii_digit()));
+        return if is_column { Ok(Some(ids.collect())) } else { Err(NO_ID_COLUMN.into()) };
+    }
     let lines: Vec<_> = text.split(['\n', '\r']).filter(|line| !cells(line).is_empty()).collect();
     let heading = &lines[..MOST_HEADING_ROWS.min(lines.len().saturating_sub(1))];
     let header = heading.iter().rposition(|line| cells(line).into_iter().any(names_ids));
-    let titles = || heading.iter().take_while(|line| matches!(cells(line)[..], [only] if only.contains(' '))).count();
+    let titles = || {
+        heading.iter().take_while(|line| matches!(without_labels(&cells(line))[..], [only] if has_words(only))).count()
+    };
     let body = &lines[header.map_or_else(titles, |header| header + 1)..];
     // In a column, a row with commas is one odd row and not several ids.
     let is_column = body.iter().filter(|line| cells(line).len() == 1).count() * 2 > body.len();
     let cells_of = |line| if is_column && cells(line).len() > 1 { vec![unpadded(line)] } else { cells(line) };
-    let ids: Vec<_> = body.iter().copied().flat_map(cells_of).collect();
+    let ids = without_labels(&body.iter().copied().flat_map(cells_of).collect::<Vec<_>>());
     if body.len() > 1 && is_list(&ids) && has_columns(body) {
-        return Err("The pasted table has no column that is headed \"id\". Paste only the column of ids.".into());
+        return Err(NO_ID_COLUMN.into());
     }
-    let has_prose = lines.len() <= 2 && ids.iter().any(|cell| cell.contains(char::is_whitespace));
+    if let [only] = ids[..]
+        && header.is_none()
+        && only.contains(',')
+        && is_grouped_number(only)
+    {
+        return Err(format!(
+            "\"{only}\" could be one number or several ids. Put a space after each comma, or leave the commas out."
+        ));
+    }
+    let has_prose = lines.len() <= 2 && ids.iter().any(|cell| has_words(cell));
     // `Smith,John` on its own is more likely a value to find.
     let is_words = lines.len() == 1 && !ids.iter().all(|cell| cell.contains(|c: char| c.is_ascii_digit()));
-    Ok(((ids.len() > 1 || header.is_some()) && !has_prose && !is_words).then_some(ids))
+    // One cell that is copied from a spreadsheet comes with a line break.
+    let is_one_cell = ids.len() == 1 && text.ends_with(['\n', '\r']);
+    Ok(((ids.len() > 1 || header.is_some() || is_one_cell) && !has_prose && !is_words).then_some(ids))
+}
+
+fn has_words(cell: &str) -> bool {
+    cell.contains(char::is_whitespace) && !is_grouped_number(cell)
 }
 
 /// A list may be wrapped at its commas, but has neither tabs between its cells nor a first row of names.
 fn has_columns(lines: &[&str]) -> bool {
     let has_digit = |line: &str| line.contains(|c: char| c.is_ascii_digit());
-    let (with_tabs, width) = (lines.iter().filter(|line| line.trim().contains('\t')).count(), cells(lines[0]).len());
+    let (with_tabs, width) = (
+        lines.iter().filter(|line| line.trim().contains('\t') && cells(line).len() > 1).count(),
+        cells(lines[0]).len(),
+    );
     with_tabs * 2 >= lines.len() || (width > 1 && !has_digit(lines[0]) && has_digit(lines[1]))
 }
 
 /// One odd row does not unmake a list: it is reported as not found. But `{"a":1,"b":2}` is a piece of a payload.
 fn is_list(cells: &[&str]) -> bool {
-    let with_spaces = cells.iter().filter(|cell| cell.contains(char::is_whitespace)).count();
+    let with_spaces = cells.iter().filter(|cell| has_words(cell)).count();
     with_spaces * 2 < cells.len() && !cells.iter().any(|cell| cell.contains("\":"))
 }
 
 fn distinct(ids: Vec<&str>) -> Vec<String> {
     let mut seen = FxHashSet::default();
-    ids.into_iter().filter(|id| seen.insert(*id)).map(String::from).collect()
+    let plain = |id: &str| {
+        if is_grouped_number(id) {
+            id.replace(GROUP_SEPARATORS, "")
+        } else {
+            id.strip_suffix(".0").filter(|whole| whole.parse::<u64>().is_ok()).unwrap_or(id).into()
+        }
+    };
+    ids.into_iter().map(plain).filter(|id| seen.insert(id.clone())).collect()
 }
 
 fn is_rounded_number(cell: &str) -> bool {
@@ -136,6 +221,30 @@ mod tests {
         ] {
             assert_eq!(pasted(text), "id:a-1,b-2,c-3", "{text:?}");
         }
+    }
+
+    #[test]
+    fn numbers_are_the_ids_meant_however_a_ticket_or_spreadsheet_dresses_them() {
+        for text in [
+            "1,001\n1,002\n12,500\n",
+            "1.001\n1.002\n12.500",
+            "id\n1\u{a0}001\n1\u{a0}002\n12\u{a0}500",
+            "1001.0\n1002.0\n12500.0",
+            "#1001\n#1002\n#12500",
+            "#1001, #1002, #12500",
+            "1. 1001\n2. 1002\n3.\t12500",
+            "job 1001\nJob 1002\njob #12500",
+            "Job ID: 1001\nJob ID: 1002\nJob ID: 12500",
+            "||id||error||\n|1001|timed out|\n|1002|a, b|\n|12500| |",
+            "| Error | **Job ID** |\n|---|--:|\n| x | 1,001 |\n| | `1002` |\n| y | 12500 |",
+            "| Jobs |\n|---|\n| 1001 |\n| 1002 |\n| 12500 |",
+            "  id   | state\n-------+------\n  1001 | dead\n  1002 | dead\n 12500 | dead\n(3 rows)",
+        ] {
+            assert_eq!(pasted(text), "id:1001,1002,12500", "{text:?}");
+        }
+        assert_eq!(pasted("1001\n"), "id:1001");
+        assert!(pasted("1,001").contains("one number or several ids"));
+        assert!(pasted("| 1001 | 3 |\n| 1002 | 5 |").contains("no column that is headed"));
     }
 
     #[test]

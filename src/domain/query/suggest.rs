@@ -33,7 +33,10 @@ pub fn suggest(typed: &str, values_of: &mut dyn FnMut(Facet) -> Vec<(Text, usize
     let offer =
         |label: String, is_complete, count| Suggestion { text: format!("{before}{label}"), label, is_complete, count };
     let Some((name, _)) = word.split_once(':') else {
-        let names = Field::named().map(|field| format!("{}:", field.name())).chain(["payload.".into()]);
+        let names = Field::named()
+            .filter(|field| *field != Field::Operator)
+            .map(|field| format!("{}:", field.name()))
+            .chain(["payload.".into()]);
         let start = word.to_ascii_lowercase();
         return names.filter(|name| name.starts_with(&start)).map(|name| offer(name, false, None)).collect();
     };

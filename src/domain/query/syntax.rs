@@ -26,6 +26,8 @@ pub enum Field {
     Retries,
     Since,
     Until,
+    /// Only in the audit log.
+    Operator,
     /// Keys joined by dots.
     Payload(String),
 }
@@ -33,7 +35,14 @@ pub enum Field {
 impl Field {
     /// Every field that is written as a plain name.
     pub fn named() -> impl Iterator<Item = Self> {
-        Facet::ALL.into_iter().map(Self::Facet).chain([Self::Cause, Self::Id, Self::Retries, Self::Since, Self::Until])
+        Facet::ALL.into_iter().map(Self::Facet).chain([
+            Self::Cause,
+            Self::Id,
+            Self::Retries,
+            Self::Since,
+            Self::Until,
+            Self::Operator,
+        ])
     }
 
     /// The field that `word` names, if it stops at the colon.
@@ -50,6 +59,7 @@ impl Field {
             Self::Retries => "retries",
             Self::Since => "since",
             Self::Until => "until",
+            Self::Operator => "operator",
             Self::Payload(_) => "payload",
         }
     }

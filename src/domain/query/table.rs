@@ -5,10 +5,10 @@ pub const MOST_HEADING_ROWS: usize = 3;
 
 /// `None` if the text is no table with a header.
 pub fn id_column(text: &str) -> Option<Result<Vec<&str>, String>> {
-    let (header, body) = ['\t', ';', ','].into_iter().find_map(|delimiter| {
-        let mut rows = rows(text, delimiter);
+    let (header, body) = ['\t', '|', ';', ','].into_iter().find_map(|delimiter| {
+        let mut rows = if delimiter == '|' { drawn_rows(text) } else { rows(text, delimiter) };
         let heading_rows = &rows[..MOST_HEADING_ROWS.min(rows.len().saturating_sub(1))];
-        let header = heading_rows.iter().rposition(|row| is_header(row))?;
+        let header = heading_rows.iter().rposition(|row| is_header(row) || (delimiter == '|' && names_ids(row[0])))?;
         let body = rows.split_off(header + 1);
         Some((rows.pop()?, body))
     })?;
@@ -64,6 +64,18 @@ fn rows(text: &str, delimiter: char) -> Vec<Vec<&str>> {
     }
     rows.retain(|row| row.iter().any(|cell| !cell.is_empty()));
     rows
+}
+
+/// A table as Markdown, Jira or a database's shell draws it, without its rules.
+pub fn drawn_rows(text: &str) -> Vec<Vec<&str>> {
+    let is_rule = |line: &str| line.chars().all(|c| "|-+:= \t".contains(c));
+    let lines = text.lines().map(str::trim).filter(|line| line.contains('|') && !is_rule(line));
+    let cells = lines.map(|line| {
+        let bar = if line.starts_with("||") { "||" } else { "|" };
+        let line = line.strip_prefix(bar).map_or(line, |inside| inside.strip_suffix(bar).unwrap_or(inside));
+        line.split(bar).map(|cell| unpadded(cell).trim_matches('*')).collect()
+    });
+    cells.collect()
 }
 
 pub fn unpadded(cell: &str) -> &str {

@@ -48,5 +48,6 @@ pub fn in_payloads(term: &Term, path: &str, inventory: &Inventory, verdicts: &[O
     // The near value is not named, since it may be a secret.
     let is_near = |value: &str| any(&|found| spelling::nearest(value, &mut std::iter::once(&*found.text())).is_some());
     let (mistyped, _) = missing.take().into_iter().find(|(value, _)| !has_unseen || is_near(value))?;
+    let mistyped = inventory.causes().mask().field(path, mistyped);
     Some(format!("No payload that has been read has {path} \"{mistyped}\"."))
 }

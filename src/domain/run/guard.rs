@@ -121,7 +121,7 @@ impl Ledger {
             let is_replay = run.intent.action == Action::Replay;
             let is_sibling =
                 action == Action::Replay && is_replay && line.target.siblings.contains(&target.identity.id);
-            if is_sibling || line.target.letter().is_same_failure(&target.letter()) {
+            if is_sibling || is_same_failure(&line.target, target) {
                 let is_in_doubt = matches!(line.progress.outcome, Outcome::Sending | Outcome::Unknown);
                 return Some(if is_in_doubt { Guard::Unconfirmed } else { Guard::AlreadySent });
             }
@@ -151,11 +151,20 @@ pub struct GuardLimits {
     pub excused_to: u64,
 }
 
+/// A stamp that could not be read when the letter was sent, and can now, does not make it another letter.
+fn is_same_failure(sent: &Target, letter: &Target) -> bool {
+    let mut letter = letter.letter();
+    let (then, now) = (&sent.identity, &mut letter.identity);
+    (now.created_at, now.failed_at) = (then.created_at.and(now.created_at), then.failed_at.and(now.failed_at));
+    now.unread_stamps.take_if(|_| then.unread_stamps.is_none());
+    sent.letter().is_same_failure(&letter)
+}
+
 /// A backend may know a letter's lineage at one reading and not at the next, so any one link is enough.
 fn is_same_message(letter: &Target, line: &RunLine) -> bool {
     let (ours, theirs) = (&letter.identity, &line.target.identity);
     ours.queue == theirs.queue
-        && ((ours.id == theirs.id && ours.created_at == theirs.created_at)
+        && ((ours.id == theirs.id && (theirs.created_at.is_none() || ours.created_at == theirs.created_at))
             || (letter.lineage.is_some() && letter.lineage == line.target.lineage)
             || line.progress.new_id.as_ref() == Some(&ours.id))
 }

@@ -1,20 +1,16 @@
-//! Hiding the values under secret-looking keys.
+//! The one rule for what is hidden.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::json::SecretValues;
+use super::keys::{KeyKind, kind_of, may_name_a_credential, plain};
+use super::words::{is_among, looks_generated, words};
+use super::{keyed, shapes};
 use crate::domain::format::json::{self, Json, Token, holds_json};
 
 pub const HIDDEN: &str = "••••••";
 
-/// A key that has one of these anywhere, once letter case and separators are dropped.
-const SECRET_PARTS: &str = "password passwd passphrase secret apikey accesskey privatekey signingkey authorization \
-                            cookie credential cardnumber creditcard connectionstring sessionid";
-/// A key that ends in one of these words: `apiToken`, but not `tokenCount` or `shipping`.
-const SECRET_ENDINGS: &str = "token tokens pwd pass pin cvv cvc otp jwt auth bearer signature";
-const SCHEMES: [&str; 2] = ["Bearer ", "Basic "];
-/// After "Bearer", more than this without a space is a token, under any key or none.
-const LONGEST_WORD: usize = 15;
 /// JSON inside a string inside JSON, and so on.
 const DEEPEST_EMBEDDING: usize = 4;
 
@@ -24,68 +20,65 @@ pub struct Mask {
     keys: Vec<String>,
 }
 
+/// Each method gives borrowed text if there was nothing to hide.
 impl Mask {
     pub fn new(keys: &[String]) -> Self {
         Self { keys: keys.iter().map(|key| plain(key.rsplit(['.', '/']).next().unwrap_or(key))).collect() }
     }
 
     pub fn hides(&self, key: &str) -> bool {
-        const LONGEST_KEY: usize = 100;
-        if key.is_empty() || key.len() > LONGEST_KEY {
-            return false;
-        }
-        let (whole, ending) = (plain(key), plain(last_word(key)));
-        self.keys.iter().any(|configured| *configured == whole || *configured == ending)
-            || whole.ends_with("token")
-            || SECRET_ENDINGS.split(' ').any(|word| word == ending)
-            || SECRET_PARTS.split(' ').any(|part| whole.contains(part))
+        kind_of(key, &self.keys).is_some()
+    }
+
+    /// Whether a value at `customer.ssn` is under a secret key.
+    pub fn hides_path(&self, path: &str) -> bool {
+        path.split('.').any(|key| self.hides(key))
     }
 
     /// One of a letter's own fields, which the configuration may mask by name.
-    pub fn field<'a>(&self, name: &str, value: &'a str) -> &'a str {
-        if !value.is_empty() && self.hides(name) { HIDDEN } else { value }
+    pub fn field<'a>(&self, name: &str, value: &'a str) -> Cow<'a, str> {
+        if !value.is_empty() && self.hides(name) { HIDDEN.to_owned().into() } else { self.text(value) }
     }
 
-    /// The JSON with its secrets replaced and all else untouched. It is borrowed if there were none.
+    pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        replace(text, self.secrets_in(text).into_iter().map(|secret| (secret, HIDDEN.into())))
+    }
+
+    /// The start of `part`, which is a slice of `text`. What stands around it may show that it holds a secret.
+    pub fn excerpt(&self, text: &str, part: &str, most_bytes: usize) -> String {
+        const CONTEXT: usize = 4000;
+        let start = part.as_ptr().addr().saturating_sub(text.as_ptr().addr()).min(text.len());
+        let end = text.floor_char_boundary(start + part.len().min(most_bytes));
+        let from = text.floor_char_boundary(start.saturating_sub(CONTEXT));
+        let secrets = self.secrets_in(&text[from..text.floor_char_boundary(end + CONTEXT)]);
+        let clip = |at: usize| (from + at).clamp(start, end) - start;
+        let inside =
+            secrets.into_iter().map(|secret| clip(secret.start)..clip(secret.end)).filter(|secret| !secret.is_empty());
+        replace(&text[start..end], inside.map(|secret| (secret, HIDDEN.into()))).into_owned()
+    }
+
+    /// For text that was made from `source`, and may have kept pieces of its secrets without what showed them to be so.
+    pub fn derived<'a>(&self, text: &'a str, source: &str) -> Cow<'a, str> {
+        const SHORTEST_PIECE: usize = 3;
+        const LONGEST_SOURCE: usize = 100_000;
+        let source = &source[..source.floor_char_boundary(LONGEST_SOURCE)];
+        let secrets = self.secrets_in(source);
+        if secrets.is_empty() {
+            return text.into();
+        }
+        let masked = self.text(source);
+        let is_leak = |piece: &str| {
+            piece.len() >= SHORTEST_PIECE
+                && secrets.iter().any(|secret| source[secret.clone()].contains(piece))
+                && !masked.contains(piece)
+        };
+        let leaks = words(text).filter(|word| is_leak(&text[word.clone()]) && !text[..word.start].ends_with('‹'));
+        replace(text, leaks.map(|word| (word, HIDDEN.into())))
+    }
+
+    /// It stays valid JSON, and all else in it is untouched.
     pub fn json<'a>(&self, text: &'a str) -> Cow<'a, str> {
         self.json_within(text, DEEPEST_EMBEDDING)
-    }
-
-    /// The same for any other text: `password=…`, `Authorization: …`, `"token": "…"` and `<secret>…<`.
-    pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.text_where(text, &|_, _| true)
-    }
-
-    /// The same for an error, which may echo a payload but is mostly prose: `InvalidToken: it expired` stays whole.
-    pub fn error<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.text_where(text, &|key, separator| {
-            let value = text[separator + 1..].trim_start_matches([' ', '"', '\'']);
-            let is_bare = |word: &str| {
-                !word.starts_with(['"', '\'', '{', '[']) && !SCHEMES.iter().any(|scheme| word.starts_with(scheme))
-            };
-            let is_prose =
-                text[separator..].strip_prefix(": ").is_some_and(is_bare) && text[..separator].ends_with(key);
-            // In a cause's pattern, a placeholder has already taken the value's place.
-            (!is_prose || self.keys.contains(&plain(key))) && !value.starts_with('‹')
-        })
-    }
-
-    /// `is_data` gets a secret-looking key, and the position of the separator after it.
-    fn text_where<'a>(&self, text: &'a str, is_data: &dyn Fn(&str, usize) -> bool) -> Cow<'a, str> {
-        let mut replacements = Vec::new();
-        let mut resume_at = 0;
-        for separator in memchr::memchr3_iter(b'=', b':', b'>', text.as_bytes()) {
-            if separator >= resume_at
-                && let key = key_before(text, separator)
-                && self.hides(key)
-                && is_data(key, separator)
-                && let Some(value) = value_after(text, key, separator)
-            {
-                resume_at = value.end;
-                replacements.push((value, HIDDEN.into()));
-            }
-        }
-        replace(text, replacements)
     }
 
     /// A JSON string token with the secrets inside it replaced, if it has any.
@@ -93,26 +86,76 @@ impl Mask {
         self.string_within(token, DEEPEST_EMBEDDING)
     }
 
+    /// In order, and apart from each other.
+    fn secrets_in(&self, text: &str) -> Vec<Range<usize>> {
+        let (mut secrets, mut recent): (Vec<Range<usize>>, _) = (Vec::new(), [""; 3]);
+        for word in words(text) {
+            let name = &text[word.clone()];
+            let earlier = recent;
+            recent = [name, earlier[0], earlier[1]];
+            let free_from = secrets.last().map_or(0, |secret| secret.end);
+            if word.start < free_from {
+                continue;
+            }
+            let keyed = || {
+                let kind = keyed::may_be_key(name, &text[word.end..])
+                    .then(|| self.kind_in_text(name, earlier, &text[word.end..]))??;
+                keyed::value_of(text, word.clone(), kind)
+            };
+            let credential = || {
+                let value =
+                    may_name_a_credential(name).then(|| keyed::value_of(text, word.clone(), KeyKind::Token))??;
+                looks_generated(&text[value.clone()], 16).then_some(value)
+            };
+            let unexplained = || shapes::is_unexplained(text, word.clone(), earlier[0]).then(|| word.clone());
+            secrets.extend(
+                shapes::secret_at(text, word.clone())
+                    .or_else(keyed)
+                    .or_else(credential)
+                    .or_else(unexplained)
+                    .filter(|secret| secret.start >= free_from && !secret.is_empty()),
+            );
+        }
+        secrets
+    }
+
+    /// `earlier` has the words before this one, the nearest first.
+    fn kind_in_text(&self, name: &str, earlier: [&str; 3], after: &str) -> Option<KeyKind> {
+        let is_naming = |word| is_among("name key", word);
+        match earlier {
+            // `name="password" value="…"`, and the same as elements.
+            [key, naming, _] | [_, key, naming]
+                if name.eq_ignore_ascii_case("value") && is_naming(naming) && self.hides(key) =>
+            {
+                kind_of(key, &self.keys)
+            }
+            [first, ..] if name.eq_ignore_ascii_case("key") => {
+                let is_handed_over = after.starts_with(" provided") || after.starts_with(" supplied");
+                (is_handed_over || self.hides(&format!("{first}Key"))).then_some(KeyKind::Token)
+            }
+            _ if name.eq_ignore_ascii_case("identified") => Some(KeyKind::Password),
+            _ if name == "Basic" => after.starts_with(' ').then_some(KeyKind::Token),
+            _ => kind_of(name, &self.keys),
+        }
+    }
+
     fn json_within<'a>(&self, text: &'a str, depth: usize) -> Cow<'a, str> {
-        let mut replacements = Vec::new();
-        let mut keys = KeyMemo::new(self, text);
-        let mut tokens = Json::from_raw(text).tokens();
-        while let Some((token, range)) = tokens.next() {
-            if token == Token::Key && keys.hides(range.clone()) {
-                let value = tokens.next_value().filter(|value| &text[value.clone()] != "null");
-                replacements.extend(value.map(|value| (value, json::quote(HIDDEN))));
-            } else if token == Token::String {
+        let (mut replacements, mut values, mut tokens) =
+            (Vec::new(), SecretValues::new(self, text), Json::from_raw(text).tokens());
+        while let mut ahead = tokens.clone()
+            && let Some((token, range)) = tokens.next()
+        {
+            if values.begins_at(token, range.clone()) {
+                replacements.extend(ahead.next_value().map(|value| (value, json::quote(HIDDEN))));
+                tokens = ahead;
+            } else if matches!(token, Token::String | Token::Key) {
                 replacements.extend(self.string_within(&text[range.clone()], depth).map(|masked| (range, masked)));
             }
         }
-        replace(text, replacements)
+        replace(text, replacements.into_iter())
     }
 
     fn string_within(&self, token: &str, depth: usize) -> Option<String> {
-        if token.strip_prefix("\"Bearer ").is_some_and(|rest| rest.len() > LONGEST_WORD && !rest.contains(' ')) {
-            return Some(json::quote(&format!("Bearer {HIDDEN}")));
-        }
-        memchr::memchr3(b'=', b':', b'>', token.as_bytes())?;
         let content = Json::from_raw(token).string()?;
         let masked =
             if depth > 0 && holds_json(&content) { self.json_within(&content, depth - 1) } else { self.text(&content) };
@@ -120,178 +163,11 @@ impl Mask {
     }
 }
 
-/// Answers for the keys of one payload, which repeat thousands of times in a large one.
-pub struct KeyMemo<'a> {
-    mask: &'a Mask,
-    text: &'a str,
-    answers: rustc_hash::FxHashMap<&'a str, bool>,
-    previous: Range<usize>,
-}
-
-impl<'a> KeyMemo<'a> {
-    pub fn new(mask: &'a Mask, text: &'a str) -> Self {
-        Self { mask, text, answers: rustc_hash::FxHashMap::default(), previous: 0..0 }
-    }
-
-    /// To be asked of each key in turn: in `{"key": "Authorization", "value": …}`, the one before decides.
-    pub fn hides(&mut self, key: Range<usize>) -> bool {
-        let (text, previous) = (self.text, std::mem::replace(&mut self.previous, key.clone()));
-        let is = |key: &Range<usize>, name: &str| text[key.clone()].eq_ignore_ascii_case(name);
-        let is_pair = is(&key, "\"value\"") && (is(&previous, "\"key\"") || is(&previous, "\"name\""));
-        let name = is_pair.then(|| text[previous.end..key.start].trim_matches([' ', '\t', '\r', '\n', ':', ',']));
-        name.is_some_and(|name| self.hides_token(name)) || self.hides_token(&text[key])
-    }
-
-    fn hides_token(&mut self, token: &'a str) -> bool {
-        let is_secret = || Json::from_raw(token).string().is_some_and(|key| self.mask.hides(&key));
-        *self.answers.entry(token).or_insert_with(is_secret)
-    }
-}
-
-fn plain(key: &str) -> String {
-    key.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase()).collect()
-}
-
-fn last_word(key: &str) -> &str {
-    let word = key.rsplit(['_', '-', '.', ' ', ':']).find(|word| !word.is_empty()).unwrap_or_default();
-    let hump =
-        word.as_bytes().windows(2).rposition(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    &word[hump.map_or(0, |at| at + 1)..]
-}
-
-fn key_before(text: &str, separator: usize) -> &str {
-    /// Looking back no further keeps the search linear.
-    const REACH: usize = 200;
-    let before = &text[text.ceil_char_boundary(separator.saturating_sub(REACH))..separator];
-    if text[separator..].starts_with('>') {
-        let tag = before.rsplit_once('<').map_or("", |(_, tag)| tag);
-        let is_opening = !tag.starts_with('/') && !tag.ends_with('/') && !tag.contains('>');
-        return tag.split(char::is_whitespace).next().filter(|_| is_opening).unwrap_or_default();
-    }
-    let before = before.trim_end_matches([' ', '"', '\'', '\\']);
-    &before[before.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '-').len()..]
-}
-
-/// Where the value after `key` and its separator stands.
-fn value_after(text: &str, key: &str, separator: usize) -> Option<Range<usize>> {
-    let is_element = text[separator..].starts_with('>');
-    let after = text[separator + 1..].trim_start_matches([' ', '>']);
-    let rest = after.trim_start_matches('\\');
-    let until = |rest: &str, ends: &[char]| rest.find(ends).unwrap_or(rest.len());
-    let (rest, length) = match rest.chars().next()? {
-        _ if is_element => (rest, rest.find(&format!("</{key}")).unwrap_or(rest.len())),
-        // In JSON that is itself in a string, the quotation opens and closes with a backslash.
-        quote @ ('"' | '\'') if rest.len() < after.len() => {
-            (&rest[1..], rest[1..].find(&format!("\\{quote}")).unwrap_or(rest.len() - 1))
-        }
-        quote @ ('"' | '\'') => (&rest[1..], quotation_length(&rest[1..], quote)),
-        '{' | '[' => (rest, Json::from_raw(rest).tokens().next_value()?.end),
-        _ if text[separator..].starts_with(':') => (rest, until(rest, &['\n', '\r', ',', '}'])),
-        _ => {
-            let scheme = SCHEMES.iter().find(|scheme| rest.starts_with(**scheme)).map_or(0, |scheme| scheme.len());
-            (rest, scheme + until(&rest[scheme..], &['\n', '\r', '\u{1}', ',', ' ', '&', ';', '|', ')', '"', '<']))
-        }
-    };
-    let (start, value) = (text.len() - rest.len(), rest.get(..length)?.trim_end());
-    (!value.is_empty()).then_some(start..start + value.len())
-}
-
-fn quotation_length(text: &str, quote: char) -> usize {
-    let mut is_escaped = false;
-    let is_end = |c: char| {
-        let was_escaped = is_escaped;
-        is_escaped = c == '\\' && !was_escaped;
-        c == quote && !was_escaped
-    };
-    text.find(is_end).unwrap_or(text.len())
-}
-
-fn replace(text: &str, replacements: Vec<(Range<usize>, String)>) -> Cow<'_, str> {
-    if replacements.is_empty() {
-        return text.into();
-    }
-    let (mut result, mut copied_to) = (String::with_capacity(text.len()), 0);
+fn replace(text: &str, replacements: impl Iterator<Item = (Range<usize>, String)>) -> Cow<'_, str> {
+    let (mut result, mut copied_to) = (String::new(), 0);
     for (range, replacement) in replacements {
         result.extend([&text[copied_to..range.start], &replacement]);
         copied_to = range.end;
     }
-    (result + &text[copied_to..]).into()
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    fn mask() -> Mask {
-        Mask::new(&["ssn".into()])
-    }
-
-    #[test]
-    fn knows_secret_keys_from_lookalikes() {
-        for key in ["apiToken", "access_token", "X-Api-Key", "PASSWORD", "clientSecret", "Authorization", "patientSSN"]
-        {
-            assert!(mask().hides(key), "{key}");
-        }
-        for key in ["tokenCount", "shipping", "author", "passenger", "key", "className"] {
-            assert!(!mask().hides(key), "{key}");
-        }
-    }
-
-    #[test]
-    fn json_loses_its_secrets_and_nothing_else() {
-        let payload =
-            r#"{"n": 10.10, "ssn": {"a": [1]}, "body": "{\"token\":7}", "url": "/a?api_key=k1&b=2", "pin": null}"#;
-        let masked = r#"{"n": 10.10, "ssn": "•", "body": "{\"token\":\"•\"}", "url": "/a?api_key=•&b=2", "pin": null}"#;
-        assert_eq!(mask().json(payload).replace(HIDDEN, "•"), masked);
-        assert!(matches!(mask().json(r#"{"at":"12:30"}"#), Cow::Borrowed(_)));
-    }
-
-    #[test]
-    fn headers_in_a_list_lose_their_secrets() {
-        let headers =
-            r#"[{"key": "X-Api-Key", "value": "k"}, {"name": "Host", "value": "a"}, ["h", "Bearer 0123456789abcdef"]]"#;
-        let masked = r#"[{"key": "X-Api-Key", "value": "•"}, {"name": "Host", "value": "a"}, ["h", "Bearer •"]]"#;
-        assert_eq!(mask().json(headers).replace(HIDDEN, "•"), masked);
-    }
-
-    #[test]
-    fn other_text_loses_its_secrets() {
-        for (text, masked) in [
-            (
-                "<a><w:Password t=\"x\">p 1</w:Password><b>2</b></a>",
-                "<a><w:Password t=\"x\">•</w:Password><b>2</b></a>",
-            ),
-            ("<login user='a' password='p 1'/>", "<login user='a' password='•'/>"),
-            ("<credentials><key>K</key></credentials>", "<credentials>•</credentials>"),
-            ("Authorization=Bearer abc n=1", "Authorization=• n=1"),
-            (
-                r#"got {"password":"a\"b","credentials":{"u":1,"k":2},"n":1"#,
-                r#"got {"password":"•","credentials":•,"n":1"#,
-            ),
-            ("Authorization: Bearer abc\nHost: a", "Authorization: •\nHost: a"),
-            ("rejected {'ssn': '123', 'n': 1}", "rejected {'ssn': '•', 'n': 1}"),
-        ] {
-            assert_eq!(mask().text(text).replace(HIDDEN, "•"), masked);
-        }
-    }
-
-    #[test]
-    fn an_error_loses_echoed_secrets_but_keeps_its_prose() {
-        let masked = mask().error("InvalidToken: it expired, sent { ssn: '123' } to /a?token=abc");
-        assert_eq!(masked.replace(HIDDEN, "•"), "InvalidToken: it expired, sent { ssn: '•' } to /a?token=•");
-        assert_eq!(
-            mask().error("bad ssn: 123, in {Password:hunter2}").replace(HIDDEN, "•"),
-            "bad ssn: •, in {Password:•}"
-        );
-    }
-
-    proptest! {
-        #[test]
-        fn masking_never_panics_and_keeps_json_valid(text in r#"(token|ssn|[=:<>/"' \\é\n{\[]){0,20}"#) {
-            let masked = mask().json(&json::quote(&text)).into_owned();
-            prop_assert!(Json::parse(&masked).is_ok());
-        }
-    }
+    if result.is_empty() { text.into() } else { (result + &text[copied_to..]).into() }
 }

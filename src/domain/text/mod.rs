@@ -4,11 +4,13 @@ mod choice;
 mod needle;
 mod order;
 pub mod spelling;
+mod terminal;
 mod trigrams;
 
 pub use choice::Choice;
 pub use needle::{Needle, fold};
 pub use order::{natural, natural_key, sort_indexes, sorted};
+pub use terminal::without_colours;
 pub use trigrams::TrigramFilter;
 
 /// Text that is shared rather than copied.

@@ -7,7 +7,7 @@ use super::trigrams::TrigramFilter;
 /// Bytes as common in payloads and errors, commonest first. The search jumps between the needle's rarest.
 const COMMON_BYTES: &[u8] = b"\" e:,ta0roins1dlc2m-up3456789.fhgby_";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Needle {
     lower_case: String,
     /// Its longest stretch of ASCII, which can be looked for without folding the text.

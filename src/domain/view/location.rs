@@ -7,6 +7,7 @@ use std::fmt;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use crate::domain::inventory::Column;
+use crate::domain::letter::Action;
 use crate::domain::list::{Arrangement, GroupColumn, Grouping, Sort};
 use crate::domain::run::Outcome;
 use crate::domain::text::Choice;
@@ -26,6 +27,9 @@ pub struct Location {
     pub run: Option<String>,
     /// Which of its letters are listed.
     pub outcome: Option<Outcome>,
+    /// The audit log's search, and the one action that it shows.
+    pub audit_query: String,
+    pub audit_action: Option<Action>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,6 +65,11 @@ impl Location {
                 "letter" => location.letter = raw.split_once('/').map(|(queue, id)| (decode(queue), decode(id))),
                 "run" => location.run = Some(value),
                 "outcome" => location.outcome = Outcome::named(&value),
+                "log" => location.audit_query = value,
+                "action" => {
+                    location.audit_action =
+                        Action::ALL.into_iter().find(|action| action.label().eq_ignore_ascii_case(&value))
+                }
                 _ => {}
             }
         }
@@ -88,6 +97,8 @@ impl fmt::Display for Location {
         arrangement.regrouping.split.iter().for_each(|id| add("split", id, ""));
         add("run", self.run.as_deref().unwrap_or_default(), "");
         add("outcome", &self.outcome.map(Outcome::name).unwrap_or_default(), "");
+        add("log", &self.audit_query, "");
+        add("action", &self.audit_action.map_or("", Action::label).to_ascii_lowercase(), "");
         pairs.extend(self.letter.iter().map(|(queue, id)| format!("letter={}/{}", encode(queue), encode(id))));
         out.write_str(&pairs.join("&"))
     }

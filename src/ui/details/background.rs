@@ -7,6 +7,7 @@ use crate::backend::{Background, Fault, FlowJob};
 use crate::browser::locale::{counted, number};
 use crate::domain::inventory::Slot;
 use crate::domain::letter::{Letter, Status};
+use crate::domain::text::without_colours;
 use crate::ui::widgets::{badge, button, px};
 use crate::ui::{Ui, effect};
 
@@ -70,7 +71,7 @@ pub fn logs(ui: Ui, background: Result<Background, Fault>) -> Option<AnyView> {
         }
     };
     let (console, earlier) = (ui.console(), logs.len().saturating_sub(MOST_LINES_SHOWN));
-    let masked = logs[earlier..].iter().map(|line| console.config().mask.error(line));
+    let masked = logs[earlier..].iter().map(|line| console.config().mask.text(&without_colours(line)).into_owned());
     let lines: Vec<_> = masked.map(|line| line[..line.floor_char_boundary(LONGEST_LINE)].to_owned()).collect();
     let note =
         (earlier > 0).then(|| format!("{} not shown.", counted(earlier, "earlier line is", "earlier lines are")));

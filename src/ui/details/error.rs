@@ -15,7 +15,7 @@ const LONGEST_SHOWN: usize = 30_000;
 
 pub fn section(ui: Ui, letter: &Letter, is_recalled: bool) -> AnyView {
     let exact = [&letter.error, &letter.stack].into_iter().flatten().map(|text| &**text).collect::<Vec<_>>().join("\n");
-    let masked = match ui.console().config().mask.error(&exact) {
+    let masked = match ui.console().config().mask.text(&exact) {
         Cow::Owned(masked) => Some(masked),
         Cow::Borrowed(_) => None,
     };

@@ -11,7 +11,7 @@ use crate::domain::format::time::Millis;
 use crate::domain::inventory::{Facet, Slot};
 use crate::domain::letter::{Action, Letter, Status};
 use crate::domain::run::audit::AuditLine;
-use crate::domain::text::Text;
+use crate::domain::text::{Text, without_colours};
 use crate::domain::view::Tab;
 use crate::ui::widgets::{button, outcome_badge};
 use crate::ui::{Ui, acting};
@@ -61,20 +61,28 @@ pub fn background(ui: Ui, letter: &Letter) -> AnyView {
 /// The fields that the letter has, then `more`.
 pub fn facts(ui: Ui, letter: &Letter, more: Vec<(&str, Option<String>)>) -> AnyView {
     let console = ui.console();
-    let text = |text: &Option<Text>| text.as_deref().map(String::from);
-    let id = |name, id: &Option<Text>| id.as_deref().map(|id| console.config().mask.field(name, id).to_owned());
+    let field = |name, value: &Option<Text>| {
+        value.as_deref().map(|value| console.config().mask.field(name, value).into_owned())
+    };
     let (identity, queue, kind) = (&letter.identity, ui.label_of(Facet::Queue), ui.label_of(Facet::Type));
     let known = [
         (queue.as_str(), (!identity.queue.is_empty()).then(|| identity.queue.to_string())),
         ("Route", letter.route()),
-        ("Handler", text(&letter.handler)),
-        (kind.as_str(), text(&letter.kind)),
-        ("Source id", id("sourceId", &letter.source_id)),
-        ("Correlation id", id("correlationId", &letter.correlation_id)),
-        ("Reason", text(&letter.reason)),
+        ("Handler", field("handler", &letter.handler)),
+        (kind.as_str(), field("type", &letter.kind)),
+        ("Source id", field("sourceId", &letter.source_id)),
+        ("Correlation id", field("correlationId", &letter.correlation_id)),
+        ("Reason", field("reason", &letter.reason)),
         ("Retries", letter.retries.map(|retries| locale::number(retries as usize))),
         ("Failed", Some(ui.exact_time(identity.failed_at))),
         ("Created", identity.created_at.map(|at| ui.exact_time(Some(at)))),
+        (
+            "Unreadable time",
+            identity
+                .unread_stamps
+                .as_ref()
+                .map(|written| format!("The server wrote {written}, which is in no known form or zone.")),
+        ),
         ("Expires", letter.expires_at.map(|at| expiry(ui, at))),
     ];
     let row = |(label, value): (&str, Option<String>)| {
@@ -112,10 +120,9 @@ fn history(ui: Ui, letter: &Letter) -> Option<AnyView> {
 fn attempts(ui: Ui, letter: &Letter) -> Option<AnyView> {
     let console = ui.console();
     let item = |attempt: &crate::domain::letter::Attempt| {
-        let error = attempt
-            .error
-            .as_deref()
-            .map(|error| console.config().mask.error(headline(error)).chars().take(300).collect::<String>());
+        let error = attempt.error.as_deref().map(|error| {
+            console.config().mask.text(&without_colours(headline(error))).chars().take(300).collect::<String>()
+        });
         view! { <li><span class="muted">{attempt.failed_at.map(|at| ui.exact_time(Some(at)) + " ")}</span>{error}</li> }
             .into_any()
     };

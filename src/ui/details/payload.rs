@@ -156,6 +156,17 @@ impl Viewer {
         self.ui.copy(exact, masked);
     }
 
+    /// In a tree, its value.
+    fn copy_line(self, id: usize) {
+        let document = self.document.read_untracked();
+        match document.value(id) {
+            Some((value, is_secret)) => self.copy(&Body::of(&value), is_secret),
+            None => self
+                .ui
+                .copy(document.line(id).into_iter().flat_map(|line| line.spans).map(|(_, text)| text).collect(), None),
+        }
+    }
+
     fn finder(self) -> AnyView {
         let (wanted, hits, position) = (RwSignal::new(String::new()), RwSignal::new(Vec::new()), RwSignal::new(0));
         let show = move |at: usize| {
@@ -184,7 +195,8 @@ impl Viewer {
             0 => "Not found".into(),
             count => format!("{} of {}", number(position.get() + 1), number(count)),
         };
-        view! { <span class="finder" on:keydown=on_key>{text_field("text", "Find", "Find", wanted)}<span class="muted" aria-live="polite">{tally}</span></span> }.into_any()
+        let copy = move || self.found.get().map(|id| button("link", "Copy found", move || self.copy_line(id)));
+        view! { <span class="finder" on:keydown=on_key>{text_field("text", "Find", "Find", wanted)}<span class="muted" aria-live="polite">{tally}</span>{copy}</span> }.into_any()
     }
 
     fn line(self, Line { id, depth, spans, is_open, is_masked, can_be_opened, is_value }: Line) -> AnyView {
@@ -203,12 +215,11 @@ impl Viewer {
             let opened = value().map(|(value, _)| (format!("{} · ", path()), Body::of(&value)));
             self.change(&|| self.bodies.update(|bodies| bodies.extend(opened.clone())));
         };
-        let copy_value =
-            move || value().into_iter().for_each(|(value, is_secret)| self.copy(&Body::of(&value), is_secret));
+        let copy_value = move || self.copy_line(id);
         let copying = is_value.then(|| view! { <span class="copying">{button("link", "Copy value", copy_value)}{button("link", "Copy path", move || self.ui.copy(path(), None))}</span> });
         let class = if self.found.get() == Some(id) { "line found" } else { "line" };
         view! {
-            <div class=class style:padding-left=px(22.0 + depth.min(DEEPEST_INDENT) as f64 * INDENT_PX)>
+            <div class=class on:click=move |_| self.found.set(Some(id)) style:padding-left=px(22.0 + depth.min(DEEPEST_INDENT) as f64 * INDENT_PX)>
                 {fold}
                 <span class="text">{spans.into_iter().map(span).collect::<Vec<_>>()}</span>
                 {reveal}

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use crate::browser::locale::{counted, number};
 use crate::domain::inventory::Facet;
 use crate::domain::letter::Status;
-use crate::domain::query::{Field, Findings};
+use crate::domain::query::{Field, Findings, IdReport};
 use crate::ui::Ui;
 use crate::ui::widgets::button;
 
@@ -16,22 +16,43 @@ pub fn findings(ui: Ui) -> AnyView {
     // Until all is loaded, a value that seems mistyped may only be on a later page.
     let findings = Memo::new(move |_| ui.coverage().is_loaded.then(|| ui.catalog().findings()));
     let notes = move || {
-        let Findings { problems, ids_not_found } = findings.get().unwrap_or_default();
+        let Findings { problems, ids, .. } = findings.get().unwrap_or_default();
         let problem = |problem| view! { <p class="note warning">{problem}</p> }.into_any();
-        problems
-            .into_iter()
-            .take(MOST_PROBLEMS_SHOWN)
-            .map(problem)
-            .chain(not_found(ui, ids_not_found))
-            .collect::<Vec<_>>()
+        problems.into_iter().take(MOST_PROBLEMS_SHOWN).map(problem).chain(about_ids(ui, ids)).collect::<Vec<_>>()
     };
     notes.into_any()
 }
 
-fn not_found(ui: Ui, ids: Vec<String>) -> Option<AnyView> {
+fn about_ids(ui: Ui, IdReport { absent, hidden, handled, in_payloads, ambiguous }: IdReport) -> Vec<AnyView> {
+    let in_payloads = in_payloads.map(|(count, path)| {
+view! { <p class="note neutral">{format!("{} found in payloads, as payload.{path}.", counted(count, "id was", "ids were"))}</p> }.into_any()
+});
+    let ambiguous = ambiguous.map(|(count, path)| {
+        let text = format!(
+            "{} also in other letters' payloads. The list has the letters with these ids. ",
+            counted(count, "value is", "values are")
+        );
+        let (label, field) = (format!("Search payload.{path} instead"), Field::Payload(path.to_string()));
+        let switch = move || {
+            ui.edit_query(|query| {
+                query
+                    .terms
+                    .iter_mut()
+                    .filter(|term| term.field == Field::Id && !term.is_negated)
+                    .for_each(|term| term.field = field.clone())
+            })
+        };
+        view! { <p class="note warning">{text}{button("link", label, switch)}</p> }.into_any()
+    });
+    let lists =
+        [(absent, "not found"), (hidden, "hidden by another filter"), (handled, "already replayed or discarded")];
+    lists.into_iter().filter_map(|(ids, fate)| id_list(ui, ids, fate)).chain(in_payloads).chain(ambiguous).collect()
+}
+
+fn id_list(ui: Ui, ids: Vec<String>, fate: &str) -> Option<AnyView> {
     let shown = ids.get(..ids.len().clamp(1, MOST_IDS_SHOWN))?.join(", ");
     let more = if ids.len() > MOST_IDS_SHOWN { ", …" } else { "" };
-    let text = format!("{} not found: {shown}{more} ", counted(ids.len(), "id", "ids"));
+    let text = format!("{} {fate}: {shown}{more} ", counted(ids.len(), "id", "ids"));
     let copy =
         button("link", if ids.len() == 1 { "Copy it" } else { "Copy them" }, move || ui.copy(ids.join("\n"), None));
     Some(view! { <p class="note warning">{text}{copy}</p> }.into_any())

@@ -38,10 +38,17 @@ pub fn histogram(ui: Ui) -> AnyView {
         hovered.set(bar);
         drag.update(|drag| drag.iter_mut().for_each(|drag| drag.1 = bar));
     };
-    let release = move |_| {
+    // On the click and not on the release, or a tap's click would land on whatever the filter has moved there.
+    let release = move || {
         let Some((from, to, histogram)) = drag.write().take() else { return };
         let bars = from.min(to)..from.max(to) + 1;
         ui.when_tools_arrive(Box::new(move |tools| (tools.filter_to_bars)(ui, &histogram, bars)));
+    };
+    // A swipe ends in no click.
+    let end_swipe = move |event: PointerEvent| {
+        if event.pointer_type() != "mouse" && drag.read_untracked().as_ref().is_some_and(|(from, to, _)| from != to) {
+            release();
+        }
     };
     let brush = move || {
         drag.read()
@@ -59,7 +66,7 @@ pub fn histogram(ui: Ui) -> AnyView {
     };
     let layer = move |category: usize| move || outline(&shown.read(), category);
     view! {
-        <div class="histogram" role="img" aria-label="Histogram of failures over time. Drag across it to filter." title=hint node_ref=area on:pointerdown=press on:pointermove=moved on:pointerup=release on:pointercancel=move |_| drag.set(None)>
+        <div class="histogram" role="img" aria-label="Histogram of failures over time. Drag across it to filter." title=hint node_ref=area on:pointerdown=press on:pointermove=moved on:click=move |_| release() on:pointerup=end_swipe on:pointercancel=move |_| drag.set(None)>
             <svg viewBox=move || format!("0 0 {} {HEIGHT}", shown.read().bars.len().max(1) * 10) preserveAspectRatio="none">
                 <path class="transient" d=layer(0) />
                 <path class="danger" d=layer(1) />

@@ -3,10 +3,12 @@
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 
+use crate::app::Platform;
 use crate::browser::locale::number;
+use crate::domain::format::time::{Millis, to_iso_at};
 use crate::domain::inventory::Facet;
 use crate::domain::letter::{Action, Category};
-use crate::domain::query::Field;
+use crate::domain::query::{Field, Query};
 use crate::domain::text::{Needle, Text, natural, sorted};
 use crate::ui::tools::Tools;
 use crate::ui::widgets::{action_button, button, close_overlay, menu, text_field};
@@ -114,7 +116,17 @@ pub fn category_chips(ui: Ui) -> Vec<AnyView> {
 }
 
 pub fn time_menu(ui: Ui) -> AnyView {
-    let (since, until) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
+    let moment = ui.browser().moment();
+    let period = untrack(|| ui.query()).period(moment);
+    let [since, until] = [period.start, period.end].map(|end| {
+        let is_given = end != Millis::MIN && end != Millis::MAX;
+        RwSignal::new(if is_given {
+            to_iso_at(end, (moment.zone)(end))[.."2027-01-02T07:00".len()].into()
+        } else {
+            String::new()
+        })
+    });
+    let problem = RwSignal::new(None);
     let choose = move |since: String, until: String| {
         close_overlay(ui);
         set_period(ui, since, until);
@@ -125,7 +137,12 @@ pub fn time_menu(ui: Ui) -> AnyView {
         .map(|(span, label)| button("item", *label, move || choose((*span).into(), String::new())));
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
-        choose(since.get_untracked(), until.get_untracked());
+        let query = period_query(Query::default(), since.get_untracked(), until.get_untracked()).with_offsets(moment);
+        let [since, until] = [Field::Since, Field::Until].map(|field| query.wanted(&field).concat());
+        match query.check_period(moment) {
+            Ok(()) => choose(since, until),
+            Err(reason) => problem.set(Some(reason)),
+        }
     };
     view! {
         {spans.collect::<Vec<_>>()}
@@ -134,15 +151,19 @@ pub fn time_menu(ui: Ui) -> AnyView {
             <span>"Until"</span>{text_field("datetime-local", "Until", "", until)}
             <span></span><button>"Apply"</button>
         </form>
+        {move || problem.get().map(|problem| view! { <p class="note warning" role="alert">{problem}</p> })}
     }
     .into_any()
 }
 
 /// An empty end is an open one.
 pub fn set_period(ui: Ui, since: String, until: String) {
-    ui.edit_query(|query| {
-        for (field, value) in [(Field::Since, since), (Field::Until, until)] {
-            query.set(&field, if value.is_empty() { Vec::new() } else { vec![value] });
-        }
-    });
+    ui.edit_query(|query| *query = period_query(query.clone(), since, until));
+}
+
+fn period_query(mut query: Query, since: String, until: String) -> Query {
+    for (field, value) in [(Field::Since, since), (Field::Until, until)] {
+        query.set(&field, if value.is_empty() { Vec::new() } else { vec![value] });
+    }
+    query
 }

@@ -34,10 +34,14 @@ pub fn search(ui: Ui) -> AnyView {
             search.typed.set(String::new());
         }
     });
+    // For what was typed before the suggestions' code arrived.
+    effect(move || {
+        let (tools, typed) = (ui.tools.get()?, search.typed.get_untracked());
+        Some(untrack(|| search.offer((tools.suggest)(ui, &typed))))
+    });
     let chips = move || {
-        search
-            .chips
-            .get()
+        ui.catalog()
+            .without_secrets(&search.chips.read())
             .terms
             .iter()
             .enumerate()
@@ -190,7 +194,11 @@ impl Search {
             Paste::Refused(reason) => self.ui.complain(reason),
             Paste::Term(term) => {
                 self.typed.update(|typed| *typed = typed.trim_end_matches("id:").into());
-                self.commit_with(&|terms| terms.push(term.clone()));
+                // A second list would leave only the ids that are in both.
+                self.commit_with(&|terms| {
+                    terms.retain(|known| term.field != Field::Id || known.field != Field::Id || known.is_negated);
+                    terms.push(term.clone());
+                });
             }
         }
     }

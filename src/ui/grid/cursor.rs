@@ -4,7 +4,9 @@ use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use web_sys::{Element, FocusOptions, HtmlElement};
 
+use super::place::PlaceKeeper;
 use crate::app::ListCommand;
+use crate::domain::inventory::Slot;
 use crate::domain::list::{Row, Rows, Ticks};
 use crate::ui::widgets::Viewport;
 use crate::ui::{Ui, details, effect};
@@ -15,6 +17,7 @@ const MOST_HEIRS: usize = 20;
 pub struct Cursor {
     ui: Ui,
     viewport: Viewport,
+    pub place: PlaceKeeper,
     /// The row, and its index.
     pub at: RwSignal<Option<(Row, usize)>>,
     /// Where a range begins: the row that was last ticked.
@@ -30,21 +33,51 @@ pub struct Cursor {
 impl Cursor {
     pub fn new(ui: Ui, viewport: Viewport) -> Self {
         let (range_start, landmarks, heirs, had_focus) = Default::default();
-        let cursor = Self { ui, viewport, at: RwSignal::new(None), range_start, landmarks, heirs, had_focus };
+        let cursor = Self {
+            ui,
+            viewport,
+            place: PlaceKeeper::new(ui),
+            at: RwSignal::new(None),
+            range_start,
+            landmarks,
+            heirs,
+            had_focus,
+        };
         let mut earlier = None;
         effect(move || {
             let arrangement = ui.catalog().arrangement();
             untrack(|| if earlier.as_ref() == Some(&arrangement) { cursor.keep_place() } else { cursor.start_over() });
             earlier = Some(arrangement);
+            if let Some(top) = cursor.place.advance() {
+                untrack(|| cursor.scroll_to_top(top));
+            }
         });
-        // The details' "previous" and "next" move the cursor too.
-        let open = Memo::new(move |_| ui.location.read().letter.clone());
+        // A link, and the details' "previous" and "next", show the letter's row. Its next failure does not move the list.
+        let mut shown = None;
         effect(move || {
-            open.read().as_ref()?;
-            let row = untrack(|| details::open_slot(ui)).map(Row::Letter);
-            cursor.with_rows(|rows| rows.index_of(row?)).map(|index| cursor.move_to(index))
+            let named = ui.location.read().letter.clone();
+            let slot = details::open_slot(ui).filter(|_| named != shown);
+            shown = if slot.is_some() { named } else { shown.take().filter(|shown| Some(shown) == named.as_ref()) };
+            slot.map(|slot| untrack(|| cursor.show_letter(slot)))
         });
         cursor
+    }
+
+    fn show_letter(self, slot: Slot) {
+        let index = || self.with_rows(|rows| rows.index_of(Row::Letter(slot)));
+        if index().is_none() {
+            self.ui.change_list(ListCommand::OpenGroupOf(slot));
+        }
+        if let Some(index) = index() {
+            self.move_to(index);
+        }
+    }
+
+    fn scroll_to_top(self, index: usize) {
+        let count = self.with_rows(Rows::count);
+        self.viewport.scroll_to(count, self.viewport.scroll(count).top_for(index as f64 * super::ROW_PX));
+        self.settle_on(index);
+        self.note_place();
     }
 
     pub fn put(self, row: Row) {
@@ -74,6 +107,7 @@ impl Cursor {
     }
 
     pub fn note_place(self) {
+        self.place.note(untrack(|| self.viewport.scroll(self.with_rows(Rows::count))).first_visible());
         self.landmarks.set_value(self.with_rows(|rows| {
             let scroll = untrack(|| self.viewport.scroll(rows.count()));
             let on_screen = (scroll.first_visible()..scroll.window().end).filter(|_| scroll.top_px > 0.0);
@@ -101,6 +135,7 @@ impl Cursor {
 
     pub fn on_key(self, event: &KeyboardEvent) {
         let Some((row, index)) = self.at.get_untracked() else { return };
+        self.place.give_up();
         let target: Element = event_target(event);
         let is_on_row = target.matches(".spacer > .row") == Ok(true);
         let (count, is_open) =
@@ -164,6 +199,7 @@ impl Cursor {
     }
 
     fn start_over(self) {
+        self.place.begin();
         // Scrolling makes the browser lay the page out, so it is not asked for needlessly.
         if self.ui.is_scrolled.get_untracked() {
             self.viewport.scroll_to(self.with_rows(Rows::count), 0.0);

@@ -100,7 +100,10 @@ fn field(grid: Grid, column: Column, catalog: &Catalog, entry: &LetterView) -> A
         }
         // Ids tend to differ at their ends, so the stylesheet cuts a long one at its start.
         Column::Id => cell(name, view! { <bdi title=letter.identity.id.to_string()>{letter.identity.id.to_string()}</bdi> }.into_any()),
-        Column::Reason => cell(name, letter.reason.as_deref().map(|reason| view! { <span class="badge neutral" title=reason.to_owned()>{reason.to_owned()}</span> }).into_any()),
+        Column::Reason => {
+let reason = letter.reason.as_deref().map(|reason| mask.text(reason).into_owned());
+cell(name, reason.map(|reason| view! { <span class="badge neutral" title=reason.clone()>{reason.clone()}</span> }).into_any())
+}
         Column::Error if letter.error.is_none() => {
             cell(name, view! { <span class="muted">{if letter.is_error_unread { "Not read yet" } else { "No error text" }}</span> }.into_any())
         }
@@ -110,7 +113,7 @@ fn field(grid: Grid, column: Column, catalog: &Catalog, entry: &LetterView) -> A
 let class = entry.cause.fingerprint.class.as_deref().filter(|_| !has_code);
             // The class has its own column.
             let message = class.and_then(|class| line.strip_prefix(class)?.strip_prefix(": ")).unwrap_or(line);
-            text_cell(name, &mask.error(&message[..message.floor_char_boundary(1000)]))
+            text_cell(name, &mask.excerpt(letter.error.as_deref().unwrap_or_default(), message, 400))
         }
         Column::Retries => cell(name, letter.retries.map(retries_badge).into_any()),
         Column::Status => {
@@ -120,7 +123,7 @@ let class = entry.cause.fingerprint.class.as_deref().filter(|_| !has_code);
             cell(name, view! { {entry.status.label()}{sent}{expiry.and_then(|at| expiry_note(grid.ui, at))} }.into_any())
         }
         Column::Age => age_cell(grid, name, letter.identity.failed_at),
-        Column::SourceId => text_cell(name, mask.field("sourceId", letter.source_id.as_deref().unwrap_or_default())),
+        Column::SourceId => text_cell(name, &mask.field("sourceId", letter.source_id.as_deref().unwrap_or_default())),
         _ => text_cell(name, &catalog.cell_text(entry.slot, column).unwrap_or_default()),
     }
 }

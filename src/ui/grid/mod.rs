@@ -6,6 +6,7 @@ mod cells;
 mod cursor;
 mod group;
 mod letter;
+mod place;
 
 use leptos::html::Div;
 use leptos::prelude::*;
@@ -82,6 +83,8 @@ pub fn grid(ui: Ui) -> AnyView {
             node_ref=viewport.node
             style:--spacer=move || px(viewport.scroll(count()).spacer_px())
             on:scroll=on_scroll
+            on:wheel=move |_| cursor.place.give_up()
+            on:pointerdown=move |_| cursor.place.give_up()
             on:keydown=move |event| cursor.on_key(&event)
         >
             <div role="rowgroup" class="head"><div role="row" class="row labels" aria-rowindex="1">{header}</div></div>

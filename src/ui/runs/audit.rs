@@ -3,28 +3,42 @@
 use leptos::prelude::*;
 
 use super::lines;
-use crate::app::ExportFormat;
+use crate::app::{ExportFormat, Platform};
 use crate::browser::locale::counted;
 use crate::domain::letter::Action;
 use crate::domain::run::Outcome;
-use crate::domain::run::audit::LineFilter;
-use crate::ui::Ui;
+use crate::domain::run::audit::{AuditTerm, LineFilter};
 use crate::ui::widgets::{button, select, text_field};
-
-const ACTIONS: [Action; 3] = [Action::Replay, Action::Discard, Action::Purge];
+use crate::ui::{Ui, effect};
 
 pub fn page(ui: Ui) -> AnyView {
-    let (text, action) = (RwSignal::new(String::new()), RwSignal::new(None));
-    let filter = Signal::derive(move || LineFilter {
-        text: text.get(),
-        action: action.get(),
-        outcome: ui.location.read().outcome,
-        run: None,
+    let text = RwSignal::new(ui.location.get_untracked().audit_query);
+    effect(move || {
+        let typed = text.get();
+        ui.adjust(|location| location.audit_query = typed);
+    });
+    let linked = Memo::new(move |_| ui.location.read().audit_query.clone());
+    effect(move || (linked.get() != text.get_untracked()).then(|| text.set(linked.get())));
+    let terms = Memo::new(move |_| terms_of(ui, &linked.read()));
+    let filter = Signal::derive(move || {
+        let location = ui.location.read();
+        // No run has an empty id, so a search that cannot be read matches nothing.
+        let run = terms.read().is_err().then(String::new);
+        LineFilter {
+            terms: terms.get().unwrap_or_default(),
+            action: location.audit_action,
+            outcome: location.outcome,
+            run,
+        }
     });
     let any = |label: &str| std::iter::once((String::new(), label.to_owned()));
-    let actions =
-        any("Any action").chain(ACTIONS.map(|action| (action.label().into(), action.label().into()))).collect();
-    let choose_action = move |label: String| action.set(ACTIONS.into_iter().find(|action| action.label() == label));
+    let actions = move || {
+        let options = any("Any action").chain(Action::ALL.map(|action| (action.label().into(), action.label().into())));
+        let choose = move |label: String| {
+            ui.go(|location| location.audit_action = Action::ALL.into_iter().find(|action| action.label() == label))
+        };
+        select("Action", options.collect(), ui.location.read().audit_action.map_or("", Action::label), Box::new(choose))
+    };
     let outcomes = move || {
         let label = |outcome: Outcome| {
             if outcome.has_failed_again() || outcome == Outcome::Untracked {
@@ -41,11 +55,12 @@ pub fn page(ui: Ui) -> AnyView {
     view! {
         <div class="audit">
             <div class="menus">
-                {text_field("text", "Filter the audit log", "Filter by id, queue, name, note or YYYY-MM-DD", text)}
-                {select("Action", actions, "", Box::new(choose_action))}
+                {text_field("text", "Filter the audit log", "An id, a date, or cause: queue: operator: since: until:", text)}
+                {actions}
                 {outcomes}
                 <div class="end">{button("", "Export CSV", export(ExportFormat::Csv))}{button("", "Export JSON Lines", export(ExportFormat::JsonLines))}</div>
             </div>
+            {move || terms.get().err().map(|problem| view! { <p class="note warning" role="alert">{problem}</p> })}
             {move || keeping(ui)}
             {lines::table(ui, filter, true)}
         </div>
@@ -53,22 +68,30 @@ pub fn page(ui: Ui) -> AnyView {
     .into_any()
 }
 
+/// The log has the causes of letters, so a merged cause stands for its members.
+fn terms_of(ui: Ui, text: &str) -> Result<Vec<AuditTerm>, String> {
+    ui.preferences.track();
+    let members_of = |cause: &str| ui.session().catalog.members_of(cause);
+    AuditTerm::parse_all(text, ui.browser().moment(), &members_of)
+}
+
 /// Where the log is, and for how long.
 fn keeping(ui: Ui) -> AnyView {
     let console = ui.console();
     let kept =
         "This log is stored in this browser only, until its site data is cleared. The console never drops an entry.";
-    let (class, delivery) = match (console.config().audit.is_some(), ui.runs().undelivered()) {
-        (false, _) => ("muted", String::new()),
-        (true, (0, _)) => ("muted", "Every entry has been delivered to the audit server.".into()),
-        (true, (runs, fault)) => (
-            "note warning",
-            format!(
-                "{} waiting to be delivered to the audit server. {}",
-                counted(runs, "run is", "runs are"),
-                fault.unwrap_or_default()
+    let (class, delivery) =
+        match (console.config().audit.is_some() && ui.runs().log_status().is_open, ui.runs().undelivered()) {
+            (false, _) => ("muted", String::new()),
+            (true, (0, _)) => ("muted", "Every entry has been delivered to the audit server.".into()),
+            (true, (runs, fault)) => (
+                "note warning",
+                format!(
+                    "{} waiting to be delivered to the audit server. {}",
+                    counted(runs, "run is", "runs are"),
+                    fault.unwrap_or_default()
+                ),
             ),
-        ),
-    };
+        };
     view! { <p class=class>{format!("{kept} {delivery}")}</p> }.into_any()
 }

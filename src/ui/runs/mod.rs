@@ -73,7 +73,11 @@ pub fn page(ui: Ui) -> AnyView {
     let exists = Memo::new(move |_| shown.get().filter(|id| ui.runs().run(id).is_some()));
     let detail = move || {
         let Some(id) = exists.get() else {
-            let title = if shown.read().is_some() { "This browser has no such run" } else { "No runs yet" };
+            let title = match *shown.read() {
+                _ if !ui.runs().log_status().is_open => "Reading the log…",
+                Some(_) => "This browser has no such run",
+                None => "No runs yet",
+            };
             return view! { <div class="state"><h2>{title}</h2><p>"Every replay, discard and purge made in this browser is listed here."</p></div> }.into_any();
         };
         // Outcomes that were still open when the run was last watched may be known by now.

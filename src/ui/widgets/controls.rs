@@ -26,13 +26,21 @@ pub fn action_button(
     capability: Capability,
     on_click: impl Fn() + 'static,
 ) -> AnyView {
-    // By the second half of a double click, another letter's button may have moved under the pointer.
-    let on_single_click = move |event: MouseEvent| {
+    any_button(class, label.into(), None, capability, single_clicks(on_click))
+}
+
+/// For a button that deletes something, and whose label says too little.
+pub fn named_action(class: &'static str, name: String, label: &str, on_click: impl Fn() + 'static) -> AnyView {
+    any_button(class, label.into(), Some(name), Ok(()), single_clicks(on_click))
+}
+
+/// By the second half of a double click, the same button may stand for another letter or view.
+fn single_clicks(on_click: impl Fn() + 'static) -> Box<dyn Fn(MouseEvent)> {
+    Box::new(move |event| {
         if event.detail() <= 1 {
             on_click();
         }
-    };
-    any_button(class, label.into(), None, capability, Box::new(on_single_click))
+    })
 }
 
 fn any_button(

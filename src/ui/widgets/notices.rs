@@ -1,5 +1,7 @@
 //! Passing messages: the toast, and the tooltip of a disabled button.
 
+use std::rc::Rc;
+
 use leptos::html::Div;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
@@ -8,22 +10,28 @@ use web_sys::{Element, KeyboardEvent};
 use super::controls::{button, icon_button};
 use super::overlay::place_under;
 use crate::domain::format::time::SECOND;
-use crate::ui::context::Toast;
+
 use crate::ui::{Ui, effect};
 
 /// An error, or an offer, stays until it is dismissed.
 pub fn toast(ui: Ui) -> AnyView {
     effect(move || {
-        let passing = ui.toast.get().filter(|toast| !toast.is_error && toast.unmasked.is_none())?;
+        let passing = ui.toast.get().filter(|toast| !toast.is_error && toast.offer.is_none())?;
         ui.spawn(async move {
             ui.sleep(4 * SECOND).await;
-            ui.toast.update(|toast| _ = toast.take_if(|toast| *toast == passing));
+            ui.toast.update(|toast| _ = toast.take_if(|toast| Rc::ptr_eq(toast, &passing)));
         });
         Some(())
     });
     let content = move || {
-        let Toast { message, is_error, unmasked } = ui.toast.get()?;
-        let offer = unmasked.map(|exact| button("link", "Copy unmasked", move || ui.copy(exact.clone(), None)));
+        let toast = ui.toast.get()?;
+        let (message, is_error, label) =
+            (toast.message.clone(), toast.is_error, toast.offer.as_ref().map(|(label, _)| *label));
+        let accept = move || {
+            ui.toast.set(None);
+            toast.offer.iter().for_each(|(_, action)| action());
+        };
+        let offer = label.map(|label| button("link", label, accept));
         Some(view! {
             <div class=if is_error { "toast danger" } else { "toast" } role=is_error.then_some("alert")>
                 <span>{message}</span>

@@ -24,7 +24,12 @@ fn popover(label: String, content: Box<dyn Fn() -> AnyView + Send>) -> AnyView {
     let (opener, panel, is_open) = (NodeRef::<Button>::new(), NodeRef::<Div>::new(), RwSignal::new(false));
     let on_toggle = move |_: web_sys::Event| {
         let (Some(opener), Some(panel)) = (opener.get_untracked(), panel.get_untracked()) else { return };
-        is_open.set(panel.matches(":popover-open") == Ok(false));
+        let is_opening = panel.matches(":popover-open") == Ok(false);
+        // The content goes before the browser has given the focus back.
+        if !is_opening && panel.matches(":focus-within") == Ok(true) {
+            _ = opener.focus();
+        }
+        is_open.set(is_opening);
         place_under(&panel, &opener);
     };
     view! {

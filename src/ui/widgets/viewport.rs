@@ -75,21 +75,21 @@ pub fn px(length: f64) -> String {
     format!("{}px", length.round() as i32)
 }
 
-/// For rows without focus or identity to keep. `row` follows the signals that it reads.
+/// A row stays in the page for as long as it is in the window, and so keeps the focus. `row` follows the signals that it reads.
 pub fn virtual_list(
     viewport: Viewport,
     class: &'static str,
     name: &'static str,
     count: Signal<usize>,
-    row: Box<dyn Fn(usize) -> AnyView + Send>,
+    row: Box<dyn Fn(usize) -> AnyView + Send + Sync>,
 ) -> AnyView {
     let scroll = move || viewport.scroll(count.get());
-    let window = Memo::new(move |_| scroll().window());
+    let (window, row) = (Memo::new(move |_| scroll().window()), StoredValue::new(row));
     view! {
         <div class=format!("scroller {class}") role="group" aria-label=name tabindex="0" node_ref=viewport.node style:--spacer=move || px(scroll().spacer_px()) on:scroll=move |_| viewport.measure()>
             <div class="spacer">
                 <div class="window" style:top=move || px(scroll().row_top_px(window.read().start))>
-                    {move || window.get().map(&row).collect::<Vec<_>>()}
+                    <For each=move || window.get() key=|index| *index children=move |index| move || row.read_value()(index) />
                 </div>
             </div>
         </div>

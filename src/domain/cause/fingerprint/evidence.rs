@@ -13,7 +13,7 @@ use super::slot::{PatternSlot, QUOTES, slots, word_len};
 use super::text::last_word;
 use super::vocabulary::Words;
 use crate::domain::format::json::{Json, Token};
-use crate::domain::secret::{HIDDEN, KeyMemo, Mask};
+use crate::domain::secret::{HIDDEN, Mask, SecretValues};
 
 const MOST_VALUES: usize = 200_000;
 const MOST_PAYLOAD_TOKENS: usize = 2000;
@@ -115,15 +115,15 @@ impl Evidence {
     pub fn note_payload(&mut self, pattern: &str, payload: &str, mask: &Mask) {
         let Ok(json) = Json::parse(payload) else { return };
         let (mut key, mut hidden_until) = (String::new(), 0);
-        let mut keys = KeyMemo::new(mask, json.raw());
+        let mut secrets = SecretValues::new(mask, json.raw());
         for (token, range) in json.tokens().take(MOST_PAYLOAD_TOKENS) {
+            if secrets.begins_at(token, range.clone()) && range.start >= hidden_until {
+                let value = Json::from_raw(&json.raw()[range.start..]).tokens().next_value();
+                hidden_until = range.start + value.map_or(0, |value| value.end);
+            }
             let Some(text) = Json::from_raw(&json.raw()[range.clone()]).string() else { continue };
             if token == Token::Key {
                 key = text.to_string();
-                if keys.hides(range.clone()) && range.start >= hidden_until {
-                    let value = Json::from_raw(&json.raw()[range.end..]).tokens().next_value();
-                    hidden_until = range.end + value.map_or(0, |value| value.end);
-                }
             }
             if pattern.contains(&*text) {
                 let is_name = token == Token::Key || KIND_KEYS.has(last_word(&key));

@@ -1,13 +1,9 @@
 //! What loggers and job runners put around an error.
 
-use std::borrow::Cow;
-
 use super::class;
 use super::number::starts_with_status;
 use super::pattern::{Piece, pieces};
-use super::text::{
-    bracketed_len, has_byte, has_digit, head, leading, leading_word, split_once, starts_with_any, words,
-};
+use super::text::{bracketed_len, has_digit, head, leading, leading_word, split_once, starts_with_any, words};
 use super::vocabulary::Words;
 
 const LEVELS: Words = Words::of("error err warn warning fatal critical crit severe info debug fail e w f");
@@ -18,19 +14,6 @@ const BOILERPLATE: Words = Words::of(
      to handling handle while unhandled uncaught exception in thread main fatal php panic the an a occurred giving \
      up consume consumer worker handler delivery id could not",
 );
-
-pub fn without_colours(text: &str) -> Cow<'_, str> {
-    if !has_byte(text, 0x1b) {
-        return Cow::Borrowed(text);
-    }
-    let mut stretches = text.split("\x1b[");
-    let mut plain = stretches.next().unwrap_or_default().to_owned();
-    for stretch in stretches {
-        let rest = stretch.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
-        plain.push_str(rest.strip_prefix('m').unwrap_or(rest));
-    }
-    Cow::Owned(plain)
-}
 
 /// Drops the time, level, process and thread with which a log line starts. A line without a time or a level is left
 /// alone: its first number may be a status, and its first bracket a field.

@@ -28,6 +28,8 @@ use std::hash::{Hash, Hasher};
 
 use pattern::Digest;
 
+use crate::domain::text::without_colours;
+
 pub use chain::headline;
 pub use evidence::Evidence;
 pub use frame::is_frame;
@@ -54,7 +56,7 @@ impl Fingerprint {
     }
 
     fn noting_values(error: &str, note_value: &mut dyn FnMut(&str)) -> Self {
-        let error = log::without_colours(error);
+        let error = without_colours(error);
         let links = chain::read(&error);
         let mut classes = links.iter().filter_map(|link| link.class.as_deref());
         let errno = links

@@ -4,8 +4,10 @@ mod export;
 mod line;
 mod search;
 mod summary;
+mod terms;
 
 pub use export::{csv_header, entries_since};
 pub use line::AuditLine;
 pub use search::{LineFilter, Segment};
 pub use summary::summary;
+pub use terms::AuditTerm;

@@ -1,17 +1,16 @@
 //! Finding lines of the audit log. Most pages are counted or ruled out without being read.
 
 use super::line::AuditLine;
-use crate::domain::format::time::to_iso;
+use super::terms::AuditTerm;
 use crate::domain::letter::Action;
 use crate::domain::run::ledger::{Ledger, PageRef};
 use crate::domain::run::model::{Run, RunSummary};
 use crate::domain::run::outcome::Outcome;
 use crate::domain::run::page::RunLine;
-use crate::domain::text::Needle;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LineFilter {
-    pub text: String,
+    pub terms: Vec<AuditTerm>,
     pub action: Option<Action>,
     pub outcome: Option<Outcome>,
     pub run: Option<String>,
@@ -35,8 +34,12 @@ impl LineFilter {
         let segment = |page: PageRef| {
             let run = &ledger.runs()[page.run];
             let tally = run.pages[page.page].tally.as_read(is_live(&run.summary));
-            let count = match self.outcome.map_or(tally.total(), |outcome| tally.of(outcome)) {
-                count if count == 0 || self.unmet_words(&run.summary).is_empty() => Some(count),
+            let count = match (
+                self.outcome.map_or(tally.total(), |outcome| tally.of(outcome)),
+                self.open_terms(run, page.page),
+            ) {
+                (0, _) | (_, None) => Some(0),
+                (count, Some(terms)) if terms.is_empty() => Some(count),
                 _ if ledger.is_unread(page) => None,
                 _ => Some(self.matches_in(run, page.page, is_live(&run.summary)).count()),
             };
@@ -68,20 +71,18 @@ impl LineFilter {
         page: usize,
         is_live: bool,
     ) -> impl Iterator<Item = (usize, &'a RunLine)> {
-        let words = self.unmet_words(&run.summary);
+        let terms = self.open_terms(run, page);
         run.lines_of(page).filter(move |(_, line)| {
-            let has = |word: &Needle| line.ids().chain([&line.target.identity.queue]).any(|text| word.is_in(text));
-            self.outcome.is_none_or(|outcome| outcome == line.outcome(is_live)) && words.iter().all(has)
+            self.outcome.is_none_or(|outcome| outcome == line.outcome(is_live))
+                && terms.as_ref().is_some_and(|terms| terms.iter().all(|term| term.matches_line(&run.summary, line)))
         })
     }
 
-    fn unmet_words(&self, run: &RunSummary) -> Vec<Needle> {
-        let intent = &run.intent;
-        let about = [&*run.id, &intent.operator, &intent.note, &intent.backend_name, &to_iso(run.started_at)];
-        self.text
-            .split_whitespace()
-            .map(Needle::new)
-            .filter(|word| !about.iter().any(|text| word.is_in(text)))
-            .collect()
+    /// The terms that must be tried on each line of the page. `None` if one of them rules it out.
+    fn open_terms(&self, run: &Run, page: usize) -> Option<Vec<&AuditTerm>> {
+        let answers = || self.terms.iter().map(|term| (term, term.matches_page(&run.summary, &run.pages[page])));
+        answers()
+            .all(|(_, answer)| answer != Some(false))
+            .then(|| answers().filter(|(_, answer)| answer.is_none()).map(|(term, _)| term).collect())
     }
 }

@@ -1,0 +1,171 @@
+//! What the values of an `id:` term stand for.
+//!
+//! A value means a letter's id as spelled; failing that, in any letter case; failing that, a source or correlation id;
+//! failing that, a whole value in a payload. So job 17 does not bring along the letter whose order happens to be number 17.
+
+use rustc_hash::FxHashMap;
+
+use super::table::names_ids;
+use crate::domain::inventory::{Inventory, Slot};
+use crate::domain::payload::leaves;
+use crate::domain::text::{Needle, Text, fold};
+
+/// Up to this many values, looking for each as text is quicker than reading every payload's structure.
+const MOST_PREFILTERED: usize = 8;
+/// Under a key that names no id, a shorter value is more likely an amount or a count.
+const SHORTEST_UNNAMED: usize = 7;
+const IN_PAYLOAD: u8 = 3;
+
+pub struct IdSearch {
+    values: Vec<String>,
+    /// The positions of the values, by their folded text.
+    wanted: FxHashMap<String, Vec<usize>>,
+    needles: Vec<Needle>,
+    /// By slot. It outlasts a refresh, and a payload that did not fit the memory budget.
+    is_scanned: Vec<bool>,
+    /// A letter, a value's position, and the path at which the letter's payload has it.
+    in_payloads: Vec<(Slot, usize, Text)>,
+    /// By value: the letters that it stands for, and how it came to.
+    meanings: Vec<Meaning>,
+    /// The worst of their ranks.
+    worst_rank: u8,
+}
+
+/// What has become of each value that is not simply listed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct IdReport {
+    pub absent: Vec<String>,
+    /// Pending, but left out by another term.
+    pub hidden: Vec<String>,
+    pub handled: Vec<String>,
+    /// How many were found only in payloads, and the commonest path.
+    pub in_payloads: Option<(usize, Text)>,
+    /// How many were taken as letters' ids and are also in other letters' payloads, and the commonest path.
+    pub ambiguous: Option<(usize, Text)>,
+}
+
+impl IdSearch {
+    pub fn new(values: &[String]) -> Self {
+        let mut wanted: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+        for (position, value) in values.iter().enumerate() {
+            wanted.entry(fold(value)).or_default().push(position);
+        }
+        let needles =
+            values.iter().filter(|_| values.len() <= MOST_PREFILTERED).map(|value| Needle::new(value)).collect();
+        Self {
+            values: values.to_vec(),
+            wanted,
+            needles,
+            is_scanned: Vec::new(),
+            in_payloads: Vec::new(),
+            meanings: Vec::new(),
+            worst_rank: 0,
+        }
+    }
+
+    /// Returns a table by slot. `reads_payloads` is off for a negation, which must name letters exactly.
+    pub fn resolve(&mut self, inventory: &Inventory, reads_payloads: bool) -> Vec<bool> {
+        self.meanings = vec![(u8::MAX, Vec::new()); self.values.len()];
+        for (slot, entry) in inventory.entries() {
+            let letter = &entry.letter;
+            let ids =
+                [(1, Some(&letter.identity.id)), (2, letter.source_id.as_ref()), (2, letter.correlation_id.as_ref())];
+            for (rank, id) in ids.into_iter().filter_map(|(rank, id)| Some((rank, id?))) {
+                for &position in self.wanted.get(&fold(id)).into_iter().flatten() {
+                    let rank = if rank == 1 && **id == *self.values[position] { 0 } else { rank };
+                    offer(&mut self.meanings[position], rank, slot);
+                }
+            }
+        }
+        self.worst_rank = self.meanings.iter().map(|(rank, _)| *rank).max().unwrap_or(0);
+        if reads_payloads && (self.values.len() > 1 || self.worst_rank >= IN_PAYLOAD) {
+            let trigrams: Vec<_> = self.needles.iter().map(Needle::trigrams).collect();
+            for (slot, entry) in inventory.entries_from(0) {
+                let may_have_one = trigrams.is_empty()
+                    || trigrams.iter().any(|wanted| inventory.trigrams()[slot.index()].may_hold(wanted));
+                entry.payload.iter().for_each(|payload| self.scan(slot, if may_have_one { payload } else { "" }));
+            }
+            for (slot, position, _) in self.in_payloads.iter().filter(|(slot, ..)| inventory.get(*slot).is_some()) {
+                offer(&mut self.meanings[*position], IN_PAYLOAD, *slot);
+            }
+        }
+        let mut table = vec![false; inventory.table_len()];
+        for slot in self.meanings.iter().flat_map(|(_, slots)| slots) {
+            table[slot.index()] = true;
+        }
+        table
+    }
+
+    /// Whether a letter that has not been read in full could turn out to be one of those meant.
+    pub fn may_mean_unread(&self, slot: Slot, is_error_unread: bool, has_payload: bool) -> bool {
+        let is_unscanned = !has_payload && self.is_scanned.get(slot.index()) != Some(&true);
+        (is_error_unread && self.worst_rank > 1) || (is_unscanned && self.worst_rank >= IN_PAYLOAD)
+    }
+
+    pub fn scan(&mut self, slot: Slot, payload: &str) {
+        self.is_scanned.resize(self.is_scanned.len().max(slot.index() + 1), false);
+        let is_ruled_out = || !self.needles.is_empty() && !self.needles.iter().any(|needle| needle.is_in(payload));
+        if std::mem::replace(&mut self.is_scanned[slot.index()], true) || is_ruled_out() {
+            return;
+        }
+        leaves(payload, &mut |path, value| {
+            let positions = self
+                .wanted
+                .get(&fold(value))
+                .filter(|_| value.len() >= SHORTEST_UNNAMED || path.last().is_some_and(|key| names_a_reference(key)));
+            self.in_payloads
+                .extend(positions.into_iter().flatten().map(|position| (slot, *position, path.join(".").into())));
+        });
+    }
+
+    pub fn absent(&self) -> impl Iterator<Item = &String> {
+        self.values.iter().zip(&self.meanings).filter(|(_, (_, slots))| slots.is_empty()).map(|(value, _)| value)
+    }
+
+    pub fn report(&self, is_listed: &dyn Fn(Slot) -> bool, is_pending: &dyn Fn(Slot) -> bool) -> IdReport {
+        let mut report = IdReport { absent: self.absent().cloned().collect(), ..IdReport::default() };
+        for (value, (_, slots)) in self.values.iter().zip(&self.meanings) {
+            if !slots.is_empty() && !slots.iter().any(|slot| is_listed(*slot)) {
+                let list =
+                    if slots.iter().any(|slot| is_pending(*slot)) { &mut report.hidden } else { &mut report.handled };
+                list.push(value.clone());
+            }
+        }
+        report.in_payloads = self.commonest_path(&|(rank, _), _| *rank == IN_PAYLOAD);
+        report.ambiguous = self
+            .commonest_path(&|(rank, slots), slot| *rank < IN_PAYLOAD && !slots.contains(&slot) && is_pending(slot));
+        report
+    }
+
+    fn commonest_path(&self, counts: &dyn Fn(&Meaning, Slot) -> bool) -> Option<(usize, Text)> {
+        let (mut paths, mut is_counted): (FxHashMap<_, usize>, _) =
+            (FxHashMap::default(), vec![false; self.values.len()]);
+        for (_, position, path) in
+            self.in_payloads.iter().filter(|(slot, position, _)| counts(&self.meanings[*position], *slot))
+        {
+            *paths.entry(path).or_default() += 1;
+            is_counted[*position] = true;
+        }
+        let (path, _) = paths.into_iter().max_by_key(|(path, count)| (*count, *path))?;
+        Some((is_counted.iter().filter(|is_counted| **is_counted).count(), path.clone()))
+    }
+}
+
+type Meaning = (u8, Vec<Slot>);
+
+fn offer((best, slots): &mut Meaning, rank: u8, slot: Slot) {
+    if rank < *best {
+        (*best, *slots) = (rank, Vec::new());
+    }
+    if rank == *best {
+        slots.push(slot);
+    }
+}
+
+fn names_a_reference(key: &str) -> bool {
+    let lower_case = key.to_ascii_lowercase();
+    names_ids(key)
+        || ["number", "no", "nr", "num", "ref", "reference", "order", "invoice"]
+            .iter()
+            .any(|ending| lower_case.ends_with(ending))
+}

@@ -1,0 +1,53 @@
+//! Telling the operator how a click went, and the two ways in which data leaves the page.
+
+use std::rc::Rc;
+
+use leptos::prelude::*;
+
+use super::Ui;
+use crate::browser::files;
+
+pub struct Toast {
+    pub message: String,
+    pub is_error: bool,
+    pub offer: Option<Offer>,
+}
+
+/// A button's label, and what it does.
+type Offer = (&'static str, Box<dyn Fn()>);
+
+impl Ui {
+    pub fn say(self, message: impl Into<String>) {
+        self.toast.set(Some(Rc::new(Toast { message: message.into(), is_error: false, offer: None })));
+    }
+
+    pub fn offer(self, message: String, label: &'static str, action: impl Fn() + 'static) {
+        self.toast.set(Some(Rc::new(Toast { message, is_error: false, offer: Some((label, Box::new(action))) })));
+    }
+
+    pub fn complain(self, message: String) {
+        self.host().report_error(&message);
+        self.toast.set(Some(Rc::new(Toast { message, is_error: true, offer: None })));
+    }
+
+    /// Copies `masked` if there is one, and then offers `exact`.
+    pub fn copy(self, exact: String, masked: Option<String>) {
+        self.spawn(async move {
+            if !files::copy(masked.as_ref().unwrap_or(&exact)).await {
+                self.complain("The browser did not allow copying.".into());
+            } else if masked.is_some() {
+                self.offer("Copied, with secret values hidden.".into(), "Copy unmasked", move || {
+                    self.copy(exact.clone(), None)
+                });
+            } else {
+                self.say("Copied.");
+            }
+        });
+    }
+
+    pub fn download(self, name: &str, parts: &mut dyn Iterator<Item = &[u8]>) {
+        if files::download(name, parts).is_err() {
+            self.complain("The browser could not make the download.".into());
+        }
+    }
+}
