@@ -8,12 +8,12 @@ mod support;
 
 use std::sync::LazyLock;
 
-use dlq_console::backend::{Position, WriteRequest};
+use dlq_console::backend::Position;
 use dlq_console::domain::cause::fingerprint::{Fingerprint, headline};
 use dlq_console::domain::cause::{Causes, Regrouping};
 use dlq_console::domain::format::json::{Json, quote};
 use dlq_console::domain::inventory::Inventory;
-use dlq_console::domain::letter::{Action, FetchedLetter, Identity, Letter};
+use dlq_console::domain::letter::{FetchedLetter, Identity, Letter};
 use dlq_console::domain::list::{Arrangement, Triage};
 use dlq_console::domain::payload::{Body, Document};
 use dlq_console::domain::query::{Moment, Paste, Query, read_paste, suggest, without_unfinished_term};
@@ -156,12 +156,12 @@ fn config(text: &str) {
     let mut parts = text.split('\0');
     let [text, id, reply] = ["", "7", "[]"].map(|default| parts.next().unwrap_or(default).to_owned());
     let world = World::new();
-    let Ok((_, config)) = world.configure(&text) else { return };
+    let Ok(config) = world.configure(&text) else { return };
     world.serve(move |_| answer(200, &reply));
-    for backend in config.backends.iter().filter(|backend| backend.key.starts_with("rest ")) {
+    for backend in config.backends.iter().filter(|backend| backend.id.address.starts_with("rest ")) {
         let adapter = backend.adapter.clone();
         world.finish(async move {
-            _ = (adapter.traits(), adapter.queues().await);
+            _ = (adapter.profile(), adapter.queues().await);
             _ = adapter.page(&"q".into(), &Position { limit: 10, ..Position::default() }).await;
         });
         let requests_for = |id: &str| {
@@ -169,11 +169,7 @@ fn config(text: &str) {
             let identity = Identity { queue: "q".into(), id: id.into(), ..Identity::default() };
             world.requests.take();
             world.finish(async move {
-                _ = adapter.fetch(&identity).await;
-                for action in [Action::Replay, Action::Discard] {
-                    let request = WriteRequest { action, identity: identity.clone(), force: true, reextract: false };
-                    _ = adapter.write(&request).await;
-                }
+                _ = (adapter.inspect(&identity).await, adapter.background(&identity).await);
             });
             world.requests.take()
         };

@@ -36,7 +36,8 @@ export interface DlqAuditEntry {
 }
 
 export interface DlqEventMap {
-  "dlq-count": CustomEvent<{ pending: number }>;
+  /** `null` after a switch to a backend whose count is not known yet. */
+  "dlq-count": CustomEvent<{ pending: number | null }>;
   /** `replace` means that Back should skip the view before. */
   "dlq-navigate": CustomEvent<{ view: string; replace: boolean }>;
   "dlq-audit": CustomEvent<DlqAuditEntry>;

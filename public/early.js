@@ -24,7 +24,7 @@ export class EarlyReads {
   }
 
   /**
-   * @param {{ backends: { type: string, url: string, auth?: string }[] }} config
+   * @param {{ backends: { type: string, url: string, auth?: unknown }[] }} config
    * @param {string} base What its addresses are relative to.
    * @param {AbortSignal} [signal]
    */
@@ -32,7 +32,7 @@ export class EarlyReads {
     if (!backends.every(({ type }) => FIRST_READS.has(type)))
       await Promise.all([compiled("adapters"), compiled("shared")]);
     const [{ type, url, auth }] = backends;
-    if (!FIRST_READS.has(type) || auth === "bearer") return;
+    if (!FIRST_READS.has(type) || (auth ?? "cookie") !== "cookie") return;
     const address = new URL(url.replace(/\/$/, "") + FIRST_READS.get(type), base);
     if (address.origin === location.origin)
       await this.ask(address.href, { cache: "no-store", headers: { Accept: "application/json" }, signal });

@@ -17,6 +17,20 @@ fn read(path: &str) -> String {
     fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
+fn examples() -> Vec<String> {
+    let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/configs")).unwrap();
+    files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect()
+}
+
+/// Every pointer into the value.
+fn places(value: &Value) -> Vec<String> {
+    let members = value.as_object().into_iter().flatten().map(|(key, inner)| (key.clone(), inner));
+    let items = value.as_array().into_iter().flatten().enumerate().map(|(index, inner)| (index.to_string(), inner));
+    let below =
+        |(step, inner)| [String::new()].into_iter().chain(places(inner)).map(move |rest| format!("/{step}{rest}"));
+    members.chain(items).flat_map(below).collect()
+}
+
 /// The HL7 example with one value of its backend replaced.
 fn hl7_with(key: &str, value: Value) -> String {
     let mut config: Value = serde_json::from_str(&read("examples/configs/hl7-engine.json")).unwrap();
@@ -47,6 +61,7 @@ fn an_error_names_the_key_and_the_near_miss() {
         ),
         (r#"{"links":[{"label":"a","url":"https:///{id}"}],"backends":[{"type":"demo"}]}"#, "must begin"),
         (r#"{"links":[{"label":"a","url":"/\\{id}"}],"backends":[{"type":"demo"}]}"#, "must begin"),
+        (r#"{"backends":[{"type":"bunqueue","url":"/","replay":true}]}"#, "is true, but must be one of: generated-ids"),
         (r#"{"rules":[{"match":{}}],"backends":[{"type":"demo"}]}"#, r#""rules[0].match" needs at least one"#),
     ] {
         let problem = problem(config).unwrap_or_default();
@@ -74,14 +89,12 @@ fn a_mapping_that_could_reach_too_far_or_miss_letters_is_refused() {
 
 #[test]
 fn the_shipped_configurations_and_those_in_the_docs_are_valid() {
-    let examples = ["hl7-engine", "integration-platform", "event-stream"]
-        .map(|name| read(&format!("examples/configs/{name}.json")));
     let pages = ["README.md", "docs/configuration.md", "docs/rest.md"].map(read);
     let blocks = pages
         .iter()
         .flat_map(|page| page.split("```json\n").skip(1))
         .map(|block| block.split("```").next().unwrap().to_owned());
-    for config in examples
+    for config in examples()
         .into_iter()
         .chain([read("public/config.json")])
         .chain(blocks.filter(|block| block.contains("\"backends\"")))
@@ -115,6 +128,45 @@ fn the_schema_has_exactly_the_keys_that_the_console_takes() {
         );
     }
     assert_same(&schema["$defs"]["write"], serde_json::from_str(&hl7_with("replay", stranger)).unwrap());
+}
+
+/// Each value of each example is replaced by others, but for `null`, which the console takes as absent.
+/// The schema cannot know what placeholders and words mean together.
+#[test]
+fn the_schema_and_the_console_accept_the_same_files() {
+    const OF_MEANING: [&str; 9] = [
+        "must use {",
+        "would be missed",
+        "is missing",
+        "must begin with a path",
+        "needs \"method\"",
+        "placeholder",
+        "must stop before",
+        "already means",
+        "must begin",
+    ];
+    let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+    compiler.add_resource("config.json", serde_json::from_str(&read("public/config.schema.json")).unwrap()).unwrap();
+    let schema = compiler.compile("config.json", &mut schemas).unwrap();
+    let others = json!([true, -1, 0, 1, 1.5, 500, 5_000_000, "", "x", "/x", "#", "POST", "basic", [], ["/a", "/b"], {}, { "at": "/x" }, { "header": "X" }]);
+    let mut differences = Vec::new();
+    for example in examples() {
+        let example: Value = serde_json::from_str(&example).unwrap();
+        assert!(schemas.validate(&example, schema).is_ok(), "{example}");
+        for (place, other) in
+            places(&example).iter().flat_map(|place| others.as_array().unwrap().iter().map(move |other| (place, other)))
+        {
+            let mut config = example.clone();
+            *config.pointer_mut(place).unwrap() = other.clone();
+            let (problem, is_valid) = (problem(&config.to_string()), schemas.validate(&config, schema).is_ok());
+            let is_of_meaning =
+                problem.as_ref().is_some_and(|problem| OF_MEANING.iter().any(|words| problem.contains(words)));
+            if is_valid != problem.is_none() && !is_of_meaning {
+                differences.push(format!("{place} = {other}: {problem:?}"));
+            }
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
 }
 
 #[test]

@@ -201,7 +201,9 @@ fn a_rate_limit_is_waited_out(rig: &Rig) {
     let (world, limited_until) = (Rc::downgrade(&rig.world), rig.world.now.get() + 5 * SECOND);
     rig.intercept(move |_, request| {
         let is_limited = request.method != Method::Get && world.upgrade()?.now.get() < limited_until;
-        is_limited.then(|| Ok(Response { status: 429, body: String::new(), retry_after: Some("2".into()) }))
+        is_limited.then(|| {
+            Ok(Response { status: 429, body: String::new(), headers: vec![("retry-after".into(), "2".into())] })
+        })
     });
     assert_eq!(rig.write_all(&tab).1, [(Outcome::Queued, 3)]);
     assert_eq!((rig.written(), rig.world.writes().len()), (ids, 3 + 3), "three refusals, two seconds apart");

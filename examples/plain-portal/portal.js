@@ -3,8 +3,16 @@ const main = document.querySelector("main");
 
 let token;
 
+async function fetchToken() {
+  const response = await fetch("/session/token");
+  if (!response.ok) throw new Error(`No token: HTTP ${response.status}`);
+  return response.text();
+}
+
 async function getHeaders({ rejected }) {
-  if (rejected || !token) token = fetch("/session/token").then((response) => response.text());
+  if (rejected || !token) token = fetchToken();
+  // A failure must not be kept, or every later request would fail with it.
+  token.catch(() => (token = undefined));
   return { Authorization: `Bearer ${await token}` };
 }
 

@@ -13,8 +13,16 @@ declare module "react" {
 
 let token: Promise<string> | undefined;
 
+async function fetchToken() {
+  const response = await fetch("/session/token");
+  if (!response.ok) throw new Error(`No token: HTTP ${response.status}`);
+  return response.text();
+}
+
 async function getHeaders({ rejected }: DlqRequest) {
-  if (rejected || !token) token = fetch("/session/token").then((response) => response.text());
+  if (rejected || !token) token = fetchToken();
+  // A failure must not be kept, or every later request would fail with it.
+  token.catch(() => (token = undefined));
   return { Authorization: `Bearer ${await token}` };
 }
 
@@ -35,7 +43,7 @@ export function DeadLetters({ view, go, onCount }: Props) {
       view={view}
       getHeaders={getHeaders}
       linkTo={linkTo}
-      ondlq-count={({ detail }) => onCount(detail.pending)}
+      ondlq-count={({ detail }) => onCount(detail.pending ?? 0)}
       ondlq-navigate={({ detail }) => go(linkTo(detail.view), detail.replace)}
     />
   );

@@ -17,6 +17,10 @@ PYTHON_VERSION=3.12
 PROTEAN_VERSION=0.18.0
 BUN_VERSION=1.5.0
 BUNQUEUE_VERSION=2.9.5
+DRF_VERSION=3.18
+RQ_VERSION=3.1.0
+RQ_DASHBOARD_VERSION=0.9.0
+PREFECT_VERSION=3.10.0
 NGINX_VERSION=1.31
 CADDY_VERSION=2.11
 
@@ -54,7 +58,7 @@ from_cargo() {
     cargo install --locked --root "$1" "${@:2}"
 }
 
-# from_pip FOLDER PACKAGE: into a Python of its own, 3.11 or later.
+# from_pip FOLDER PACKAGE...: into a Python of its own, 3.11 or later.
 from_pip() {
   if ! { at_least python3 3.11 && python3 -m venv "$1" &>/dev/null; }; then
     rm -rf "$1"
@@ -64,7 +68,7 @@ from_pip() {
       from_apt python3-venv && python3 -m venv "$1"
     fi
   fi
-  "$1/bin/python" -m pip install --quiet --disable-pip-version-check "$2"
+  "$1/bin/python" -m pip install --quiet --disable-pip-version-check "${@:2}"
 }
 
 from_apt() {
@@ -152,11 +156,25 @@ install_redis() {
 }
 
 # The tests depend on these two servers' exact faults, so they run the pinned ones and never those on PATH.
-protean_fits() {
-  local version='from importlib.metadata import version; print(version("protean"))'
-  [[ $("$DLQ_TOOLS/protean/bin/python" -c "$version" 2>/dev/null) == "$PROTEAN_VERSION" ]]
-}
+protean_fits() { has_package protean protean "$PROTEAN_VERSION"; }
 install_protean() { from_pip "$1" "protean[redis,server]==$PROTEAN_VERSION"; }
+
+# has_package FOLDER PACKAGE VERSION
+has_package() {
+  [[ $("$DLQ_TOOLS/$1/bin/python" -c "from importlib.metadata import version; print(version('$2'))" 2>/dev/null) == "$3"* ]]
+}
+
+python_apis_fits() { has_package python-apis djangorestframework "$DRF_VERSION" && has_package python-apis rq "$RQ_VERSION"; }
+# rq-dashboard imports six without asking for it.
+install_python_apis() {
+  from_pip "$1" "djangorestframework==$DRF_VERSION.*" "rq==$RQ_VERSION" "rq-dashboard==$RQ_DASHBOARD_VERSION" six
+}
+
+prefect_fits() { has_package prefect prefect "$PREFECT_VERSION"; }
+install_prefect() { from_pip "$1" "prefect==$PREFECT_VERSION"; }
+
+go_fits() { [[ $(go env GOVERSION 2>/dev/null) =~ ^go1\.(2[2-9]|[3-9]) ]]; }
+install_go() { if have micromamba; then from_conda "$1" go-nocgo=1; else from_apt golang-go; fi; }
 
 ruff_fits() { at_least ruff "$RUFF_VERSION"; }
 install_ruff() { from_pip "$1" "ruff==$RUFF_VERSION"; }
@@ -195,6 +213,11 @@ need_rust() { provide rust rust "Rust with clippy, rustfmt and the wasm32-unknow
 need_redis() { provide redis redis "redis-server (6.2 or later)"; }
 need_protean() { provide protean protean "Protean $PROTEAN_VERSION, on Python 3.11 or later"; }
 need_bunqueue() { provide bunqueue bunqueue "bunqueue $BUNQUEUE_VERSION, on Bun $BUN_VERSION"; }
+need_json_apis() {
+  provide python_apis python-apis "Django REST Framework $DRF_VERSION and rq-dashboard $RQ_DASHBOARD_VERSION"
+  provide prefect prefect "Prefect $PREFECT_VERSION"
+}
+need_go() { provide go go "Go (1.22 or later)"; }
 need_ruff() { provide ruff ruff "ruff $RUFF_VERSION"; }
 need_drain() { provide drain drain "Drain3 $DRAIN_VERSION"; }
 need_shellcheck() { provide shellcheck shellcheck "shellcheck (0.9 or later)"; }
@@ -244,7 +267,7 @@ need_libreoffice() {
 }
 
 need_webkit() {
-  { have WebKitWebDriver || from_apt webkit2gtk-driver; } && { have Xvfb || from_apt xvfb; } ||
+  { have WebKitWebDriver && have Xvfb; } || from_apt webkit2gtk-driver xvfb ||
     die "could not install WebKitGTK's driver and Xvfb. Put WebKitWebDriver and Xvfb on PATH."
 }
 

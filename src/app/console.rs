@@ -25,7 +25,7 @@ pub struct Console {
 
 impl Console {
     pub fn start(config: Config, platform: Rc<dyn Platform>, notify: Notify) -> Self {
-        let (policy, config) = (Rc::new(WritePolicy::new(config.is_read_only)), Rc::new(config));
+        let (policy, config) = (Rc::new(WritePolicy::new(&config, platform.clone(), notify.clone())), Rc::new(config));
         let session = |position| Rc::new(Session::new(position, &config, &platform, policy.clone(), &notify));
         let sessions = (0..config.backends.len()).map(session).collect();
         Self { config, platform, notify, policy, sessions }
@@ -73,6 +73,5 @@ impl Console {
 
     pub fn set_read_only(&self, is_read_only: bool) {
         self.policy.set_read_only(is_read_only);
-        (self.notify)(Topic::List);
     }
 }

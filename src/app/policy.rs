@@ -1,29 +1,70 @@
 //! Whether the console may write at all.
 
 use std::cell::Cell;
+use std::rc::Rc;
 
+use super::config::Config;
+use super::platform::{Notify, Platform, Topic};
+use crate::backend::Request;
+use crate::domain::format::json::Json;
+use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::letter::Capability;
 
+const BETWEEN_READS: Millis = 10 * SECOND;
+const LONGEST_READ: Millis = 3 * SECOND;
+
 pub struct WritePolicy {
-    is_read_only_by_config: bool,
+    platform: Rc<dyn Platform>,
+    notify: Notify,
+    config_url: Option<String>,
+    is_read_only_by_config: Cell<bool>,
     is_read_only_by_host: Cell<bool>,
 }
 
 impl WritePolicy {
-    pub fn new(is_read_only: bool) -> Self {
-        Self { is_read_only_by_config: is_read_only, is_read_only_by_host: Cell::new(false) }
+    pub fn new(config: &Config, platform: Rc<dyn Platform>, notify: Notify) -> Self {
+        Self {
+            config_url: config.url.clone(),
+            platform,
+            notify,
+            is_read_only_by_config: Cell::new(config.is_read_only),
+            is_read_only_by_host: Cell::new(false),
+        }
     }
 
     /// A host can forbid writes, but cannot allow what the configuration forbids.
     pub fn set_read_only(&self, is_read_only: bool) {
         self.is_read_only_by_host.set(is_read_only);
+        (self.notify)(Topic::List);
     }
 
     pub fn allows_writes(&self) -> Capability {
-        if self.is_read_only_by_config || self.is_read_only_by_host.get() {
+        if self.is_read_only_by_config.get() || self.is_read_only_by_host.get() {
             Err("This console is read-only.")
         } else {
             Ok(())
+        }
+    }
+
+    /// `readOnly` may have been deployed since the page opened. If the file cannot be read, what it last said holds.
+    pub async fn reread(&self) -> Capability {
+        if let Some(url) = &self.config_url
+            && let Ok(response) = self.platform.send(Request::get(url, LONGEST_READ)).await
+            && let Ok(root) = Json::parse(response.body.trim_start_matches('\u{feff}'))
+            && root.get("backends").is_some()
+        {
+            let is_read_only = root.get("readOnly").is_some_and(|flag| flag.boolean() != Some(false));
+            if self.is_read_only_by_config.replace(is_read_only) != is_read_only {
+                (self.notify)(Topic::List);
+            }
+        }
+        self.allows_writes()
+    }
+
+    pub async fn keep_rereading(&self) {
+        loop {
+            self.platform.sleep(BETWEEN_READS).await;
+            _ = self.reread().await;
         }
     }
 }

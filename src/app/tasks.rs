@@ -45,7 +45,7 @@ pub(super) async fn retry_on_429<'a, T>(clock: &dyn Clock, read: &dyn Fn() -> Re
     let mut tries = 1;
     loop {
         match read().await {
-            Err(fault) if matches!(fault.kind, FaultKind::RateLimited(_)) && tries < MOST_RATE_LIMITED_TRIES => {
+            Err(fault) if fault.kind == FaultKind::RateLimited && tries < MOST_RATE_LIMITED_TRIES => {
                 clock.sleep(fault.back_off(tries)).await;
                 tries += 1;
             }

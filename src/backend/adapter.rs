@@ -5,6 +5,7 @@ use std::sync::Arc;
 use futures_util::future::LocalBoxFuture;
 
 use super::fault::Fault;
+use super::rest::Proposal;
 use crate::domain::format::time::Millis;
 use crate::domain::letter::{Action, Affected, BackendProfile, FetchedLetter, Identity, Letter, Queue, SideEffect};
 use crate::domain::run::{Target, WritePermit};
@@ -34,6 +35,16 @@ pub trait Backend {
             let page = self.page(queue, &Position { limit: 1, ..Position::default() }).await.unwrap_or_default();
             Ok((queues, page.letters.into_iter().next().map(|first| first.letter.identity)))
         })
+    }
+
+    /// For the connection check: whatever else must work, and what is amiss though it does.
+    fn check<'a>(&'a self, _queue: &'a Text) -> Reply<'a, Vec<String>> {
+        Box::pin(async { Ok(Vec::new()) })
+    }
+
+    /// The mapping by which it reads, if the configuration leaves that to it.
+    fn proposal(&self) -> Option<Proposal> {
+        None
     }
 
     /// Reads one letter afresh, with its payload.
@@ -102,8 +113,8 @@ pub struct Page {
     pub total: Option<usize>,
     /// The size of the reply, from which the next page's is chosen.
     pub bytes: usize,
-    /// For the connection check: the mapped fields that the first entry did not have.
-    pub misses: Vec<String>,
+    /// Why the list may have more letters than can be read.
+    pub doubt: Option<&'static str>,
 }
 
 /// Where a message is now.
@@ -143,6 +154,8 @@ pub struct Background {
     pub flow: Vec<FlowJob>,
     /// What its handler logged.
     pub logs: Vec<Text>,
+    /// Where it takes a request of its own.
+    pub stack: Option<Text>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,12 +1,13 @@
-//! One server's HTTP API: its address, its login, and the checks that every reply goes through.
+//! One server's HTTP API: its address, and the checks that every reply goes through.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::adapter::WriteRequest;
 use super::fault::{Fault, FaultKind};
+use super::login::{Auth, Login};
 use super::transport::{Broken, Method, Request, Response, Transport};
 use crate::domain::format::json::Json;
 use crate::domain::format::time::{Millis, SECOND};
@@ -14,19 +15,6 @@ use crate::domain::letter::Restriction;
 
 pub const USUAL_TIMEOUT: Millis = 15 * SECOND;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Auth {
-    Cookie(Option<Csrf>),
-    Bearer,
-}
-
-/// Writes repeat this cookie's value in this header.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Csrf {
-    pub cookie: String,
-    pub header: String,
-}
 
 /// A request and what came back, for the connection check.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,10 +26,8 @@ pub struct Exchange {
 pub struct Api {
     transport: Rc<dyn Transport>,
     base: String,
-    auth: Auth,
+    pub login: Login,
     timeout: Millis,
-    /// Never stored anywhere else.
-    token: RefCell<Option<String>>,
     /// Whether another origin takes requests with cookies. `None` until one has been answered.
     takes_cookies: Cell<Option<bool>>,
     recording: RefCell<Option<Vec<Exchange>>>,
@@ -56,6 +42,15 @@ impl Success {
             .map_err(|error| Fault::unexpected(&format!("It is not JSON: {error}.")))
     }
 
+    /// A 204 has no body.
+    pub fn json_or_null(&self) -> Result<Json<'_>, Fault> {
+        if self.0.status == 204 { Ok(Json::NULL) } else { self.json() }
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.0.header(name)
+    }
+
     pub fn size(&self) -> usize {
         self.0.body.len()
     }
@@ -67,13 +62,12 @@ impl Success {
 
 impl Api {
     pub fn new(transport: Rc<dyn Transport>, base: &str, auth: Auth, timeout: Millis) -> Self {
-        let takes_cookies = Cell::new((auth == Auth::Bearer).then_some(false));
+        let takes_cookies = Cell::new((!matches!(auth, Auth::Cookie(_))).then_some(false));
         Self {
+            login: Login::new(transport.clone(), auth),
             transport,
             base: base.into(),
-            auth,
             timeout,
-            token: RefCell::default(),
             takes_cookies,
             recording: RefCell::default(),
         }
@@ -83,19 +77,6 @@ impl Api {
         &self.base
     }
 
-    pub fn takes_token(&self) -> bool {
-        self.auth == Auth::Bearer
-    }
-
-    pub fn has_token(&self) -> bool {
-        self.token.borrow().is_some()
-    }
-
-    pub fn set_token(&self, token: &str) {
-        let token = token.trim();
-        self.token.replace(Some(token.strip_prefix("Bearer ").unwrap_or(token).into()));
-    }
-
     /// The exchanges that take place while `work` runs.
     pub async fn record<T>(&self, work: impl Future<Output = T>) -> (T, Vec<Exchange>) {
         self.recording.replace(Some(Vec::new()));
@@ -103,7 +84,21 @@ impl Api {
     }
 
     pub async fn get(&self, path: &str) -> Result<Success, Fault> {
-        self.send(Method::Get, path, None, Millis::MAX).await
+        self.read(Method::Get, path, None).await
+    }
+
+    /// A request that changes nothing. Some APIs take theirs as a `POST`.
+    pub(super) async fn read(&self, method: Method, path: &str, body: Option<String>) -> Result<Success, Fault> {
+        self.judge(self.send(self.request(method, path, body), Millis::MAX).await?)
+    }
+
+    /// The same for a reply that may be any text but a web page.
+    pub(super) async fn read_text(&self, method: Method, path: &str, body: Option<String>) -> Result<String, Fault> {
+        let request = Request { headers: vec![("Accept".into(), "*/*".into())], ..self.request(method, path, body) };
+        let response = self.send(request, Millis::MAX).await?;
+        let is_text =
+            response.status < 300 && !response.header("Content-Type").is_some_and(|kind| kind.contains("html"));
+        Ok(if is_text { response } else { self.judge(response)?.0 }.body)
     }
 
     /// The only request that changes a backend. A [`WriteRequest`] cannot be made without a claim in the log.
@@ -114,7 +109,7 @@ impl Api {
         path: &str,
         body: Option<String>,
     ) -> Result<Success, Fault> {
-        self.send(method, path, body, write.deadline).await
+        self.judge(self.send(Request { is_read: false, ..self.request(method, path, body) }, write.deadline).await?)
     }
 
     /// `None` on a 404 with the server's own `words` for a missing letter. Any other may be a gateway's.
@@ -125,19 +120,32 @@ impl Api {
         }
     }
 
-    async fn send(&self, method: Method, path: &str, body: Option<String>, deadline: Millis) -> Result<Success, Fault> {
+    fn request(&self, method: Method, path: &str, body: Option<String>) -> Request {
         let base = if path.is_empty() { &self.base } else { self.base.trim_end_matches('/') };
+        let content_type = body.as_ref().map(|_| "Content-Type");
+        let headers =
+            ["Accept"].into_iter().chain(content_type).map(|name| (name.into(), "application/json".into())).collect();
         let sends_cookies = self.takes_cookies.get().unwrap_or(true);
-        let url = format!("{base}{path}");
-        let mut request = Request { method, url, headers: Vec::new(), body, sends_cookies, timeout: self.timeout };
-        request.headers = self.headers(&request, false).await?;
+        Request {
+            method,
+            url: format!("{base}{path}"),
+            headers,
+            body,
+            is_read: true,
+            sends_cookies,
+            timeout: self.timeout,
+        }
+    }
+
+    async fn send(&self, plain: Request, deadline: Millis) -> Result<Response, Fault> {
+        let mut request = Request { headers: self.login.headers(&plain).await?, ..plain.clone() };
         // Checked as the request leaves, since the portal may have taken any time over its headers.
         let check_deadline =
             || if self.transport.elapsed() > deadline { Err(Fault::new(FaultKind::TooLate, "")) } else { Ok(()) };
         check_deadline()?;
         let mut outcome = self.exchange(&request).await;
         // `Access-Control-Allow-Origin: *` is valid only for requests without cookies.
-        if outcome == Err(Broken::Blocked) && method == Method::Get && self.takes_cookies.get().is_none() {
+        if outcome == Err(Broken::Blocked) && request.is_read && self.takes_cookies.get().is_none() {
             request.sends_cookies = false;
             outcome = self.exchange(&request).await;
         }
@@ -145,13 +153,21 @@ impl Api {
         self.takes_cookies.set(Some(request.sends_cookies));
         // A 401 was plainly not carried out, so even a write may go again with a renewed login.
         if response.status == 401 {
-            let renewed = self.headers(&request, true).await?;
+            let renewed = self.login.renewed(&plain, &request.headers).await?;
             if std::mem::replace(&mut request.headers, renewed) != request.headers {
                 check_deadline()?;
                 response = self.exchange(&request).await?;
             }
         }
-        Fault::in_response(&response).map_or(Ok(Success(response)), Err)
+        Ok(response)
+    }
+
+    fn judge(&self, response: Response) -> Result<Success, Fault> {
+        if let Some(fault) = Fault::in_response(&response, self.transport.now()) {
+            return Err(self.login.explain(fault, &response));
+        }
+        self.login.note_accepted();
+        Ok(Success(response))
     }
 
     async fn exchange(&self, request: &Request) -> Result<Response, Broken> {
@@ -163,32 +179,6 @@ impl Api {
             });
         }
         outcome
-    }
-
-    async fn headers(&self, request: &Request, was_rejected: bool) -> Result<Vec<(String, String)>, Fault> {
-        let from_portal = self.transport.portal_headers(&request.url, was_rejected).await;
-        let mut headers = from_portal.map_err(|problem| Fault::new(FaultKind::Unauthorized, &problem))?;
-        let mut add = |name: &str, value: String| {
-            if !headers.iter().any(|(known, _)| known.eq_ignore_ascii_case(name)) {
-                headers.push((name.into(), value));
-            }
-        };
-        add("Accept", "application/json".into());
-        if request.body.is_some() {
-            add("Content-Type", "application/json".into());
-        }
-        match &self.auth {
-            Auth::Cookie(Some(Csrf { cookie, header })) if request.method != Method::Get => {
-                if let Some(value) = self.transport.cookie(cookie) {
-                    add(header, percent_decode_str(&value).decode_utf8_lossy().into());
-                }
-            }
-            Auth::Cookie(_) => {}
-            Auth::Bearer => {
-                self.token.borrow().iter().for_each(|token| add("Authorization", format!("Bearer {token}")))
-            }
-        }
-        Ok(headers)
     }
 }
 
@@ -205,7 +195,8 @@ impl AuditSink {
     }
 
     pub async fn post(&self, entry: String) -> Result<(), Fault> {
-        self.0.send(Method::Post, "", Some(entry), Millis::MAX).await.map(drop)
+        let request = Request { is_read: false, ..self.0.request(Method::Post, "", Some(entry)) };
+        self.0.judge(self.0.send(request, Millis::MAX).await?).map(drop)
     }
 }
 

@@ -9,6 +9,7 @@ mod bull_board;
 mod bunqueue;
 mod demo;
 mod fault;
+mod login;
 mod protean;
 mod rest;
 mod transport;
@@ -22,8 +23,10 @@ use crate::domain::text::Text;
 pub use adapter::{
     Backend, Background, FlowJob, LetterState, Page, Position, Reply, SentLetter, Sighting, WriteRequest, WriteResult,
 };
-pub use api::{Api, AuditSink, Auth, Csrf, Exchange, USUAL_TIMEOUT, encode};
+pub use api::{Api, AuditSink, Exchange, USUAL_TIMEOUT, encode};
 pub use fault::{Fault, FaultKind};
+pub use login::{Auth, Csrf};
+pub use rest::Proposal;
 pub use transport::{Broken, Clock, Method, Request, Response, Transport};
 
 /// What an adapter is built on.

@@ -49,17 +49,40 @@ pub struct Request {
     pub url: String,
     pub headers: Vec<(String, String)>,
     pub body: Option<String>,
+    /// It changes nothing, whatever its method.
+    pub is_read: bool,
     /// To another origin too. The page's own always gets them.
     pub sends_cookies: bool,
     /// For the reply to begin.
     pub timeout: Millis,
 }
 
+impl Request {
+    /// For a file, with no login but the page's own.
+    pub fn get(url: &str, timeout: Millis) -> Self {
+        Self {
+            method: Method::Get,
+            url: url.into(),
+            headers: Vec::new(),
+            body: None,
+            is_read: true,
+            sends_cookies: false,
+            timeout,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Response {
     pub status: u16,
     pub body: String,
-    pub retry_after: Option<String>,
+    pub headers: Vec<(String, String)>,
+}
+
+impl Response {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+    }
 }
 
 /// Why there is no response.
@@ -68,6 +91,8 @@ pub enum Broken {
     Unreachable,
     /// The server answered, but its CORS headers do not let this page read the answer.
     Blocked,
+    /// The page's Content-Security-Policy does not allow the address. Nothing was sent.
+    Forbidden,
     TimedOut,
     Redirected,
     /// A token has characters that HTTP does not allow. Nothing was sent.

@@ -1,8 +1,11 @@
 //! Requests through `fetch`, each with a timeout and none stored in the browser's cache.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use futures_util::future::{Either, LocalBoxFuture, select};
 use gloo_timers::future::TimeoutFuture;
-use js_sys::{Array, Promise};
+use js_sys::{Array, Promise, Reflect};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
@@ -10,23 +13,22 @@ use web_sys::{
     RequestRedirect, ResponseType, Url,
 };
 
+use super::listener::Listener;
 use super::{Browser, describe, document, window};
-use crate::backend::{Broken, Method, Request, Response, Transport};
+use crate::backend::{Broken, Method, Request, Response, Transport, USUAL_TIMEOUT};
 use crate::domain::format::time::{Millis, SECOND};
 
 /// A large page on a slow link takes longer to arrive than to begin.
 const BODY_TIMEOUT_RATIO: Millis = 4;
+/// A violation of the page's policy is reported just after the request has failed.
+const VIOLATION_DELAY_MS: u32 = 50;
 const PORTAL_TIMEOUT: Millis = 30 * SECOND;
 
 impl Transport for Browser {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, Broken>> {
         Box::pin(async move {
             let outcome = self.take_or_exchange(&request, &options_for(&request)?).await;
-            if outcome == Err(Broken::Unreachable) && request.method == Method::Get {
-                Err(diagnose(&request).await)
-            } else {
-                outcome
-            }
+            if outcome == Err(Broken::Unreachable) && request.is_read { Err(diagnose(&request).await) } else { outcome }
         })
     }
 
@@ -66,15 +68,7 @@ pub fn resolve_url(path: &str, base: &str) -> Option<String> {
 impl Browser {
     /// With the default options, so that the page's preload of it is used.
     pub async fn fetch_config(&self, url: &str) -> Result<Response, Broken> {
-        let request = Request {
-            method: Method::Get,
-            url: url.into(),
-            headers: Vec::new(),
-            body: None,
-            sends_cookies: false,
-            timeout: 15 * SECOND,
-        };
-        self.take_or_exchange(&request, &RequestInit::new()).await
+        self.take_or_exchange(&Request::get(url, USUAL_TIMEOUT), &RequestInit::new()).await
     }
 
     async fn take_or_exchange(&self, request: &Request, options: &RequestInit) -> Result<Response, Broken> {
@@ -132,11 +126,11 @@ async fn read(request: &Request, response: gloo_net::http::Response) -> Result<R
     Ok(Response {
         status: response.status(),
         body: String::from_utf8_lossy(&body).into_owned(),
-        retry_after: response.headers().get("Retry-After"),
+        headers: response.headers().entries().collect(),
     })
 }
 
-/// `fetch` fails alike for a dead server, a missing CORS header, and a redirect to a login on another origin.
+/// `fetch` fails alike for a dead server, a missing CORS header, the page's own policy, and a redirect to another origin.
 /// A second read, whose answer need not be readable, tells them apart.
 async fn diagnose(request: &Request) -> Broken {
     let options = RequestInit::new();
@@ -147,7 +141,17 @@ async fn diagnose(request: &Request) -> Broken {
         return exchange(request, &options).await.err().unwrap_or(Broken::Unreachable);
     }
     options.set_mode(RequestMode::NoCors);
-    exchange(request, &options).await.map_or(Broken::Unreachable, |_| Broken::Blocked)
+    let (is_forbidden, url) = (Rc::new(Cell::new(false)), request.url.clone());
+    let noted = is_forbidden.clone();
+    let _listener = Listener::new(&document(), "securitypolicyviolation", move |event| {
+        let blocked = Reflect::get(&event, &"blockedURI".into()).ok().and_then(|blocked| blocked.as_string());
+        noted.set(noted.get() || blocked.is_some_and(|blocked| !blocked.is_empty() && url.starts_with(&blocked)));
+    });
+    if exchange(request, &options).await.is_ok() {
+        return Broken::Blocked;
+    }
+    TimeoutFuture::new(VIOLATION_DELAY_MS).await;
+    if is_forbidden.get() { Broken::Forbidden } else { Broken::Unreachable }
 }
 
 async fn within<T>(timeout: Millis, work: impl Future<Output = T>) -> Result<T, Broken> {

@@ -113,7 +113,7 @@ fn apply(ui: Ui, shell: &Shell, attribute: &str) {
 #[serde(untagged)]
 enum Detail<'a> {
     Navigate { view: &'a str, replace: bool },
-    Count { pending: usize },
+    Count { pending: Option<usize> },
     Error { message: &'a str },
 }
 
@@ -126,7 +126,7 @@ impl Host for Shell {
         self.link(view)
     }
 
-    fn report_count(&self, _title: &str, pending: usize) {
+    fn report_count(&self, _title: &str, pending: Option<usize>) {
         self.emit("dlq-count", &encode(&Detail::Count { pending }));
     }
 

@@ -40,6 +40,7 @@ pub fn on_crash(report: js_sys::Function) {
 }
 
 /// Where the configuration comes from: a file, which is downloaded unless its text is given, or only a text.
+#[derive(Clone)]
 struct Source {
     path: Option<String>,
     text: Option<String>,
@@ -48,11 +49,17 @@ struct Source {
 /// The console once its configuration has been read, or else what is wrong with that. `on_ready` gets its handle.
 fn boot(source: Source, browser: Rc<Browser>, host: Rc<dyn Host>, on_ready: Box<dyn FnOnce(Ui)>) -> impl IntoView {
     let config = RwSignal::new_local(None);
-    let reader = browser.clone();
-    browser.spawn(Box::pin(async move {
-        let outcome = read_config(source, reader, &|problem| config.set(Some(Err(problem)))).await;
-        config.set(Some(outcome));
-    }));
+    let (reader, path) = (browser.clone(), source.path.clone());
+    let start = move |source| {
+        let browser = reader.clone();
+        reader.spawn(Box::pin(async move {
+            let outcome = read_config(source, browser, &|problem| config.set(Some(Err(problem)))).await;
+            config.set(Some(outcome));
+        }));
+    };
+    start(source);
+    // Only a file can have been mended since.
+    let retry = StoredValue::new_local(path.map(|path| move || start(Source { path: Some(path.clone()), text: None })));
     let on_ready = StoredValue::new_local(Some(on_ready));
     let parts = StoredValue::new_local((browser, host));
     move || {
@@ -67,7 +74,7 @@ fn boot(source: Source, browser: Rc<Browser>, host: Rc<dyn Host>, on_ready: Box<
             }
             Err(problem) => {
                 host.report_error(&problem);
-                ui::not_started(problem)
+                ui::not_started(problem, retry.get_value().map(|retry| Box::new(retry) as _))
             }
         })
     }
@@ -85,14 +92,15 @@ async fn read_config(source: Source, browser: Rc<Browser>, warn: &dyn Fn(String)
         text
     } else {
         let response = browser.fetch_config(&base).await.map_err(Fault::from);
-        let text = response.and_then(|response| Fault::in_response(&response).map_or(Ok(response.body), Err));
+        let text = response.and_then(|response| Fault::in_response(&response, 0).map_or(Ok(response.body), Err));
         text.map_err(|fault| format!("{name} could not be loaded. {}", fault.for_the_record()))?
     };
     let platform: Rc<dyn Platform> = browser;
     let invalid = |problem| format!("{name} is not valid. {problem}");
     let root = Config::read(&text).map_err(invalid)?;
     let types = if Config::uses_only(&root, FIRST_TYPES) { FIRST_TYPES } else { all_types(&*platform, warn).await };
-    Config::build(&root, types, &|path| resolve_url(path, &base), &platform).map_err(invalid)
+    let config = Config::build(&root, types, &|path| resolve_url(path, &base), &platform).map_err(invalid)?;
+    Ok(Config { url: source.path.is_some().then_some(base), ..config })
 }
 
 async fn all_types(platform: &dyn Platform, warn: &dyn Fn(String)) -> &'static [BackendType] {

@@ -54,11 +54,8 @@ impl Host for PageHost {
         if view.is_empty() { page.into() } else { format!("{page}#{view}") }
     }
 
-    fn report_count(&self, title: &str, pending: usize) {
-        document().set_title(&if pending == 0 {
-            title.into()
-        } else {
-            format!("({}) {title}", locale::number(pending))
-        });
+    fn report_count(&self, title: &str, pending: Option<usize>) {
+        let count = pending.filter(|pending| *pending > 0).map(|pending| format!("({}) ", locale::number(pending)));
+        document().set_title(&(count.unwrap_or_default() + title));
     }
 }

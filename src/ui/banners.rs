@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use super::Ui;
 use super::context::Dialog;
 use super::widgets::{button, text_field};
-use crate::backend::FaultKind;
+use crate::backend::{Auth, FaultKind};
 use crate::browser::locale;
 
 pub fn banners(ui: Ui) -> AnyView {
@@ -15,17 +15,22 @@ pub fn banners(ui: Ui) -> AnyView {
     let wants_token = Memo::new(move |_| {
         let may_be_login =
             |kind| matches!(kind, FaultKind::Unauthorized | FaultKind::Blocked | FaultKind::Refused(403));
-        fault.get().is_some_and(|fault| may_be_login(fault.kind)) && ui.session().backend.api.takes_token()
+        fault.get().is_some_and(|fault| may_be_login(fault.kind)) && ui.session().backend.api.login.is_typed()
     });
     let has_fault = Memo::new(move |_| fault.read().is_some());
     let outage = move || {
         let cause = move || {
             ui.connection.track();
             let (fault, session) = (fault.get()?, ui.session());
-            let api = &session.backend.api;
+            let login = &session.backend.api.login;
             Some(match fault.kind {
-                FaultKind::Unauthorized if api.takes_token() && fault.detail.is_empty() => {
-                    let problem = if api.has_token() { "That token was refused" } else { "The login needs a token" };
+                FaultKind::Unauthorized if login.is_typed() && fault.detail.is_empty() => {
+                    let secret = if *login.auth() == Auth::Basic { "password" } else { "token" };
+                    let problem = if login.has_secret() {
+                        format!("That {secret} was refused")
+                    } else {
+                        format!("The login needs a {secret}")
+                    };
                     format!("{problem} (401 Unauthorized).")
                 }
                 _ => format!("{} {}", ui.console().config().mask.text(&fault.describe()), fault.advice()),
@@ -38,7 +43,7 @@ pub fn banners(ui: Ui) -> AnyView {
         has_fault.get().then(|| view! {
             <div class="banner danger" role="alert">
                 <p><strong>{ui.session().name().to_owned()}": "</strong>{cause}<span aria-live="off">{age}</span></p>
-                {move || wants_token.get().then(|| token_form(ui))}
+                {move || wants_token.get().then(|| login_form(ui))}
                 {button("", "Retry", move || ui.session().loader.refresh())}
                 {button("", "Check connection", move || ui.dialog.set(Some(Dialog::Check)))}
             </div>
@@ -59,18 +64,25 @@ pub fn alert(problem: String) -> AnyView {
     view! { <div class="banner danger" role="alert"><p>{problem}</p></div> }.into_any()
 }
 
-fn token_form(ui: Ui) -> AnyView {
-    let token = RwSignal::new(String::new());
+fn login_form(ui: Ui) -> AnyView {
+    let [user, secret] = [(); 2].map(|()| RwSignal::new(String::new()));
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
-        ui.session().backend.api.set_token(&token.get_untracked());
-        token.set(String::new());
+        ui.session().backend.api.login.set_secret(&user.get_untracked(), &secret.get_untracked());
+        secret.set(String::new());
         ui.session().loader.refresh();
+    };
+    let auth = ui.session().backend.api.login.auth().clone();
+    let (name, hint, label) = match auth {
+        Auth::Basic => ("Password", "Password, kept in memory only", "Log in"),
+        Auth::Bearer => ("Bearer token", "Token, kept in memory only", "Use token"),
+        _ => ("Token", "Token, kept in memory only", "Use token"),
     };
     view! {
         <form on:submit=submit>
-            {text_field("password", "Bearer token", "Token, kept in memory only", token)}
-            <button class="primary">"Use token"</button>
+            {(auth == Auth::Basic).then(|| text_field("text", "User name", "User name", user))}
+            {text_field("password", name, hint, secret)}
+            <button class="primary">{label}</button>
         </form>
     }
     .into_any()
@@ -82,6 +94,8 @@ fn notes(ui: Ui) -> Vec<String> {
     if let Some(name) = ui.location.read().backend.as_ref().filter(|name| **name != session.name()) {
         notes.push(format!("No backend is named \"{name}\". This is {}.", session.name()));
     }
+    notes.dedup();
+    notes.extend(coverage.doubt.map(|doubt| format!("These may be only some of the dead letters. {doubt}")));
     if coverage.is_capped {
         let limit = locale::number(ui.console().config().max_letters);
         notes.push(format!("At most {limit} letters are loaded, and the server has more. Counts and actions cover only those loaded. Filter by queue to choose which."));

@@ -2,9 +2,9 @@
 
 use leptos::prelude::*;
 
-use super::Ui;
 use super::details::facts;
 use super::widgets::{badge, cancel_button, modal};
+use super::{Ui, proposal};
 use crate::app::Check;
 use crate::backend::Exchange;
 use crate::domain::format::json::Json;
@@ -21,17 +21,22 @@ pub fn dialog(ui: Ui) -> AnyView {
     modal(ui, format!("Connection to {}", ui.session().name()).into(), content.into_any())
 }
 
-fn report(ui: Ui, Check { exchanges, fault, first, misses }: Check) -> AnyView {
+fn report(ui: Ui, Check { exchanges, fault, first, problems, proposal }: Check) -> AnyView {
     let (class, verdict) = match (&fault, &first) {
         (Some(fault), _) => {
             ("note danger", format!("{} {}", ui.console().config().mask.text(&fault.describe()), fault.advice()))
         }
+        (None, _) if !problems.is_empty() => {
+            ("note warning", "The server answers, but the configuration does not fit it.".into())
+        }
         (None, Some(_)) => ("note success", "Connected, and the first letter was read.".into()),
         (None, None) => ("note success", "Connected. There is no dead letter to try the mapping on.".into()),
     };
-    let misses: Vec<_> =
-        misses.into_iter().map(|miss| view! { <p class="note warning">{miss}</p> }.into_any()).collect();
-    let first = first.map(|first| {
+    let problem = |problem: String| {
+        view! { <p class="note warning">{ui.console().config().mask.text(&problem).into_owned()}</p> }.into_any()
+    };
+    let problems: Vec<_> = problems.into_iter().map(problem).collect();
+    let first = first.filter(|_| proposal.is_none()).map(|first| {
         let error = first.letter.error.as_ref().map(|error| ui.console().config().mask.text(error).into_owned());
         let payload = first.payload.map(|payload| crate::browser::locale::size(payload.len()));
         let more = [
@@ -43,7 +48,7 @@ fn report(ui: Ui, Check { exchanges, fault, first, misses }: Check) -> AnyView {
         view! { <h3>"The first letter, as it was read"</h3> {facts(ui, &first.letter, more.into())} }
     });
     let exchanges: Vec<_> = exchanges.into_iter().map(|exchange| exchange_view(ui, exchange)).collect();
-    view! { <p class=class>{verdict}</p> {misses} {first} {exchanges} }.into_any()
+    view! { <p class=class>{verdict}</p> {problems} {proposal.map(|proposal| proposal::section(ui, proposal))} {first} {exchanges} }.into_any()
 }
 
 fn exchange_view(ui: Ui, Exchange { request, response }: Exchange) -> AnyView {

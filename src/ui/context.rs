@@ -30,7 +30,8 @@ pub trait Host {
 
     fn link_to(&self, view: &str) -> String;
 
-    fn report_count(&self, title: &str, pending: usize);
+    /// `None` takes back a count that was another backend's.
+    fn report_count(&self, title: &str, pending: Option<usize>);
 
     fn report_error(&self, _message: &str) {}
 
@@ -248,7 +249,11 @@ impl Ui {
 
     fn keep_host_informed(self) {
         let pending = Memo::new(move |_| self.pending());
-        effect(move || pending.get().map(|pending| self.host().report_count(&self.console().config().title, pending)));
+        let mut has_reported = false;
+        effect(move || {
+            has_reported |= pending.get().is_some();
+            has_reported.then(|| self.host().report_count(&self.console().config().title, pending.get()))
+        });
         let fault = Memo::new(move |_| self.coverage().fault.map(|fault| fault.for_the_record()));
         effect(move || fault.get().map(|fault| self.host().report_error(&fault)));
     }
@@ -257,6 +262,7 @@ impl Ui {
     pub fn pending(self) -> Option<usize> {
         self.connection.track();
         self.list.track();
+        self.backend.track();
         self.session().pending()
     }
 

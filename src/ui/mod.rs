@@ -15,6 +15,7 @@ mod grid;
 mod header;
 mod keys;
 mod navigation;
+mod proposal;
 mod runs;
 mod selection;
 mod tools;
@@ -81,12 +82,13 @@ pub fn loading() -> AnyView {
     view! { <div class="dlq"><p class="state" role="status">"Loading…"</p></div> }.into_any()
 }
 
-pub fn not_started(problem: String) -> AnyView {
+pub fn not_started(problem: String, retry: Option<Box<dyn Fn()>>) -> AnyView {
     view! {
         <div class="dlq">
             <div class="state" role="alert">
                 <h1>"The console cannot start"</h1>
                 <p>{problem}</p>
+                {retry.map(|retry| widgets::button("", "Retry", retry))}
             </div>
         </div>
     }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::task::{Poll, Waker};
 
 use dlq_console::app::{Config, Console, Platform};
-use dlq_console::backend::{Broken, Method, Request, Response, TYPES};
+use dlq_console::backend::{Broken, Request, Response, TYPES};
 use dlq_console::domain::format::time::Millis;
 use futures_executor::{LocalPool, LocalSpawner};
 use futures_util::future::LocalBoxFuture;
@@ -23,7 +23,7 @@ type Server = dyn Fn(&Request) -> Answer;
 
 #[expect(clippy::unnecessary_wraps, reason = "it stands beside the answers that are failures")]
 pub fn answer(status: u16, body: impl Into<String>) -> Answer {
-    Ok(Response { status, body: body.into(), retry_after: None })
+    Ok(Response { status, body: body.into(), headers: Vec::new() })
 }
 
 pub struct World {
@@ -147,12 +147,20 @@ impl World {
         self.open_in(&self.profile, config)
     }
 
-    pub fn open_in(self: &Rc<Self>, profile: &Rc<Profile>, config: &str) -> Tab {
+    pub fn open_without_waiting(self: &Rc<Self>, config: &str) -> Tab {
+        self.start(&self.profile, config)
+    }
+
+    fn start(self: &Rc<Self>, profile: &Rc<Profile>, config: &str) -> Tab {
         let browser = Browser::new(self.clone(), profile.clone());
         let console = Console::start(read_config(&browser, config).unwrap(), browser.clone(), Rc::new(|_| {}));
         let runs = console.open_runs(browser.clone());
         console.show(0);
-        let tab = Tab { session: console.sessions()[0].clone(), console, runs, browser };
+        Tab { session: console.sessions()[0].clone(), console, runs, browser }
+    }
+
+    pub fn open_in(self: &Rc<Self>, profile: &Rc<Profile>, config: &str) -> Tab {
+        let tab = self.start(profile, config);
         let deadline = self.now.get() + 600_000;
         while !tab.coverage().is_loaded && tab.coverage().fault.is_none() {
             assert!(self.step(deadline), "the console never loaded");
@@ -167,7 +175,7 @@ impl World {
     }
 
     pub fn writes(&self) -> Vec<Request> {
-        self.requests.borrow().iter().filter(|request| request.method != Method::Get).cloned().collect()
+        self.requests.borrow().iter().filter(|request| !request.is_read).cloned().collect()
     }
 }
 

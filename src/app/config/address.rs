@@ -1,6 +1,7 @@
 //! Addresses in the configuration, and how to log in at them.
 
 use crate::backend::{Auth, Csrf};
+use crate::domain::format::json::Json;
 use crate::domain::format::settings::{Invalid, Section};
 
 /// Turns an address in the configuration into an absolute `http(s)` one.
@@ -9,12 +10,6 @@ pub type Resolve<'a> = &'a dyn Fn(&str) -> Option<String>;
 pub(super) fn read_url(section: &Section, key: &str, resolve: Resolve) -> Result<Option<String>, Invalid> {
     let invalid = || section.invalid(key, "must be a path or an http(s) address, without a user name or password");
     section.text(key)?.map(|url| resolve(&url).ok_or_else(invalid)).transpose()
-}
-
-#[derive(Clone, Copy)]
-enum Login {
-    Cookie,
-    Bearer,
 }
 
 pub(super) fn read_auth(section: &Section) -> Result<Auth, Invalid> {
@@ -26,9 +21,15 @@ pub(super) fn read_auth(section: &Section) -> Result<Auth, Invalid> {
         })
     };
     let csrf = section.section("csrf")?.map(read_csrf).transpose()?;
-    match section.choice("auth", &[("cookie", Login::Cookie), ("bearer", Login::Bearer)])?.unwrap_or(Login::Cookie) {
-        Login::Cookie => Ok(Auth::Cookie(csrf)),
-        Login::Bearer if csrf.is_some() => Err(section.invalid("csrf", "goes only with \"auth\": \"cookie\"")),
-        Login::Bearer => Ok(Auth::Bearer),
+    let auth = if section.raw("auth").is_some_and(Json::is_object) {
+        Auth::Header(section.required("auth", Section::section)?.only(&["header"])?.required("header", Section::text)?)
+    } else {
+        let choices = [("cookie", &Auth::Cookie(None)), ("bearer", &Auth::Bearer), ("basic", &Auth::Basic)];
+        section.choice("auth", &choices)?.unwrap_or(choices[0].1).clone()
+    };
+    match auth {
+        Auth::Cookie(_) => Ok(Auth::Cookie(csrf)),
+        _ if csrf.is_some() => Err(section.invalid("csrf", "goes only with \"auth\": \"cookie\"")),
+        typed => Ok(typed),
     }
 }

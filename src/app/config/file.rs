@@ -31,6 +31,8 @@ const KEYS: &[&str] = &[
     "backends",
 ];
 pub struct Config {
+    /// Where the file is, unless the configuration was given as a text.
+    pub url: Option<String>,
     pub title: String,
     pub is_read_only: bool,
     pub poll: Millis,
@@ -82,6 +84,7 @@ impl Config {
             Ok::<_, Invalid>(AuditSink::new(platform.clone(), &url, read_auth(&audit)?))
         });
         Ok(Self {
+            url: None,
             title: root.text("title")?.unwrap_or_else(|| "Dead letters".into()),
             is_read_only: root.flag("readOnly")?.unwrap_or(false),
             poll: root.seconds("pollSeconds", 0.5, 86_400.0)?.unwrap_or(5 * SECOND),

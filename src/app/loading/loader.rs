@@ -42,6 +42,8 @@ pub struct Coverage {
     pub on_server: Option<usize>,
     /// How many the server counts but does not list.
     pub hidden: usize,
+    /// Why the server may have more than it lists, where it gives no count to show that.
+    pub doubt: Option<&'static str>,
     /// `maxLetters` was reached, or only some queues are loaded because of it.
     pub is_capped: bool,
     pub fault: Option<Fault>,
@@ -54,7 +56,7 @@ pub struct Coverage {
 
 impl Coverage {
     pub fn is_whole(&self) -> bool {
-        self.is_loaded && !self.is_capped && self.hidden == 0
+        self.is_loaded && !self.is_capped && self.hidden == 0 && self.doubt.is_none()
     }
 }
 
@@ -186,7 +188,7 @@ impl Loader {
             if is_asked_for || is_watched || self.platform.elapsed() < self.needed_until.get() {
                 let fault = self.poll().await.err();
                 failures = if fault.is_some() { failures + 1 } else { 0 };
-                if let Some(fault) = fault.as_ref().filter(|fault| matches!(fault.kind, FaultKind::RateLimited(_))) {
+                if let Some(fault) = fault.as_ref().filter(|fault| fault.asks_for_rest()) {
                     pause = pause.max(fault.back_off(failures));
                 }
                 let now = self.platform.now();
@@ -365,6 +367,7 @@ impl Loader {
             revision: pass.queue.revision.clone(),
             surplus: count.map_or(0, |count| count as isize - pending as isize),
             unlisted,
+            doubt: pass.doubt,
             next_poll: self.polls.get()
                 + WholePass::polls_to_wait(is_settled, pending, self.adapter.profile().lists_newest_first),
             rests_until: now + if pass.pages > 1 { WholePass::rest_after(now - pass.began_at) } else { 0 },
@@ -381,11 +384,12 @@ impl Loader {
             let behind = tracks.iter().filter(|track| self.is_behind(track)).count();
             (passes.len() == tracks.len(), passes.iter().map(|pass| pass.unlisted).sum::<usize>(), behind)
         };
+        let doubt = self.tracks.borrow().iter().find_map(|track| track.last_pass.as_ref()?.doubt);
         let is_full = self.catalog.inventory().pending() >= self.config.max_letters;
         let is_capped = (is_full && unlisted > 0) || !self.scope.borrow().is_empty();
         self.cover(|coverage| {
             coverage.is_loaded |= is_loaded;
-            coverage.queues_behind = queues_behind;
+            (coverage.queues_behind, coverage.doubt) = (queues_behind, doubt);
             (coverage.is_capped, coverage.hidden) = (is_capped, if is_capped { 0 } else { unlisted });
         });
         if !was_loaded || self.catalog.is_listing_stale() {

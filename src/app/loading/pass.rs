@@ -15,12 +15,16 @@ const PAGE_GROWTH: usize = 20;
 /// A cursor may lead through pages that the server has filtered down to nothing.
 const MOST_EMPTY_PAGES: usize = 50;
 
+const ENDLESS: &str = "The server's pages bring nothing new, and never end.";
+
 pub struct Pass {
     pub queue: Queue,
     /// It goes on to the end, even once the counts agree.
     pub is_whole: bool,
     pub began_at: Millis,
     pub pages: usize,
+    /// Why the list may have more letters than can be read.
+    pub doubt: Option<&'static str>,
     generation: Generation,
     position: Position,
     seen: usize,
@@ -60,6 +64,7 @@ impl Pass {
             is_whole,
             began_at: now,
             pages: 0,
+            doubt: None,
             generation: catalog.inventory_mut().next_generation(),
             position: Position { limit: first_page, ..Position::default() },
             seen: 0,
@@ -77,7 +82,8 @@ impl Pass {
     }
 
     pub fn take_in(&mut self, page: Page, catalog: &Rc<Catalog>, intake: Intake, largest_page: usize) -> PageResult {
-        let Page { letters, next, total, bytes, .. } = page;
+        let Page { letters, next, total, bytes, doubt } = page;
+        self.doubt = doubt;
         self.has_shifted |= self.pages > 0 && total.is_some_and(|total| Some(total) != self.queue.count);
         (self.pages, self.queue.count) = (self.pages + 1, total.or(self.queue.count));
         let (listed, seen_before) = (letters.len(), self.seen);
@@ -100,6 +106,7 @@ impl Pass {
         }
         // A server that ignores the position would be read for ever.
         let is_stuck = self.seen == seen_before && self.position.offset > self.seen * 2 + listed * 4 + MOST_EMPTY_PAGES;
+        self.doubt = self.doubt.or((is_stuck && next.is_some() && total.is_none()).then_some(ENDLESS));
         let Some(next) = next.filter(|_| !is_stuck && (!is_full || self.seen > seen_before)) else {
             return PageResult::End;
         };

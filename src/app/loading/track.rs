@@ -35,6 +35,7 @@ pub struct WholePass {
     pub surplus: isize,
     /// How many the server counted and the pass did not get.
     pub unlisted: usize,
+    pub doubt: Option<&'static str>,
     pub next_poll: usize,
     pub rests_until: Millis,
     /// The count to which the server trims the queue, and when its first letter expires.

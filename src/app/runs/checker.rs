@@ -33,7 +33,11 @@ impl Checker {
 
     pub async fn check(&self, intent: &Intent, target: &Target) -> Result<Checked, Fault> {
         if let Err(reason) = self.environment.policy.allows_writes() {
-            return Ok(Checked::Failed(Trouble { kind: TroubleKind::NeedsOperator, reason: reason.into() }));
+            return Ok(Checked::Failed(Trouble {
+                kind: TroubleKind::NeedsOperator,
+                reason: reason.into(),
+                retry_after: None,
+            }));
         }
         if let Err(reason) = Queue::allows_among(self.queues().await?.iter(), intent.action, &target.identity.queue) {
             return Ok(Checked::Forbidden(reason));

@@ -129,7 +129,7 @@ impl RunExecutor {
                 reason: fault.for_the_record(),
                 has_moved: matches!(self.check(index).await, Checked::Taken(_)),
             },
-            FaultKind::RateLimited(_) | FaultKind::Unauthorized | FaultKind::WrongPath => {
+            FaultKind::RateLimited | FaultKind::Unauthorized | FaultKind::WrongPath => {
                 Written::NotDone(trouble(&fault))
             }
             _ => Written::Unknown(trouble(&fault)),
@@ -153,9 +153,10 @@ fn trouble(fault: &Fault) -> Trouble {
     let (kind, reason) = match fault.kind {
         FaultKind::Unauthorized => (TroubleKind::NeedsOperator, format!("{cause} Log in again, then resume.")),
         FaultKind::Refused(403) => (TroubleKind::Denied, format!("{cause} {DENIED}")),
-        FaultKind::RateLimited(wait) => (TroubleKind::RateLimited(wait), cause),
-        FaultKind::Redirected | FaultKind::LoginPage | FaultKind::Overreach => (TroubleKind::Fatal, cause),
-        _ => (TroubleKind::Passing, cause),
+        FaultKind::RateLimited => (TroubleKind::RateLimited, cause),
+        FaultKind::Redirected | FaultKind::LoginPage => (TroubleKind::Fatal, format!("{cause} {}", fault.advice())),
+        FaultKind::Overreach => (TroubleKind::Fatal, cause),
+        _ => (TroubleKind::Passing, format!("{cause} {}", fault.own_advice).trim_end().into()),
     };
-    Trouble { kind, reason }
+    Trouble { kind, reason, retry_after: fault.retry_after }
 }

@@ -1,9 +1,10 @@
 //! The one way to a write. No record, no write.
 
+use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use futures_util::future::LocalBoxFuture;
+use futures_util::future::{LocalBoxFuture, select};
 
 use super::commands::{Command, Commands};
 use super::environment::{Environment, unrecordable};
@@ -86,7 +87,7 @@ impl Gate {
 
     async fn start(&self, RunRequest { mut intent, targets }: RunRequest) -> Result<Text, String> {
         let environment = &self.environment;
-        environment.policy.allows_writes()?;
+        environment.policy.reread().await?;
         named(&intent.operator)?;
         let backend = environment.backend_of(&intent).ok_or(NO_BACKEND)?;
         intent.note = environment.config.mask.text(&intent.note).into();
@@ -113,7 +114,7 @@ impl Gate {
 
     async fn resume(&self, id: &Text, by: String) -> Result<(), String> {
         let environment = &self.environment;
-        environment.policy.allows_writes()?;
+        environment.policy.reread().await?;
         environment.journal.catch_up().await.map_err(|problem| unrecordable(&problem))?;
         let seen = environment.summary(id).ok_or("There is no such run.")?;
         let backend = environment.backend_of(&seen.intent).ok_or(NO_BACKEND)?;
@@ -185,7 +186,8 @@ impl Gate {
             if run.intent.action == Action::Purge {
                 _ = Purge { environment: environment.clone(), backend, run }.run().await;
             } else {
-                RunExecutor::new(environment.clone(), poller, backend, &run).run().await;
+                let executor = RunExecutor::new(environment.clone(), poller, backend, &run);
+                select(pin!(executor.run()), pin!(environment.policy.keep_rereading())).await;
             }
             environment.activity.note_ended(&id);
             (environment.on_change)();

@@ -19,20 +19,21 @@ pub struct WholeQueue {
     /// How many letters were listed, of any status, and how many the server counts.
     pub listed: usize,
     pub total: Option<usize>,
+    pub doubt: Option<&'static str>,
 }
 
 pub async fn read_whole(adapter: &dyn Backend, clock: &dyn Clock, queue: &Text) -> Result<WholeQueue, Fault> {
-    let (mut pending, mut seen, mut total) = (Vec::new(), FxHashSet::default(), None);
+    let (mut pending, mut seen, mut total, mut doubt) = (Vec::new(), FxHashSet::default(), None, None);
     let mut next = Some(Position { limit: adapter.profile().largest_page, ..Position::default() });
     while let Some(position) = next {
         let page = retry_on_429(clock, &|| adapter.page(queue, &position)).await?;
         // A server that ignores the position would be read for ever.
         next = page.next.filter(|_| position.offset <= 4 * seen.len() + position.limit);
-        total = page.total;
+        (total, doubt) = (page.total.or(total), page.doubt);
         let new = page.letters.into_iter().filter(|fetched| seen.insert(fetched.letter.identity.clone()));
         pending.extend(new.filter(|fetched| fetched.status == Status::Pending));
     }
-    Ok(WholeQueue { pending, listed: seen.len(), total })
+    Ok(WholeQueue { pending, listed: seen.len(), total, doubt })
 }
 
 /// What a working list says of a letter's id.
@@ -91,14 +92,14 @@ impl Listings {
 impl Listing {
     async fn read(adapter: &dyn Backend, clock: &dyn Clock, queue: &Text) -> Result<Self, Fault> {
         let began_at = clock.elapsed();
-        let WholeQueue { pending, listed, total } = read_whole(adapter, clock, queue).await?;
+        let WholeQueue { pending, listed, total, doubt } = read_whole(adapter, clock, queue).await?;
         let entry = |FetchedLetter { letter, .. }| {
             ((letter.identity.queue.clone(), letter.identity.id.clone()), Target::of(&letter))
         };
         let now = clock.elapsed();
         Ok(Self {
             letters: pending.into_iter().filter(|fetched| fetched.letter.restriction.is_none()).map(entry).collect(),
-            is_whole: total.is_none_or(|total| listed >= total),
+            is_whole: doubt.is_none() && total.is_none_or(|total| listed >= total),
             began_at,
             good_until: now + SHORTEST_USE + USE_RATIO * (now - began_at),
         })

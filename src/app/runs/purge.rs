@@ -27,7 +27,10 @@ pub async fn list_for_purge(
     queue: &Text,
 ) -> Result<Vec<FetchedLetter>, String> {
     let unreadable = |fault: Fault| format!("The queue could not be listed. {}", fault.for_the_record());
-    let WholeQueue { pending, listed, total } = read_whole(adapter, clock, queue).await.map_err(unreadable)?;
+    let WholeQueue { pending, listed, total, doubt } = read_whole(adapter, clock, queue).await.map_err(unreadable)?;
+    if let Some(doubt) = doubt {
+        return Err(format!("A purge could delete letters that nobody has seen. {doubt}"));
+    }
     let queues = retry_on_429(clock, &|| adapter.queues()).await.map_err(unreadable)?;
     let count = queues.iter().find(|known| known.name == *queue).and_then(|known| known.count).max(total);
     match count.filter(|count| *count > listed) {
@@ -94,7 +97,7 @@ impl Purge {
             Err(fault) => {
                 self.environment.activity.note_words(&self.run.id, 0, &fault);
                 let outcome = match fault.kind {
-                    FaultKind::TooLate | FaultKind::Unauthorized | FaultKind::RateLimited(_) => Outcome::NotSent,
+                    FaultKind::TooLate | FaultKind::Unauthorized | FaultKind::RateLimited => Outcome::NotSent,
                     _ if fault.is_refusal() => Outcome::Refused,
                     _ => Outcome::Unknown,
                 };

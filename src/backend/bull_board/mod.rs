@@ -151,7 +151,7 @@ impl Backend for BullBoard {
             let logs = self.find(&format!("{path}/logs")).await?;
             let lines = logs.iter().filter_map(|logs| logs.json().ok()).flat_map(Json::items);
             let logs = lines.map(|line| line.text().into()).collect();
-            Ok(Background { logs, flow: self.flow_around(identity).await? })
+            Ok(Background { logs, flow: self.flow_around(identity).await?, stack: None })
         })
     }
 

@@ -1,14 +1,19 @@
 //! Reading a server's item as a letter, by the configured pointers and words.
 
-use crate::backend::{field, id_field};
+use std::borrow::Cow;
+
+use super::id::IdParts;
+use super::source::{Source, follow, hint};
+use super::template::Template;
+use crate::backend::field;
 use crate::domain::format::json::Json;
 use crate::domain::format::settings::{Invalid, Section};
 use crate::domain::format::time;
 use crate::domain::letter::{Category, Identity, Letter};
-use crate::domain::text::{Text, spelling};
+use crate::domain::text::Text;
 
-const NAMES: [&str; 20] = [
-    "id",
+/// All but `id`, which may have several parts.
+pub const NAMES: [&str; 19] = [
     "queue",
     "createdAt",
     "failedAt",
@@ -29,6 +34,16 @@ const NAMES: [&str; 20] = [
     "category",
     "headers",
 ];
+/// These may take a request of their own.
+const FETCHABLE: [&str; 2] = ["payload", "stack"];
+
+const STATUSES: [(&str, Standing); 4] = [
+    ("pending", Standing::Pending),
+    ("replayed", Standing::Replayed),
+    ("succeeded", Standing::Succeeded),
+    ("discarded", Standing::Discarded),
+];
+const CATEGORIES: [(&str, Category); 2] = [("transient", Category::Transient), ("permanent", Category::Permanent)];
 
 /// What a server's status word means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,191 +58,174 @@ pub enum Standing {
 }
 
 pub struct Fields {
-    pointers: [Option<String>; NAMES.len()],
-    /// In the order of `Standing`.
-    statuses: Vec<Vec<String>>,
-    /// Transient, then permanent.
-    categories: Vec<Vec<String>>,
+    pub id: IdParts,
+    sources: Vec<(&'static str, Source)>,
+    statuses: Vec<(String, Standing)>,
+    categories: Vec<(String, Category)>,
 }
 
-/// The values that the pointers found in one item. `null` was found; `None` was not.
+/// The values that the pointers found in one item, as JSON.
 pub struct Item<'a> {
     fields: &'a Fields,
-    values: [Option<Json<'a>>; NAMES.len()],
+    values: Vec<(&'static str, Cow<'a, str>)>,
 }
 
 impl Fields {
     pub fn read(root: &Section) -> Result<Self, Invalid> {
-        let section = root.required("fields", Section::section)?.only(&NAMES)?;
-        section.required("id", Section::pointer)?;
-        let mut pointers: [Option<String>; NAMES.len()] = Default::default();
-        for (pointer, name) in pointers.iter_mut().zip(NAMES) {
-            *pointer = section.pointer(name)?;
+        let section = root.required("fields", Section::section)?.only(&[&["id"], &NAMES[..]].concat())?;
+        let id = IdParts::read(&section)?;
+        let placeholders = [id.placeholders(), vec!["queue"]].concat();
+        let mut sources = Vec::new();
+        for name in NAMES {
+            let keys: &[&str] = if FETCHABLE.contains(&name) {
+                &["at", "encoding", "method", "path", "body"]
+            } else {
+                &["at", "encoding"]
+            };
+            sources.extend(Source::read(&section, name, keys, &placeholders)?.map(|source| (name, source)));
         }
         let fields = Self {
-            pointers,
-            statuses: read_words(root, "statuses", &["pending", "replayed", "succeeded", "discarded"])?,
-            categories: read_words(root, "categories", &["transient", "permanent"])?,
+            id,
+            sources,
+            statuses: read_words(root, "statuses", &STATUSES)?,
+            categories: read_words(root, "categories", &CATEGORIES)?,
         };
         match (fields.maps("status"), root.raw("statuses")) {
             (true, None) => {
                 Err(root.invalid("statuses", "is missing: with \"fields.status\", it says which words mean pending"))
             }
-            (true, _) if fields.statuses[0].is_empty() => Err(root.invalid("statuses.pending", "is missing")),
+            (true, _) if !fields.has_word_for(Standing::Pending) => Err(root.invalid("statuses.pending", "is missing")),
             (false, Some(_)) => Err(section.invalid("status", "is missing, so \"statuses\" could not be applied")),
             _ => Ok(fields),
         }
     }
 
     pub fn maps(&self, name: &str) -> bool {
-        self.pointers[position(name)].is_some()
+        self.sources.iter().any(|(known, _)| *known == name)
     }
 
-    pub fn knows_success(&self) -> bool {
-        self.maps("status") && !self.statuses[Standing::Succeeded as usize].is_empty()
+    /// A field that takes a request of its own.
+    pub fn fetched(&self, name: &str) -> Option<(&Source, &Template)> {
+        let (_, source) = self.sources.iter().find(|(known, _)| *known == name)?;
+        Some((source, source.request.as_ref()?))
+    }
+
+    pub fn requests(&self) -> impl Iterator<Item = &Template> {
+        self.sources.iter().filter_map(|(_, source)| source.request.as_ref())
+    }
+
+    pub fn has_word_for(&self, standing: Standing) -> bool {
+        self.maps("status") && self.statuses.iter().any(|(_, meaning)| *meaning == standing)
     }
 
     pub fn find_in<'a>(&'a self, item: Json<'a>) -> Item<'a> {
         // One pass over the item serves every pointer's first step.
         let members: Vec<_> = item.members().collect();
-        let follow = |pointer: &str| {
-            let Some(steps) = pointer.strip_prefix('/').filter(|steps| item.is_object() && !steps.contains('~')) else {
-                return item.pointer(pointer);
+        let find = |source: &Source| {
+            let Some(steps) = source.at.strip_prefix('/').filter(|steps| item.is_object() && !steps.contains('~'))
+            else {
+                return source.find(item);
             };
             let (key, rest) = steps.split_at(steps.find('/').unwrap_or(steps.len()));
-            members.iter().find(|(name, _)| name == key)?.1.pointer(rest)
+            follow(members.iter().find(|(name, _)| name == key)?.1, rest).map(|value| source.decoded(value))
         };
-        Item { fields: self, values: std::array::from_fn(|index| follow(self.pointers[index].as_ref()?)) }
+        let in_item = self.sources.iter().filter(|(_, source)| source.request.is_none());
+        Item { fields: self, values: in_item.filter_map(|(name, source)| Some((*name, find(source)?))).collect() }
     }
 
-    /// For the connection check: what the pointers did not find in `item`, or found and could not read.
-    pub fn misses(&self, item: Json, excused: &[&str]) -> Vec<String> {
-        let found = self.find_in(item);
-        let miss = |(name, pointer): (&str, &Option<String>)| {
-            let (pointer, value) = (pointer.as_ref()?, found.get(name));
-            let problem = match value {
-                None if found.raw(name).is_none() && !excused.contains(&name) => {
-                    format!("found nothing.{}", hint(item, pointer))
+    /// For the connection check: what the pointers found in none of the items, or found and could not read.
+    pub fn misses(&self, items: &[Json]) -> Vec<String> {
+        let found: Vec<_> = items.iter().map(|item| self.find_in(*item)).collect();
+        let miss = |(name, source): &(&str, Source)| {
+            let problem = match found.iter().find_map(|item| Some((item, item.get(name)?))) {
+                None if found.iter().all(|item| item.raw(name).is_none()) => {
+                    format!("found nothing.{}", hint(*items.first()?, &source.at))
                 }
-                Some(value) if name.ends_with("At") && time::from_server(value).is_none() => {
-                    "found no ISO 8601 or epoch time.".into()
+                Some((_, value)) if name.ends_with("At") && time::from_server(value).is_none() => {
+                    format!("found {}, which is no time in a known form and zone.", value.raw())
                 }
-                Some(value) if name == "status" && found.standing() == Standing::Other => {
+                Some((item, value)) if *name == "status" && item.standing() == Some(Standing::Other) => {
                     format!("found {}, which \"statuses\" does not list.", value.raw())
                 }
                 _ => return None,
             };
-            Some(format!("In the first item, \"fields.{name}\" ({pointer}) {problem}"))
+            Some(format!("\"fields.{name}\" ({}) {problem}", source.at))
         };
-        NAMES.into_iter().zip(&self.pointers).filter_map(miss).collect()
+        self.sources.iter().filter(|(_, source)| source.request.is_none()).filter_map(miss).collect()
     }
 }
 
-impl<'a> Item<'a> {
-    pub fn raw(&self, name: &str) -> Option<Json<'a>> {
-        self.values[position(name)]
+impl Item<'_> {
+    /// `null` was found; `None` was not.
+    pub fn raw(&self, name: &str) -> Option<Json<'_>> {
+        self.values.iter().find(|(known, _)| *known == name).map(|(_, value)| Json::from_raw(value))
     }
 
-    pub fn get(&self, name: &str) -> Option<Json<'a>> {
+    pub fn get(&self, name: &str) -> Option<Json<'_>> {
         self.raw(name).filter(|value| !value.is_null())
     }
 
-    pub fn standing(&self) -> Standing {
-        let known = [Standing::Pending, Standing::Replayed, Standing::Succeeded, Standing::Discarded];
-        let meaning = self.raw("status").and_then(|word| meaning_of(word, &self.fields.statuses));
-        meaning
-            .map_or(if self.fields.maps("status") { Standing::Other } else { Standing::Pending }, |index| known[index])
+    /// `None` if a status is mapped, and this item has none.
+    pub fn standing(&self) -> Option<Standing> {
+        if !self.fields.maps("status") {
+            return Some(Standing::Pending);
+        }
+        self.raw("status").map(|word| meaning_of(word, &self.fields.statuses).unwrap_or(Standing::Other))
     }
 
-    /// `None` if the item has no id.
-    pub fn letter(&self, queue: Text) -> Option<Letter> {
-        let [
-            id,
-            _,
-            created_at,
-            failed_at,
-            error,
-            _,
-            _,
-            retries,
-            lineage,
-            source,
-            target,
-            handler,
-            kind,
-            source_id,
-            correlation_id,
-            reason,
-            stack,
-            code,
-            category,
-            headers,
-        ] = self.values.map(|value| value.filter(|value| !value.is_null()));
-        let status = code.and_then(Json::count).filter(|code| (100..1000).contains(code)).map(|code| code as u16);
+    pub fn letter(&self, queue: Text, id: Text) -> Letter {
+        let text = |name| field(self.get(name));
+        let code =
+            self.get("code").and_then(Json::count).filter(|code| (100..1000).contains(code)).map(|code| code as u16);
         let mut letter = Letter {
-            identity: Identity::read(queue, id_field(id)?, created_at, failed_at),
-            lineage: field(lineage),
-            source: field(source),
-            target: field(target),
-            handler: field(handler),
-            kind: field(kind),
-            source_id: field(source_id),
-            correlation_id: field(correlation_id),
+            identity: Identity::read(queue, id, self.get("createdAt"), self.get("failedAt")),
+            lineage: text("lineage"),
+            source: text("source"),
+            target: text("target"),
+            handler: text("handler"),
+            kind: text("type"),
+            source_id: text("sourceId"),
+            correlation_id: text("correlationId"),
             // A code that is no HTTP status is still worth showing.
-            reason: field(reason.or(code.filter(|_| status.is_none()))),
-            code: status,
-            category: category
-                .and_then(|word| meaning_of(word, &self.fields.categories))
-                .map(|index| Category::ALL[index]),
-            retries: retries.and_then(Json::count).map(|retries| retries as u32),
-            headers: headers.map(|headers| headers.raw().into()),
+            reason: text("reason").or_else(|| text("code").filter(|_| code.is_none())),
+            code,
+            category: self.get("category").and_then(|word| meaning_of(word, &self.fields.categories)),
+            retries: self.get("retries").and_then(Json::count).map(|retries| retries as u32),
+            headers: self.get("headers").map(|headers| headers.raw().into()),
             ..Letter::default()
         };
-        let lines = |stack: Json<'a>| {
-            if stack.is_array() {
-                stack.items().map(Json::text).collect::<Vec<_>>().join("\n").into()
-            } else {
-                stack.text()
-            }
-        };
-        letter.set_error(error.map(Json::text).as_deref(), stack.map(lines).as_deref());
-        Some(letter)
+        letter.set_error(self.get("error").map(lines).as_deref(), self.get("stack").map(lines).as_deref());
+        letter
     }
 }
 
-/// ` Did you mean "/x"?`, from the keys where the pointer's last step should have been.
-pub fn hint(json: Json, pointer: &str) -> String {
-    let (parent, step) = pointer.rsplit_once('/').unwrap_or_default();
-    let (parent, holder) = json.pointer(parent).map_or(("", json), |holder| (parent, holder));
-    let keys: Vec<_> = holder.members().map(|(key, _)| key).take(30).collect();
-    match spelling::nearest(step, &mut keys.iter().map(|key| &**key)) {
-        Some(key) => format!(" Did you mean \"{parent}/{key}\"?"),
-        None if keys.is_empty() => String::new(),
-        None => format!(" The keys there are: {}.", keys.join(", ")),
-    }
+/// A list's items, one on each line.
+pub fn lines(value: Json<'_>) -> Cow<'_, str> {
+    if value.is_array() { value.items().map(Json::text).collect::<Vec<_>>().join("\n").into() } else { value.text() }
 }
 
-fn position(name: &str) -> usize {
-    NAMES.iter().position(|known| *known == name).expect("the adapter asks only for the names of fields")
-}
-
-fn meaning_of(word: Json, lists: &[Vec<String>]) -> Option<usize> {
+fn meaning_of<T: Copy>(word: Json, words: &[(String, T)]) -> Option<T> {
     let word = word.text();
-    lists.iter().position(|words| words.iter().any(|known| known.eq_ignore_ascii_case(&word)))
+    words.iter().find(|(known, _)| known.eq_ignore_ascii_case(&word)).map(|(_, meaning)| *meaning)
 }
 
 /// Without the section, each meaning is known by its own name.
-fn read_words(root: &Section, key: &str, meanings: &[&str]) -> Result<Vec<Vec<String>>, Invalid> {
+fn read_words<T: Copy + PartialEq>(
+    root: &Section,
+    key: &str,
+    meanings: &[(&str, T)],
+) -> Result<Vec<(String, T)>, Invalid> {
     let Some(section) = root.section(key)? else {
-        return Ok(meanings.iter().map(|meaning| vec![(*meaning).into()]).collect());
+        return Ok(meanings.iter().map(|(name, meaning)| ((*name).into(), *meaning)).collect());
     };
-    let (section, mut lists) = (section.only(meanings)?, Vec::new());
-    for meaning in meanings {
-        let words = section.texts(meaning)?;
-        if let Some(word) = words.iter().find(|word| meaning_of(Json::from_raw(word), &lists).is_some()) {
-            return Err(section.invalid(meaning, &format!("has \"{word}\", which already means something else")));
+    let (section, mut words) = (section.only(&meanings.iter().map(|(name, _)| *name).collect::<Vec<_>>())?, Vec::new());
+    for (name, meaning) in meanings {
+        for word in section.texts(name)? {
+            if meaning_of(Json::from_raw(&word), &words).is_some_and(|earlier| earlier != *meaning) {
+                return Err(section.invalid(name, &format!("has \"{word}\", which already means something else")));
+            }
+            words.push((word, *meaning));
         }
-        lists.push(words);
     }
-    Ok(lists)
+    Ok(words)
 }

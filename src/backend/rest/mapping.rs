@@ -1,20 +1,22 @@
 //! The configuration of a `rest` backend: templates and pointers, checked so that no write can reach too far.
 
 use super::fields::Fields;
+use super::source::{Condition, Source};
 use super::template::Template;
 use crate::domain::format::settings::{Invalid, Section};
 
-pub const KEYS: &[&str] = &["queues", "list", "get", "replay", "discard", "purge", "fields", "statuses", "categories"];
+pub const KEYS: &[&str] =
+    &["queues", "list", "get", "replay", "discard", "purge", "fields", "statuses", "categories", "oneWriteAtATime"];
 
 pub struct Mapping {
     pub queues: Option<Queues>,
     pub list: List,
-    /// With the pointer to the item in its reply.
-    pub get: Option<(Template, String)>,
+    pub get: Option<Get>,
     pub replay: Option<Write>,
     pub discard: Option<Write>,
     pub purge: Option<Write>,
     pub fields: Fields,
+    pub takes_one_write_at_a_time: bool,
 }
 
 pub struct Queues {
@@ -29,22 +31,30 @@ pub struct List {
     pub paging: Paging,
     pub page_size: usize,
     pub items: String,
-    pub total: Option<String>,
+    pub total: Option<Source>,
 }
 
 pub enum Paging {
     None,
     Offset,
-    /// With the number of the first.
-    Page(usize),
-    /// With the pointer to the next.
-    Cursor(String),
+    /// With the number of the first, if it is given.
+    Page(Option<usize>),
+    /// With where the next cursor or address is.
+    Next(Source),
+}
+
+pub struct Get {
+    pub request: Template,
+    pub item: String,
+    /// Signs of a missing letter besides a 404.
+    pub gone_status: Option<u16>,
+    pub gone: Option<Condition>,
 }
 
 pub struct Write {
     pub request: Template,
-    /// Must be true for a 2xx to count.
-    pub ok: Option<String>,
+    /// Must hold for a 2xx to count.
+    pub ok: Option<Condition>,
     pub new_id: Option<String>,
 }
 
@@ -52,23 +62,20 @@ impl Mapping {
     pub fn read(root: &Section) -> Result<Self, Invalid> {
         let queues = root.section("queues")?.map(read_queues).transpose()?;
         let fields = Fields::read(root)?;
-        let has_queues = queues.is_some();
+        let (has_queues, id) = (queues.is_some(), fields.id.placeholders());
         // Without `queues`, a letter's own field names its queue.
-        let letter: &[&str] = if has_queues || fields.maps("queue") { &["id", "queue"] } else { &["id"] };
-        let write = |key, placeholders: &[&str], needed| {
+        let letter = [&id[..], if has_queues || fields.maps("queue") { &["queue"] } else { &[] }].concat();
+        let write = |key, placeholders: &[&str], needed: &[&str]| {
             root.section(key)?.map(|section| read_write(section, placeholders, needed)).transpose()
         };
-        let read_get = |get: Section| {
-            let get = get.only(&["path", "item"])?;
-            let request = naming(&get, Template::read(&get, false, letter)?, Some("id"))?;
-            Ok::<_, Invalid>((request, get.pointer("item")?.unwrap_or_default()))
-        };
+        let queue: &[&str] = if has_queues { &["queue"] } else { &[] };
         Ok(Self {
-            list: read_list(root.required("list", Section::section)?, has_queues)?,
-            get: root.section("get")?.map(read_get).transpose()?,
-            replay: write("replay", &[letter, &["force", "reextract"]].concat(), Some("id"))?,
-            discard: write("discard", &[letter, &["force"]].concat(), Some("id"))?,
-            purge: write("purge", if has_queues { &["queue"] } else { &[] }, has_queues.then_some("queue"))?,
+            list: read_list(root.required("list", Section::section)?, queue)?,
+            get: root.section("get")?.map(|get| read_get(get, &letter, &id)).transpose()?,
+            replay: write("replay", &[&letter[..], &["force", "reextract"]].concat(), &id)?,
+            discard: write("discard", &[&letter[..], &["force"]].concat(), &id)?,
+            purge: write("purge", queue, queue)?,
+            takes_one_write_at_a_time: root.flag("oneWriteAtATime")?.unwrap_or(false),
             queues,
             fields,
         })
@@ -76,34 +83,34 @@ impl Mapping {
 
     /// The requests that name one letter.
     pub fn letter_requests(&self) -> impl Iterator<Item = &Template> {
-        [&self.replay, &self.discard]
-            .into_iter()
-            .flatten()
-            .map(|write| &write.request)
-            .chain(self.get.iter().map(|get| &get.0))
+        let writes = [&self.replay, &self.discard].into_iter().flatten().map(|write| &write.request);
+        writes.chain(self.get.iter().map(|get| &get.request)).chain(self.fields.requests())
     }
 }
 
 fn read_queues(queues: Section) -> Result<Queues, Invalid> {
-    let queues = queues.only(&["path", "items", "name", "count"])?;
+    let queues = queues.only(&["method", "path", "body", "items", "name", "count"])?;
     Ok(Queues {
-        request: Template::read(&queues, false, &[])?,
+        request: Template::for_read(&queues, &[])?,
         items: queues.pointer("items")?.unwrap_or_default(),
         name: queues.pointer("name")?.unwrap_or_default(),
         count: queues.pointer("count")?,
     })
 }
 
-fn read_list(list: Section, has_queues: bool) -> Result<List, Invalid> {
-    let list = list.only(&["path", "pageSize", "items", "total", "next", "firstPage"])?;
-    let placeholders = &["queue", "limit", "offset", "page", "cursor"][usize::from(!has_queues)..];
-    let request = naming(&list, Template::read(&list, false, placeholders)?, has_queues.then_some("queue"))?;
-    let total = list.pointer("total")?;
-    let paging = match ["offset", "page", "cursor"].map(|name| request.uses(name)) {
-        [true, false, false] => Paging::Offset,
-        [false, true, false] => Paging::Page(list.whole("firstPage", 0, 1)?.unwrap_or(1)),
-        [false, false, true] => Paging::Cursor(list.required("next", Section::pointer)?),
-        [false, false, false] if total.is_some() || !request.uses("limit") => Paging::None,
+/// `queue` has that placeholder, if the list takes it.
+pub fn read_list(list: Section, queue: &[&str]) -> Result<List, Invalid> {
+    let list = list.only(&["method", "path", "body", "pageSize", "items", "total", "next", "firstPage"])?;
+    let request =
+        naming(&list, Template::for_read(&list, &[queue, &["limit", "offset", "page", "cursor"]].concat())?, queue)?;
+    let total = Source::read(&list, "total", &["at", "header", "method", "path", "body"], queue)?;
+    let (next, first_page) = (Source::read(&list, "next", &["at", "header"], &[])?, list.whole("firstPage", 0, 1)?);
+    let paging = match (["offset", "page", "cursor"].map(|name| request.uses(name)), next) {
+        ([true, false, false], _) => Paging::Offset,
+        ([false, true, false], _) => Paging::Page(first_page),
+        ([false, false, _], Some(next)) => Paging::Next(next),
+        ([false, false, true], None) => return Err(list.invalid("next", "is missing")),
+        ([false, false, false], None) if total.is_some() || !request.uses("limit") => Paging::None,
         _ => {
             return Err(
                 list.invalid("path", "needs exactly one of {offset}, {page} and {cursor}, or letters would be missed")
@@ -114,15 +121,25 @@ fn read_list(list: Section, has_queues: bool) -> Result<List, Invalid> {
     Ok(List { request, paging, page_size, items: list.pointer("items")?.unwrap_or_default(), total })
 }
 
-fn read_write(write: Section, placeholders: &[&str], needed: Option<&str>) -> Result<Write, Invalid> {
+fn read_get(get: Section, placeholders: &[&str], needed: &[&str]) -> Result<Get, Invalid> {
+    let get = get.only(&["method", "path", "body", "item", "gone", "goneStatus"])?;
+    Ok(Get {
+        request: naming(&get, Template::for_read(&get, placeholders)?, needed)?,
+        item: get.pointer("item")?.unwrap_or_default(),
+        gone_status: get.whole("goneStatus", 400, 599)?.map(|status| status as u16),
+        gone: Condition::read(&get, "gone")?,
+    })
+}
+
+fn read_write(write: Section, placeholders: &[&str], needed: &[&str]) -> Result<Write, Invalid> {
     let write = write.only(&["method", "path", "body", "ok", "newId"])?;
-    let request = naming(&write, Template::read(&write, true, placeholders)?, needed)?;
-    Ok(Write { request, ok: write.pointer("ok")?, new_id: write.pointer("newId")? })
+    let request = naming(&write, Template::for_write(&write, placeholders)?, needed)?;
+    Ok(Write { request, ok: Condition::read(&write, "ok")?, new_id: write.pointer("newId")? })
 }
 
 /// A request that does not name what it is about would be about everything.
-fn naming(section: &Section, request: Template, needed: Option<&str>) -> Result<Template, Invalid> {
-    match needed.filter(|name| !request.uses(name)) {
+fn naming(section: &Section, request: Template, needed: &[&str]) -> Result<Template, Invalid> {
+    match needed.iter().find(|name| !request.uses(name)) {
         Some(name) => {
             Err(section
                 .invalid("path", &format!("must use {{{name}}}, or the request would not say which one it means")))

@@ -1,6 +1,7 @@
 //! A request as the configuration describes it, and filling it in so that a value stays a value.
 
-use crate::backend::api::encode;
+use crate::backend::api::{Api, Success, encode};
+use crate::backend::fault::Fault;
 use crate::backend::transport::Method;
 use crate::domain::format::json::{Json, Token, quote};
 use crate::domain::format::settings::{Invalid, Section};
@@ -9,17 +10,44 @@ use crate::domain::text::spelling;
 #[derive(Clone, Debug)]
 pub struct Template {
     pub method: Method,
+    /// The key of its path in the configuration, for errors to name.
+    pub key: String,
     path: String,
     body: Option<String>,
 }
 
-/// A placeholder's name, its value, and whether JSON writes that without quotes.
-pub type Value<'a> = (&'a str, &'a str, bool);
+pub struct Value {
+    pub name: &'static str,
+    pub text: String,
+    /// JSON writes it without quotes.
+    pub is_bare: bool,
+}
+
+impl Value {
+    pub fn text(name: &'static str, text: &str) -> Self {
+        Self { name, text: text.into(), is_bare: false }
+    }
+
+    pub fn bare(name: &'static str, value: impl std::fmt::Display) -> Self {
+        Self { name, text: value.to_string(), is_bare: true }
+    }
+}
 
 impl Template {
-    pub fn read(section: &Section, is_write: bool, placeholders: &[&str]) -> Result<Self, Invalid> {
+    pub fn for_read(section: &Section, placeholders: &[&str]) -> Result<Self, Invalid> {
+        let method = section.choice("method", &[Method::Get, Method::Post].map(|method| (method.name(), method)))?;
+        if method != Some(Method::Post) && section.raw("body").is_some() {
+            return Err(section.invalid("body", "needs \"method\": \"POST\""));
+        }
+        Self::read(section, method.unwrap_or(Method::Get), placeholders)
+    }
+
+    pub fn for_write(section: &Section, placeholders: &[&str]) -> Result<Self, Invalid> {
         let writes = [Method::Post, Method::Put, Method::Patch, Method::Delete].map(|method| (method.name(), method));
-        let method = section.choice("method", &writes)?;
+        Self::read(section, section.required("method", |section, key| section.choice(key, &writes))?, placeholders)
+    }
+
+    fn read(section: &Section, method: Method, placeholders: &[&str]) -> Result<Self, Invalid> {
         let path = section.required("path", Section::text)?;
         if !path.starts_with(['/', '?']) || path.contains('#') {
             return Err(section.invalid("path", "must begin with / and have no #: it is added to \"url\""));
@@ -39,9 +67,12 @@ impl Template {
                 );
             }
         }
-        let method =
-            if is_write { method.ok_or_else(|| section.invalid("method", "is missing"))? } else { Method::Get };
-        Ok(Self { method, path, body: body.map(|body| body.raw().into()) })
+        Ok(Self { method, key: section.path_to("path"), path, body: body.map(|body| body.raw().into()) })
+    }
+
+    /// Makes a request that changes nothing.
+    pub async fn ask(&self, api: &Api, values: &[Value]) -> Result<Success, Fault> {
+        api.read(self.method, &self.path(values), self.body(values)).await.map_err(|fault| fault.blaming(&self.key))
     }
 
     pub fn uses(&self, name: &str) -> bool {
@@ -67,9 +98,9 @@ impl Template {
         let (mut body, mut copied_to) = (String::new(), 0);
         for (range, text) in strings_in(Json::from_raw(template)) {
             let is_key = template[range.end..].trim_start().starts_with(':');
-            let bare = values.iter().find(|(name, _, is_bare)| *is_bare && !is_key && text == format!("{{{name}}}"));
+            let bare = values.iter().find(|value| value.is_bare && !is_key && text == format!("{{{}}}", value.name));
             body += &template[copied_to..range.start];
-            body += &bare.map_or_else(|| quote(&fill(&text, values, str::to_owned)), |(_, value, _)| (*value).into());
+            body += &bare.map_or_else(|| quote(&fill(&text, values, str::to_owned)), |value| value.text.clone());
             copied_to = range.end;
         }
         Some(body + &template[copied_to..])
@@ -91,7 +122,7 @@ fn fill(text: &str, values: &[Value], escape: fn(&str) -> String) -> String {
     let mut parts = text.split('{');
     let mut filled = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        let named = |(name, rest)| Some((values.iter().find(|value| value.0 == name)?.1, rest));
+        let named = |(name, rest)| Some((values.iter().find(|value| value.name == name)?.text.as_str(), rest));
         match part.split_once('}').and_then(named) {
             Some((value, rest)) => filled.extend([&escape(value), rest]),
             None => filled.extend(["{", part]),
@@ -108,7 +139,7 @@ mod tests {
     use super::*;
 
     fn template(json: &str) -> Result<Template, Invalid> {
-        Template::read(&Section::root(Json::parse(json).unwrap())?, true, &["id", "force"])
+        Template::for_write(&Section::root(Json::parse(json).unwrap())?, &["id", "force"])
     }
 
     #[test]
@@ -117,7 +148,7 @@ mod tests {
             r#"{"method":"POST","path":"/r","body":{"ids":["{id}"],"force":"{force}","why":"id {id}","n":1.50}}"#,
         );
         assert_eq!(
-            write.unwrap().body(&[("id", "9007199254740993", true), ("force", "false", true)]).unwrap(),
+            write.unwrap().body(&[Value::bare("id", "9007199254740993"), Value::bare("force", "false")]).unwrap(),
             r#"{"ids":[9007199254740993],"force":false,"why":"id 9007199254740993","n":1.50}"#
         );
     }
@@ -125,14 +156,14 @@ mod tests {
     #[test]
     fn a_numeric_id_as_a_key_keeps_its_quotes() {
         let write = template(r#"{"method":"POST","path":"/r","body":{"{id}" :"{id}"}}"#);
-        assert_eq!(write.unwrap().body(&[("id", "7", true)]).unwrap(), r#"{"7" :7}"#);
+        assert_eq!(write.unwrap().body(&[Value::bare("id", "7")]).unwrap(), r#"{"7" :7}"#);
     }
 
     proptest! {
         #[test]
         fn any_id_stays_one_value(id in r#"(\{force\}|[/?#&%"\\{} é.a]){0,10}"#) {
             let write = template(r#"{"method":"POST","path":"/a/{id}/b?force={force}","body":{"id":"{id}"}}"#).unwrap();
-            let values = [("id", id.as_str(), false), ("force", "true", true)];
+            let values = [Value::text("id", &id), Value::bare("force", "true")];
             let path = write.path(&values);
             let segment = path.strip_prefix("/a/").unwrap().strip_suffix("/b?force=true").unwrap();
             prop_assert!(!segment.contains(['/', '?', '#']));
@@ -144,8 +175,8 @@ mod tests {
         #[test]
         fn no_template_panics(path in r"/[{}a-z/?é]{0,12}", body in r#"[{}a-z"\\é]{0,8}"#) {
             if let Ok(write) = template(&format!(r#"{{"method":"PUT","path":{},"body":[{}]}}"#, quote(&path), quote(&body))) {
-                prop_assert!(write.path(&[("id", "1", true)]).starts_with('/'));
-                prop_assert!(Json::parse(&write.body(&[("id", "1", true)]).unwrap()).is_ok());
+                prop_assert!(write.path(&[Value::bare("id", "1")]).starts_with('/'));
+                prop_assert!(Json::parse(&write.body(&[Value::bare("id", "1")]).unwrap()).is_ok());
             }
         }
     }

@@ -40,6 +40,10 @@ impl<'a> Section<'a> {
         format!("\"{}\" {problem}.", self.path_to(key))
     }
 
+    pub fn json(&self) -> Json<'a> {
+        self.json
+    }
+
     pub fn raw(&self, key: &str) -> Option<Json<'a>> {
         self.json.get(key)
     }
@@ -85,10 +89,11 @@ impl<'a> Section<'a> {
 
     /// What one of a few words stands for.
     pub fn choice<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>, Invalid> {
-        let Some(word) = self.text(key)? else { return Ok(None) };
+        let Some(given) = self.raw(key) else { return Ok(None) };
+        let word = given.text();
         let words: Vec<_> = choices.iter().map(|(word, _)| *word).collect();
         choices.iter().find(|(known, _)| *known == word).map(|(_, value)| Some(*value)).ok_or_else(|| {
-            let problem = format!("is \"{word}\", but must be one of: {}", words.join(", "));
+            let problem = format!("is {}, but must be one of: {}", given.raw(), words.join(", "));
             self.invalid(key, &problem) + &spelling::suggestion(&word, &mut words.iter().copied())
         })
     }
@@ -126,7 +131,7 @@ impl<'a> Section<'a> {
             + &slip.map(|slip| format!(" Is \"{slip}\" meant to be that?")).unwrap_or_default()
     }
 
-    fn path_to(&self, key: &str) -> String {
+    pub fn path_to(&self, key: &str) -> String {
         if self.path.is_empty() { key.into() } else { format!("{}.{key}", self.path) }
     }
 }

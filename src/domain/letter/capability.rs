@@ -107,6 +107,8 @@ pub struct BackendProfile {
     pub takes_force: bool,
     /// The most letters a second that the server's rate limit leaves room for.
     pub greatest_rate: Option<u32>,
+    /// Writes overlap badly on this server.
+    pub takes_one_write_at_a_time: bool,
     pub is_demo: bool,
     /// Why a letter may have no error text.
     pub missing_error: &'static str,
@@ -135,6 +137,7 @@ impl Default for BackendProfile {
             can_reextract: false,
             takes_force: false,
             greatest_rate: None,
+            takes_one_write_at_a_time: false,
             is_demo: false,
             missing_error: "The backend has no error text for this letter.",
         }

@@ -1,7 +1,8 @@
-//! A job's place in its flow, and its logs.
+//! What takes further requests: a job's place in its flow, its logs, and on some backends its stack.
 
 use leptos::prelude::*;
 
+use super::error;
 use crate::app::LetterView;
 use crate::backend::{Background, Fault, FlowJob};
 use crate::browser::locale::{counted, number};
@@ -62,11 +63,19 @@ pub fn flow(ui: Ui, letter: &Letter, Background { flow, .. }: &Background) -> Op
     Some(view! { <h3>"Flow"</h3> <ul class="flow" aria-label="Flow">{items}</ul> {more} }.into_any())
 }
 
+pub fn stack(ui: Ui, Background { stack, .. }: Background) -> Option<AnyView> {
+    let blocks = error::blocks(&ui.console().config().mask.text(&without_colours(&stack?)));
+    Some(
+        view! { <h3>"Stack"</h3> <div class="error" tabindex="0" role="group" aria-label="Stack">{blocks}</div> }
+            .into_any(),
+    )
+}
+
 pub fn logs(ui: Ui, background: Result<Background, Fault>) -> Option<AnyView> {
     let logs = match background {
         Ok(background) => background.logs,
         Err(fault) => {
-            let text = format!("Its logs and flow could not be read. {}", fault.for_the_record());
+            let text = format!("Its further details could not be read. {}", fault.for_the_record());
             return Some(view! { <p class="muted">{text}</p> }.into_any());
         }
     };

@@ -45,7 +45,7 @@ pub fn section(ui: Ui, letter: &Letter, is_recalled: bool) -> AnyView {
     .into_any()
 }
 
-fn blocks(text: &str) -> Vec<AnyView> {
+pub fn blocks(text: &str) -> Vec<AnyView> {
     let shown = &text[..text.floor_char_boundary(LONGEST_SHOWN)];
     let lines: Vec<(bool, &str)> = shown.lines().map(|line| (is_frame(line), line)).collect();
     let block = |lines: &[(bool, &str)]| {

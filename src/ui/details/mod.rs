@@ -84,6 +84,7 @@ pub fn panel(ui: Ui) -> AnyView {
                 {move || heading(ui, slot.get(), &named.get().map(|(_, id)| id).unwrap_or_default())}
                 <div class="scrolling">
                     {move || shown.get().map_or_else(|| absent(ui), |(slot, letter)| fields::about(ui, slot, &letter))}
+                    {move || background::stack(ui, background.get()?.ok()?)}
                     {move || background::flow(ui, &shown.get()?.1, &background.get()?.ok()?)}
                     {move || slot.get().map(|slot| untrack(|| payload::section(ui, slot)))}
                     {move || background.get().and_then(|background| background::logs(ui, background))}

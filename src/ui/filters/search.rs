@@ -37,7 +37,8 @@ pub fn search(ui: Ui) -> AnyView {
     // For what was typed before the suggestions' code arrived.
     effect(move || {
         let (tools, typed) = (ui.tools.get()?, search.typed.get_untracked());
-        Some(untrack(|| search.offer((tools.suggest)(ui, &typed))))
+        untrack(|| search.offer((tools.suggest)(ui, &typed)));
+        Some(())
     });
     let chips = move || {
         ui.catalog()

@@ -75,14 +75,15 @@ pub enum Written {
 pub struct Trouble {
     pub kind: TroubleKind,
     pub reason: String,
+    /// How long the server asked to be left alone.
+    pub retry_after: Option<Millis>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TroubleKind {
     /// It may be over in a moment.
     Passing,
-    /// With how long the server asked to be left alone.
-    RateLimited(Option<Millis>),
+    RateLimited,
     /// The operator can mend it, and then resume.
     NeedsOperator,
     /// The login has expired, or it may not touch this one letter.

@@ -249,7 +249,8 @@ impl Machine {
 
     /// In order, since an earlier look may yet show that someone else is at work.
     fn claim_ready_letters(&mut self, context: &Context) -> Vec<Step> {
-        let most_in_flight = if is_in_order(context.run) || !self.is_proven { 1 } else { MOST_TURNS };
+        let is_serial = is_in_order(context.run) || self.profile.takes_one_write_at_a_time;
+        let most_in_flight = if is_serial || !self.is_proven { 1 } else { MOST_TURNS };
         let mut claims = Vec::new();
         while let Some(position) = self.turns.iter().position(|turn| !turn.stage.is_claimed())
             && self.turns[position].stage.is_ready()

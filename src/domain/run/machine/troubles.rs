@@ -17,18 +17,22 @@ pub struct Troubles {
 
 impl Troubles {
     /// Backs off, or returns why the run must halt.
-    pub fn back_off_or_halt(&mut self, Trouble { kind, reason }: &Trouble, now: Millis) -> Option<StateChange> {
+    pub fn back_off_or_halt(
+        &mut self,
+        Trouble { kind, reason, retry_after }: &Trouble,
+        now: Millis,
+    ) -> Option<StateChange> {
         // Requests that were on their way together count as one fault.
         self.in_a_row += u32::from(now >= self.resting_until);
-        let (asked_wait, patience) = match kind {
+        let (wait, patience) = match kind {
             TroubleKind::NeedsOperator | TroubleKind::Denied => {
                 return Some(StateChange::because(State::Paused, reason));
             }
-            TroubleKind::Fatal => (None, 0),
-            TroubleKind::Passing => (None, MOST_FAULTS),
-            TroubleKind::RateLimited(asked) => (Some(asked.unwrap_or(2 * back_off(self.in_a_row))), MOST_RATE_LIMITS),
+            TroubleKind::Fatal => (0, 0),
+            TroubleKind::Passing => (back_off(self.in_a_row), MOST_FAULTS),
+            TroubleKind::RateLimited => (2 * back_off(self.in_a_row), MOST_RATE_LIMITS),
         };
-        self.resting_until = now + asked_wait.unwrap_or(back_off(self.in_a_row)).max(SECOND / 4);
+        self.resting_until = now + retry_after.unwrap_or(wait).max(SECOND / 4);
         (self.in_a_row >= patience)
             .then(|| StateChange::because(State::Stopped, format!("{reason} Nothing more is being sent.")))
     }
