@@ -77,7 +77,7 @@ fn triage(arrangement: Arrangement) -> Triage {
         let fetched = FetchedLetter { letter, payload: payload.map(Into::into), ..FetchedLetter::default() };
         inventory.receive(fetched, reading, false);
     }
-    let mut triage = Triage::new(inventory);
+    let mut triage = Triage::new(inventory, &[]);
     triage.arrange(arrangement, Moment { now: START, zone: |_| 3_600_000 });
     let mut listed = triage.matching();
     listed.sort_by_key(|slot| slot.index());

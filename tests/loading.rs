@@ -102,7 +102,8 @@ fn a_scan_goes_on_past_an_id_that_cannot_be_asked_for() {
     let tab = world.open(r#"{"backends":[{"type":"rest","url":"/a","list":{"path":"/l"},"get":{"path":"/l/{id}"},"fields":{"id":"/id","payload":"/body"}}]}"#);
     assert_eq!(tab.search("needle"), [""; 0]);
     let session = tab.session.clone();
-    world.finish(async move { session.payloads.scan().await }).unwrap();
+    let undecided = tab.session.catalog.undecided();
+    world.finish(async move { session.payloads.read(&undecided).await }).unwrap();
     assert_eq!(tab.ids(), ["b"]);
 }
 

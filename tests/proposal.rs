@@ -7,8 +7,8 @@ use dlq_console::backend::{Request, Response};
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
+use support::World;
 use support::store::Url;
-use support::{Answer, World};
 
 const LETTERS: usize = 130;
 const USUAL_PAGE: usize = 30;
@@ -50,7 +50,7 @@ impl Shape {
         if expected["next"].is_null() { id.to_string().replace('"', "") } else { format!("c{position}") }
     }
 
-    fn serve(&self, request: &Request) -> Answer {
+    fn serve(&self, request: &Request) -> Response {
         let (url, expected) = (Url::of(request), &self.sample["expected"]);
         let given = |placeholder| {
             url.get(self.parameter(placeholder)?).map(|value| percent_decode_str(value).decode_utf8_lossy())
@@ -93,14 +93,14 @@ impl Shape {
             }
             None => {}
         }
-        Ok(Response { status: 200, body: reply.to_string(), headers })
+        Response { status: 200, body: reply.to_string(), headers }
     }
 }
 
 /// What is wrong with the proposal.
 fn misses(sample: &Value) -> Vec<String> {
     let (world, shape) = (World::new(), Shape::new(sample));
-    world.serve(move |request| shape.serve(request));
+    world.serve(move |request| Ok(shape.serve(request)));
     let given = json!({ "backends": [{ "type": "rest", "url": "/api", "list": { "path": sample["path"] } }] });
     let Some(proposal) = world.open(&given.to_string()).session.backend.adapter.proposal() else {
         return vec!["no proposal".into()];

@@ -32,7 +32,7 @@ fn triage_of(letters: impl IntoIterator<Item = FetchedLetter>) -> Triage {
     for fetched in letters {
         inventory.receive(fetched, reading, false);
     }
-    Triage::new(inventory)
+    Triage::new(inventory, &[])
 }
 
 fn sample() -> Triage {

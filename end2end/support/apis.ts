@@ -116,7 +116,6 @@ export class Apis {
 }
 
 export const test = base.extend<{ apis: Apis }>({
-  // eslint-disable-next-line no-empty-pattern -- Playwright reads the fixtures' names from the pattern
   apis: async ({}, use, info) => {
     const apis = new Apis(info.outputPath("apis"));
     await use(apis);

@@ -73,8 +73,8 @@ from_pip() {
 
 from_apt() {
   [[ $EUID == 0 ]] && have apt-get || return
-  say "Installing $1 with apt-get"
-  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$1" >/dev/null
+  say "Installing $* with apt-get"
+  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >/dev/null
 }
 
 # provide TOOL FOLDER DESCRIPTION: makes TOOL_fits true, calling install_TOOL with the folder if it must.

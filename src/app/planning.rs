@@ -7,7 +7,8 @@ use super::tasks::within;
 use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::inventory::Slot;
 use crate::domain::letter::Action;
-use crate::domain::query::Query;
+use crate::domain::list::Grouping;
+use crate::domain::query::{Query, Term};
 use crate::domain::run::audit::LineFilter;
 use crate::domain::run::{Outcome, Plan, Surroundings};
 use crate::domain::text::Text;
@@ -37,8 +38,12 @@ impl Session {
         } else {
             Query::parse(&self.catalog.arrangement().query).redacted()
         };
-        let scope = if filter.is_empty() || is_hand_picked { how } else { format!("{how} · {filter}") };
-        let mut plan = self.with_surroundings(|around| Plan::freeze(action, &slots, scope, is_hand_picked, around));
+        let with =
+            |filter: &str| if filter.is_empty() || is_hand_picked { how.clone() } else { format!("{how} · {filter}") };
+        let mut plan =
+            self.with_surroundings(|around| Plan::freeze(action, &slots, with(&filter), is_hand_picked, around));
+        let terms = self.catalog.without_secrets(&Query::parse(&self.catalog.arrangement().query)).terms;
+        plan.shown_scope = with(&terms.iter().map(Term::label).collect::<Vec<_>>().join(" · "));
         if !is_hand_picked && !self.loader.coverage().is_whole() {
             plan.warnings
                 .push("Not every dead letter on the server is loaded. This covers only those that are.".into());
@@ -83,6 +88,7 @@ impl Session {
             inventory: &self.catalog.inventory(),
             queues: &self.loader.queues(),
             profile: self.profile(),
+            is_across_queues: self.catalog.arrangement().grouping == Grouping::CauseAcrossQueues,
             allows: &|action, letter| self.allows_for(action, letter),
             now: self.platform.now(),
         })

@@ -42,6 +42,11 @@ pub trait Backend {
         Box::pin(async { Ok(Vec::new()) })
     }
 
+    /// The causes that were dealt with before the log began, with when and how. Only the demo has such a past.
+    fn past(&self) -> Vec<(Text, Millis, &'static str)> {
+        Vec::new()
+    }
+
     /// The mapping by which it reads, if the configuration leaves that to it.
     fn proposal(&self) -> Option<Proposal> {
         None

@@ -45,9 +45,20 @@ pub fn number(count: usize) -> String {
     NUMBER.with(|format| apply(format, count as f64))
 }
 
-/// "1 retry", "2 retries".
+/// "1 attempt", "2 attempts".
 pub fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{} {}", number(count), if count == 1 { one } else { many })
+}
+
+/// "40 customers".
+pub fn distinct_values(count: usize, name: &str) -> String {
+    let one = name.to_lowercase();
+    let many = match one.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o'])) {
+        Some(stem) => format!("{stem}ies"),
+        None if one.ends_with('s') => format!("{one} values"),
+        None => format!("{one}s"),
+    };
+    counted(count, &one, &many)
 }
 
 pub fn time(moment: Millis, precision: Precision, is_utc: bool) -> String {

@@ -6,6 +6,7 @@ use leptos::prelude::*;
 
 use super::Ui;
 use crate::browser::files;
+use crate::domain::inventory::Slot;
 
 pub struct Toast {
     pub message: String,
@@ -42,6 +43,13 @@ impl Ui {
             } else {
                 self.say("Copied.");
             }
+        });
+    }
+
+    /// For what the list did not bring.
+    pub fn read_payloads(self, slots: Vec<Slot>) {
+        self.spawn(async move {
+            _ = self.session().payloads.read(&slots).await.map_err(|fault| self.complain(fault.for_the_record()))
         });
     }
 

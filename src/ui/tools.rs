@@ -16,9 +16,9 @@ use super::{
 use crate::app::Chosen;
 use crate::browser::window;
 use crate::domain::format::time::{Millis, SECOND};
-use crate::domain::inventory::Facet;
+use crate::domain::inventory::{Facet, PayloadColumn};
 use crate::domain::letter::{Action, Letter};
-use crate::domain::list::{GroupKey, Histogram};
+use crate::domain::list::{GroupKey, Histogram, Summary};
 use crate::domain::query::{Paste, Suggestion, read_paste};
 use crate::domain::view::Tab;
 
@@ -47,7 +47,9 @@ pub struct Tools {
     pub unread_note: View,
     pub selection_toolbar: View,
     pub run_strip: View,
-    pub group_bar: fn(Grid, GroupKey) -> AnyView,
+    pub group_summary: fn(Grid, GroupKey) -> AnyView,
+    pub group_badges: fn(Ui, &Summary) -> Vec<AnyView>,
+    pub column_menu: fn(Ui, &PayloadColumn) -> AnyView,
     pub values_menu: fn(Ui, Facet) -> AnyView,
     pub time_menu: View,
     pub views_menu: View,
@@ -71,7 +73,9 @@ const TOOLS: Tools = Tools {
     unread_note: triage::unread_note,
     selection_toolbar: selection::toolbar,
     run_strip: runs::strip,
-    group_bar: grid::group_bar,
+    group_summary: grid::group_summary,
+    group_badges: grid::group_badges,
+    column_menu: filters::column_menu,
     values_menu: filters::values_menu,
     time_menu: filters::time_menu,
     views_menu: filters::views_menu,

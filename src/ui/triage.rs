@@ -8,6 +8,7 @@ use super::widgets::{button, menu, select};
 use super::{Ui, acting, filters, grid};
 use crate::app::{Chosen, ListCommand};
 use crate::browser::locale::{counted, number};
+use crate::domain::inventory::PayloadColumn;
 use crate::domain::list::{Counts, Grouping};
 use crate::domain::text::Choice as _;
 
@@ -35,15 +36,26 @@ fn is_filtered(ui: Ui) -> bool {
 fn summary(ui: Ui) -> AnyView {
     let status = Memo::new(move |_| count_line(ui));
     let causes = move || {
-        let count = ui.catalog().counts().causes;
-        (count > 0).then(|| format!("· {}", counted(count, "cause", "causes")))
+        let Counts { causes, failing, .. } = ui.catalog().counts();
+        let failing = (failing > 0)
+            .then(|| view! { <span class="failing">{format!(" · {} failing now", number(failing))}</span> });
+        (causes > 0).then(|| view! { <span>{format!("· {}", counted(causes, "cause", "causes"))}</span>{failing} })
     };
+    let columns = Memo::new(move |_| ui.catalog().payload_columns());
     let grouping = move || {
-        let options = Grouping::ALL.iter().map(|(_, name, label)| ((*name).into(), format!("Group by {label}")));
-        let choose = move |name: String| {
-            ui.go(|location| location.arrangement.grouping = Grouping::named(&name).unwrap_or_default())
-        };
-        select("Group by", options.collect(), ui.location.read().arrangement.grouping.name(), Box::new(choose))
+        let (arrangement, mut columns) = (ui.location.read().arrangement.clone(), columns.get());
+        let unlisted =
+            arrangement.group_path.as_ref().filter(|path| !columns.iter().any(|column| column.path == **path));
+        columns.extend(unlisted.map(|path| PayloadColumn::at(path)));
+        let own = Grouping::ALL.iter().map(|(_, name, label)| ((*name).into(), (*label).into()));
+        let options = own.chain(columns.into_iter().map(|column| (format!("payload.{}", column.path), column.name)));
+        let choose = move |name: String| ui.go(|location| location.arrangement.group_by(&name));
+        select(
+            "Group by",
+            options.map(|(name, label)| (name, format!("Group by {label}"))).collect(),
+            &arrangement.group_name(),
+            Box::new(choose),
+        )
     };
     let expander = move || {
         let is_any_open = ui.catalog().with_rows(|rows| (!rows.is_flat()).then(|| rows.is_any_open()))?;
@@ -87,7 +99,9 @@ fn count_line(ui: Ui) -> String {
     let all = counted(counts.covered, "dead letter", "dead letters");
     let listed = if is_filtered(ui) { format!("{} of {all}", number(counts.matching)) } else { all };
     match (coverage.is_loaded, coverage.fault) {
-        (true, _) if coverage.is_capped || coverage.hidden > 0 => format!("{listed} loaded"),
+        (true, _) if coverage.is_capped || coverage.hidden > 0 || coverage.doubt.is_some() => {
+            format!("{listed} loaded")
+        }
         (true, _) => listed,
         (false, Some(_)) if counts.covered == 0 => "Not loaded".into(),
         (false, Some(_)) => format!("{listed} loaded so far"),
@@ -114,12 +128,10 @@ fn reading_or_unread(ui: Ui) -> Option<AnyView> {
             button("small", "Cancel", move || ui.session().payloads.cancel_job()),
         )
     } else {
-        let Counts { undecided: unread @ 1.., covered: all, .. } = ui.catalog().counts() else { return None };
-        let scan = move || {
-            ui.spawn(async move {
-                _ = ui.session().payloads.scan().await.map_err(|fault| ui.complain(fault.for_the_record()))
-            })
+        let Counts { undecided: unread @ 1.., covered: all, .. } = ui.catalog().counts() else {
+            return unread_columns(ui);
         };
+        let scan = move || ui.read_payloads(ui.catalog().undecided());
         let text = format!(
             "The search has covered {} of {} letters. The other {} are unread, and are neither listed nor acted on.",
             number(all - unread),
@@ -129,6 +141,17 @@ fn reading_or_unread(ui: Ui) -> Option<AnyView> {
         (text, button("small", "Scan the rest", scan))
     };
     Some(view! { <div class="banner neutral"><p>{text}</p>{action}</div> }.into_any())
+}
+
+fn unread_columns(ui: Ui) -> Option<AnyView> {
+    let catalog = ui.catalog();
+    let path = catalog.arrangement().group_path.or_else(|| Some(catalog.payload_columns().pop()?.path))?;
+    let unread = Some(catalog.unread_at(&path, None)).filter(|unread| !unread.is_empty())?;
+    let text = format!(
+        "The payload columns do not cover {} yet.",
+        counted(unread.len(), "letter, whose payload is not read", "letters, whose payloads are not read")
+    );
+    Some(view! { <div class="banner neutral"><p>{text}</p>{button("small", "Read them", move || ui.read_payloads(unread.clone()))}</div> }.into_any())
 }
 
 fn empty_state(ui: Ui) -> Option<AnyView> {

@@ -1,5 +1,7 @@
 //! What a view can ask the list to do.
 
+use std::rc::Rc;
+
 use super::state::Catalog;
 use crate::app::platform::Topic;
 use crate::domain::inventory::Slot;
@@ -10,6 +12,8 @@ pub enum ListCommand {
     ToggleGroup(GroupKey),
     OpenAll(bool),
     OpenGroupOf(Slot),
+    /// With its height in rows.
+    SizeSummary(GroupKey, usize),
     /// Ticks or unticks a row, and with `from` every row from that one.
     Tick {
         from: Option<Row>,
@@ -30,6 +34,7 @@ impl Catalog {
                 let is_open = triage.rows.is_open(key);
                 triage.rows.set_open(key, !is_open);
             }
+            ListCommand::SizeSummary(key, rows) => triage.rows.set_summary_height(key, rows),
             ListCommand::OpenAll(are_open) => triage.rows.set_all_open(are_open),
             ListCommand::OpenGroupOf(slot) => triage.rows.open_group_of(slot),
             ListCommand::Tick { from, row, is_selected } => triage.tick(from, row, is_selected),
@@ -56,8 +61,9 @@ impl Catalog {
         top
     }
 
-    pub(in crate::app) fn arrange(&self, arrangement: Arrangement) {
+    pub(in crate::app) fn arrange(self: &Rc<Self>, arrangement: Arrangement) {
         self.triage.borrow_mut().arrange(arrangement, self.platform.moment());
+        self.fill_fields();
         (self.notify)(Topic::List);
     }
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::state::Catalog;
 use crate::domain::cause::Cause;
-use crate::domain::inventory::{Column, Facet, Slot};
+use crate::domain::format::time::Millis;
+use crate::domain::inventory::{Breakdown, Column, Facet, FieldValue, PayloadColumn, Slot};
 use crate::domain::letter::{Category, Letter, Status};
 use crate::domain::list::{Arrangement, Counts, GroupKey, Histogram, Place, Row, Rows, Ticks};
 use crate::domain::payload::CommonValue;
@@ -17,6 +18,8 @@ pub struct LetterView {
     pub slot: Slot,
     pub letter: Arc<Letter>,
     pub cause: Arc<Cause>,
+    /// The cause of its group, which may be a merger.
+    pub shown_cause: Arc<Cause>,
     pub category: Category,
     pub status: Status,
     /// Waiting behind "N new · Show".
@@ -33,6 +36,7 @@ impl Catalog {
             slot,
             letter: entry.letter.clone(),
             cause: inventory.causes().get(entry.cause).clone(),
+            shown_cause: inventory.causes().get(inventory.causes().shown_as(entry.cause)).clone(),
             category: entry.category,
             status: entry.status,
             is_held: entry.is_held,
@@ -98,13 +102,13 @@ impl Catalog {
     }
 
     /// The ids of the causes of letters that an id stands for, which may be a merger's.
-    pub fn members_of(&self, cause: &str) -> Vec<String> {
+    pub fn members_of(&self, cause: &str) -> Vec<Text> {
         let inventory = self.inventory();
         inventory
             .causes()
             .members_of(cause)
             .into_iter()
-            .map(|member| inventory.causes().get(member).id.to_string())
+            .map(|member| inventory.causes().get(member).id.clone())
             .collect()
     }
 
@@ -139,12 +143,81 @@ impl Catalog {
     }
 
     pub fn payloads_in(&self, group: GroupKey) -> usize {
-        let triage = self.triage.borrow();
-        triage.rows.group(group).map_or(0, |group| triage.with_payloads(&group.letters))
+        self.triage.borrow().payloads_in(group).count()
     }
 
     pub fn in_common(&self, group: GroupKey) -> Vec<CommonValue> {
-        self.triage.borrow().in_common(group, &self.mask)
+        self.triage.borrow().in_common(group)
+    }
+
+    pub fn likely_paths(&self, group: GroupKey) -> Vec<String> {
+        self.triage.borrow().likely_paths(group)
+    }
+
+    pub fn breakdown(&self, group: GroupKey, path: &str, most: usize) -> Breakdown {
+        self.triage.borrow().breakdown(group, path, most)
+    }
+
+    /// The letters whose value at the path takes a request to read: a group's, or all that match.
+    pub fn unread_at(&self, path: &str, group: Option<GroupKey>) -> Vec<Slot> {
+        let triage = self.triage.borrow();
+        let (slots, field) = (
+            group.map_or_else(|| triage.matching(), |key| triage.letters_of(key).into()),
+            triage.inventory.field(path),
+        );
+        let lacks_payload = |slot: &Slot| triage.inventory.get(*slot).is_some_and(|entry| entry.payload.is_none());
+        triage
+            .pending_among(&slots)
+            .into_iter()
+            .filter(|slot| field.is_some_and(|field| field.symbol(*slot).is_none()) && lacks_payload(slot))
+            .collect()
+    }
+
+    pub fn without_payload(&self, group: GroupKey) -> usize {
+        self.pending_in(group).len().saturating_sub(self.payloads_in(group))
+    }
+
+    /// That of the group's first letter.
+    pub fn queue_of(&self, group: GroupKey) -> Option<Text> {
+        let triage = self.triage.borrow();
+        Some(triage.inventory.get(*triage.letters_of(group).first()?)?.letter.identity.queue.clone())
+    }
+
+    pub fn newest_in(&self, group: GroupKey) -> Option<LetterView> {
+        let triage = self.triage.borrow();
+        let newest = triage
+            .letters_of(group)
+            .iter()
+            .rev()
+            .max_by_key(|slot| triage.inventory.get(**slot).and_then(|entry| entry.failed_at));
+        self.letter(*newest?)
+    }
+
+    /// Whether most of the group's letters failed after the moment.
+    pub fn is_mostly_after(&self, group: GroupKey, moment: Millis) -> bool {
+        let triage = self.triage.borrow();
+        let (letters, is_after) = (triage.letters_of(group), |slot: &&Slot| {
+            triage.inventory.get(**slot).and_then(|entry| entry.failed_at) > Some(moment)
+        });
+        letters.iter().filter(is_after).count() * 2 > letters.len()
+    }
+
+    pub fn payload_columns(&self) -> Vec<PayloadColumn> {
+        self.triage.borrow().payload_columns.clone()
+    }
+
+    /// The letter's value in each payload column.
+    pub fn values_in(&self, slot: Slot) -> Vec<(PayloadColumn, FieldValue)> {
+        let triage = self.triage.borrow();
+        let value = |column: &PayloadColumn| {
+            triage.inventory.field(&column.path).map_or(FieldValue::Unread, |field| field.value(slot))
+        };
+        triage.payload_columns.iter().map(|column| (column.clone(), value(column))).collect()
+    }
+
+    /// A payload column's commonest values, with the counts that the query's other terms leave.
+    pub fn values_at(&self, path: &str, most: usize) -> Breakdown {
+        self.triage.borrow_mut().values_at(path, most)
     }
 
     /// A facet's values, commonest first, with the counts that the query's other terms leave.
@@ -164,7 +237,8 @@ impl Catalog {
         !self.triage.borrow().findings().problems.is_empty()
     }
 
-    pub(in crate::app) fn undecided(&self) -> Vec<Slot> {
+    /// The letters that would match or not, depending on something that has not been read.
+    pub fn undecided(&self) -> Vec<Slot> {
         self.triage.borrow().undecided.clone()
     }
 }

@@ -9,7 +9,7 @@ use crate::domain::cause::Causes;
 use crate::domain::format::time::{MINUTE, Millis};
 use crate::domain::inventory::{Inventory, Slot};
 use crate::domain::letter::Letter;
-use crate::domain::list::Triage;
+use crate::domain::list::{BYTES_READ_AT_ONCE, Triage};
 use crate::domain::secret::Mask;
 use crate::domain::text::Text;
 
@@ -35,6 +35,7 @@ pub struct Catalog {
     aimed_at: Cell<Option<Millis>>,
     is_run_sending: Cell<bool>,
     is_listing_due: Cell<bool>,
+    is_filling: Cell<bool>,
     /// Listing takes time in proportion to the letters, so with many it is done less often.
     next_listing: Cell<Millis>,
     /// The inventory's revision at the last listing, and until when that will do if it stays the same.
@@ -48,12 +49,13 @@ impl Catalog {
         Self {
             platform,
             notify,
-            triage: RefCell::new(Triage::new(inventory)),
+            triage: RefCell::new(Triage::new(inventory, &config.columns)),
             mask: config.mask.clone(),
             engagement: Cell::default(),
             aimed_at: Cell::default(),
             is_run_sending: Cell::default(),
             is_listing_due: Cell::default(),
+            is_filling: Cell::default(),
             next_listing: Cell::new(Millis::MIN),
             listed_revision: Cell::default(),
             listed_until: Cell::default(),
@@ -84,6 +86,34 @@ impl Catalog {
             self.triage.borrow_mut().learn(slot, payload);
         }
         self.list_soon();
+    }
+
+    /// Makes a breakdown by the path possible.
+    pub fn keep_field(self: &Rc<Self>, path: &str) {
+        let mut triage = self.triage.borrow_mut();
+        triage.inventory.keep_field(path);
+        triage.keep_fields();
+        drop(triage);
+        self.fill_fields();
+    }
+
+    /// Reads a new column's values a slice at a time, so that the page stays alive.
+    pub(super) fn fill_fields(self: &Rc<Self>) {
+        if !self.inventory_mut().fill_fields(0) || self.is_filling.replace(true) {
+            return;
+        }
+        let catalog = self.clone();
+        self.platform.spawn(Box::pin(async move {
+            loop {
+                catalog.platform.sleep(0).await;
+                if !catalog.inventory_mut().fill_fields(BYTES_READ_AT_ONCE) {
+                    break;
+                }
+            }
+            catalog.is_filling.set(false);
+            catalog.platform.sleep(0).await;
+            catalog.list();
+        }));
     }
 
     pub(in crate::app) fn set_run_sending(&self, is_sending: bool) {

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::address::{Resolve, read_auth, read_url};
 use super::backends::{BackendConfig, read_backends};
+use super::columns::read_columns;
 use super::links::{Link, read_link};
 use super::rules::read_rule;
 use crate::app::platform::Platform;
@@ -12,6 +13,7 @@ use crate::domain::cause::Rule;
 use crate::domain::format::json::Json;
 use crate::domain::format::settings::{Invalid, Section};
 use crate::domain::format::time::{Millis, SECOND};
+use crate::domain::inventory::PayloadColumn;
 use crate::domain::secret::Mask;
 
 const KEYS: &[&str] = &[
@@ -26,6 +28,7 @@ const KEYS: &[&str] = &[
     "audit",
     "operator",
     "words",
+    "columns",
     "links",
     "rules",
     "backends",
@@ -45,6 +48,7 @@ pub struct Config {
     /// What the team calls a queue and a type.
     pub queue_word: String,
     pub type_word: String,
+    pub columns: Vec<PayloadColumn>,
     pub links: Vec<Link>,
     pub rules: Vec<Rule>,
     /// At least one.
@@ -83,6 +87,8 @@ impl Config {
             let url = audit.required("url", |section, key| read_url(section, key, resolve))?;
             Ok::<_, Invalid>(AuditSink::new(platform.clone(), &url, read_auth(&audit)?))
         });
+        let mask = Mask::new(&root.texts("mask")?);
+        let columns = read_columns(root, &mask)?;
         Ok(Self {
             url: None,
             title: root.text("title")?.unwrap_or_else(|| "Dead letters".into()),
@@ -91,12 +97,18 @@ impl Config {
             max_replays: root.whole("maxReplays", 1, 1000)?.unwrap_or(3),
             max_letters: root.whole("maxLetters", 1, 1_000_000)?.unwrap_or(1_000_000),
             payload_budget: root.whole("payloadMegabytes", 0, 2000)?.unwrap_or(256) * 1_000_000,
-            mask: Mask::new(&root.texts("mask")?),
+            mask,
             audit: audit.transpose()?,
             operator: root.text("operator")?,
             queue_word: word("queue", "Queue")?,
             type_word: word("type", "Type")?,
-            links: root.sections("links")?.into_iter().flatten().map(read_link).collect::<Result<_, _>>()?,
+            links: root
+                .sections("links")?
+                .into_iter()
+                .flatten()
+                .map(|link| read_link(link, &columns))
+                .collect::<Result<_, _>>()?,
+            columns,
             rules: root
                 .sections("rules")?
                 .into_iter()

@@ -2,8 +2,9 @@
 
 use crate::backend::encode;
 use crate::domain::format::settings::{Invalid, Section};
+use crate::domain::inventory::{FieldValue, PayloadColumn};
 use crate::domain::letter::Letter;
-use crate::domain::secret::Mask;
+use crate::domain::secret::{HIDDEN, Mask};
 
 const LINK_FIELDS: [&str; 6] = ["id", "queue", "type", "handler", "sourceId", "correlationId"];
 
@@ -12,7 +13,7 @@ pub struct Link {
     template: String,
 }
 
-pub(super) fn read_link(link: Section) -> Result<Link, Invalid> {
+pub(super) fn read_link(link: Section, columns: &[PayloadColumn]) -> Result<Link, Invalid> {
     let link = link.only(&["label", "url"])?;
     let template = link.required("url", Section::text)?;
     // A letter's text must not get to choose the scheme or the host.
@@ -27,22 +28,26 @@ pub(super) fn read_link(link: Section) -> Result<Link, Invalid> {
     if !is_anchored {
         return Err(link.invalid("url", "must begin with a path, or with an http(s) address and its path"));
     }
-    let is_field = |part: &str| part.split_once('}').is_some_and(|(name, _)| LINK_FIELDS.contains(&name));
+    let names: Vec<_> = LINK_FIELDS.into_iter().chain(columns.iter().map(|column| column.name.as_str())).collect();
+    let is_field = |part: &str| part.split_once('}').is_some_and(|(name, _)| names.contains(&name));
     if !template.split('{').skip(1).all(is_field) {
-        return Err(link.invalid("url", &format!("may only use {{{}}}", LINK_FIELDS.join("}, {"))));
+        return Err(link.invalid("url", &format!("may only use {{{}}}", names.join("}, {"))));
     }
     Ok(Link { label: link.required("label", Section::text)?, template })
 }
 
 impl Link {
     /// `None` if the letter lacks a field that the link needs, or the field is masked.
-    pub fn url_for(&self, letter: &Letter, mask: &Mask) -> Option<String> {
+    pub fn url_for(&self, letter: &Letter, columns: &[(PayloadColumn, FieldValue)], mask: &Mask) -> Option<String> {
         let identity = &letter.identity;
         let optional = [&letter.kind, &letter.handler, &letter.source_id, &letter.correlation_id].map(Option::as_ref);
         let mut url = self.template.clone();
-        for (name, value) in
-            LINK_FIELDS.iter().zip([Some(&identity.id), Some(&identity.queue)].into_iter().chain(optional))
-        {
+        let own = LINK_FIELDS.into_iter().zip([Some(&identity.id), Some(&identity.queue)].into_iter().chain(optional));
+        for (name, value) in own.chain(
+            columns
+                .iter()
+                .map(|(column, value)| (column.name.as_str(), value.text().filter(|text| !text.contains(HIDDEN)))),
+        ) {
             let placeholder = format!("{{{name}}}");
             if url.contains(&placeholder) {
                 url = url.replace(&placeholder, &encode(value.filter(|value| mask.field(name, value) == ***value)?));

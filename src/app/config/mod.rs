@@ -2,6 +2,7 @@
 
 mod address;
 mod backends;
+mod columns;
 mod file;
 mod links;
 mod rules;

@@ -105,16 +105,16 @@ impl PayloadReader {
         retry_on_429(&*self.platform, &|| self.adapter.background(identity)).await
     }
 
-    /// Reads the payloads that the search could not yet decide on.
-    pub async fn scan(&self) -> Result<(), Fault> {
-        let outcome = self.read_each("Reading payloads", &self.catalog.undecided(), &mut |_, _| {}).await;
+    /// Lets the search and the columns take their values from these letters' payloads.
+    pub async fn read(&self, slots: &[Slot]) -> Result<(), Fault> {
+        let outcome = self.read_each("Reading payloads", slots, &mut |_, _| {}).await;
         self.catalog.list();
         outcome.map(drop)
     }
 
     /// The letters as CSV, which needs no payloads.
     pub async fn export_csv(&self, slots: &[Slot], mask: &Mask) -> Download {
-        let mut parts = vec![Exported::csv_header()];
+        let mut parts = vec![Exported::csv_header(&self.catalog.payload_columns())];
         for slice in slots.chunks(LETTERS_IN_A_SLICE) {
             parts.push(slice.iter().filter_map(|slot| self.export(*slot, &|letter| letter.csv(mask))).collect());
             self.platform.sleep(0).await;
@@ -195,7 +195,8 @@ impl PayloadReader {
 
     fn export(&self, slot: Slot, write: &dyn Fn(&Exported) -> String) -> Option<String> {
         let LetterView { letter, cause, category, status, .. } = self.catalog.letter(slot)?;
-        Some(write(&Exported { letter: &letter, cause: &cause, category, status }))
+        let values = self.catalog.values_in(slot).into_iter().map(|(_, value)| value).collect();
+        Some(write(&Exported { letter: &letter, cause: &cause, category, status, values }))
     }
 
     fn show_job(&self, job: Option<Job>) {

@@ -6,6 +6,7 @@
 mod activity;
 mod checker;
 mod commands;
+mod earlier;
 mod environment;
 mod executor;
 mod feed;

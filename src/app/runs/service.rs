@@ -118,7 +118,7 @@ impl Runs {
         (due_runs(&self.environment).len(), self.audit_fault.borrow().as_ref().map(Fault::describe))
     }
 
-    fn view(&self, run: &RunSummary) -> RunView {
+    pub(super) fn view(&self, run: &RunSummary) -> RunView {
         let environment = &self.environment;
         let (is_live, backend) = (environment.is_live(run), environment.backend_of(&run.intent));
         let waiting_for = match self.log_status() {

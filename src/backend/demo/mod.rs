@@ -11,7 +11,7 @@ use super::BackendType;
 use super::adapter::{Backend, LetterState, Page, Position, Reply, WriteRequest, WriteResult};
 use super::fault::{Fault, FaultKind};
 use super::transport::Clock;
-use crate::domain::format::time::{Millis, SECOND};
+use crate::domain::format::time::{DAY, Millis, SECOND};
 use crate::domain::letter::{Action, BackendProfile, Identity, Queue};
 use crate::domain::text::Text;
 
@@ -73,7 +73,7 @@ impl World {
             let heals = match failure.healing() {
                 Healing::Healed => true,
                 Healing::Mostly => !(number + failure.replays as usize).is_multiple_of(25),
-                Healing::ByReextracting => was_reextracted,
+                Healing::ByReextracting | Healing::ByFixing => was_reextracted,
                 Healing::Never => false,
             };
             *state = if heals { OrderState::Done } else { OrderState::Dead };
@@ -114,6 +114,14 @@ impl Backend for Demo {
             is_demo: true,
             ..BackendProfile::default()
         }
+    }
+
+    fn past(&self) -> Vec<(Text, Millis, &'static str)> {
+        vec![(
+            pipeline::returning_cause(),
+            self.clock.now() - 7 * DAY,
+            "An earlier shift replayed 412, all succeeded: “The provider had an outage.”",
+        )]
     }
 
     fn queues(&self) -> Reply<'_, Vec<Queue>> {

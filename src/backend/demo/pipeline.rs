@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crate::domain::cause::fingerprint::Fingerprint;
 use crate::domain::format::json;
 use crate::domain::format::time::{MINUTE, Millis, SECOND};
 use crate::domain::letter::{Attempt, FetchedLetter, Identity, Letter};
@@ -17,6 +18,8 @@ pub enum Healing {
     Healed,
     Mostly,
     ByReextracting,
+    /// By a payload that says `GB`, or by re-extracting.
+    ByFixing,
     Never,
 }
 
@@ -46,21 +49,21 @@ const VALIDATION: usize = 1;
 const SCENARIOS: [Scenario; 12] = [
     cause(
         1,
-        [8, 8, 8, 8, 60, 94],
+        [0, 0, 0, 0, 0, 186],
         Healing::Mostly,
         "TimeoutError: POST https://pay.example/v1/charges/ch_{id} timed out after {ms} ms",
     ),
     cause(
         0,
-        [0, 0, 24, 30, 30, 30],
-        Healing::ByReextracting,
-        "ValidationError: order {order}: shipping.postcode is required",
+        [0, 0, 24, 50, 40, 0],
+        Healing::ByFixing,
+        "ValidationError: shipping.country \"UK\" is not a valid ISO 3166-1 code (order {order})",
     ),
     cause(0, [0, 60, 18, 0, 0, 0], Healing::Healed, "Error: connect ECONNREFUSED 10.2.0.{n}:5432"),
-    cause(1, [10; 6], Healing::Healed, "HTTPError: 429 Too Many Requests, retry after {n} s"),
+    cause(1, [12, 18, 12, 12, 6, 0], Healing::Healed, "HTTPError: 429 Too Many Requests, retry after {n} s"),
     cause(
         2,
-        [8, 7, 8, 7, 8, 7],
+        [12, 11, 12, 10, 0, 0],
         Healing::Never,
         "UniqueViolation: duplicate key value violates unique constraint \"invoices_order_key\"\nDETAIL: Key (order_id)=({order}) already exists.",
     ),
@@ -71,20 +74,35 @@ const SCENARIOS: [Scenario; 12] = [
         "psycopg.errors.DeadlockDetected: deadlock detected, process {ms} waits on transaction {order}",
     ),
     cause(0, [0, 0, 0, 0, 0, 27], Healing::Never, "TypeError: Cannot read properties of undefined (reading 'sku')"),
-    cause(2, [4, 3, 4, 3, 4, 3], Healing::Never, "HTTPError: 401 Unauthorized, the session {uuid} has expired"),
-    cause(4, [3; 6], Healing::ByReextracting, "NotFoundError: customer cus_{id} does not exist"),
+    cause(2, [6, 5, 6, 4, 0, 0], Healing::Never, "HTTPError: 401 Unauthorized, the session {uuid} has expired"),
+    cause(4, [4, 4, 4, 3, 3, 0], Healing::ByReextracting, "NotFoundError: customer cus_{id} does not exist"),
     cause(
         3,
         [0, 0, 7, 0, 0, 0],
         Healing::Healed,
         "HTTPError: 503 Service Unavailable from https://carrier.example/pickups/{order}",
     ),
-    cause(4, [1, 1, 0, 1, 1, 1], Healing::Never, "SMTPError: 550 5.1.1 mailbox {email} unavailable"),
+    cause(4, [1, 1, 1, 1, 1, 0], Healing::Never, "SMTPError: 550 5.1.1 mailbox {email} unavailable"),
     cause(3, [0, 1, 0, 0, 1, 0], Healing::Never, "Error: expected <Pickup id={n}> got <b>nil</b>"),
 ];
 
-const TENANTS: [&str; 6] = ["northwind", "fjordline", "acme", "brightside", "kumo", "larkspur"];
+const TENANTS: [&str; 12] = [
+    "northwind",
+    "fjordline",
+    "acme",
+    "brightside",
+    "kumo",
+    "larkspur",
+    "tidewater",
+    "oakhaven",
+    "bluefin",
+    "redmoor",
+    "saltgrass",
+    "quillon",
+];
 const CITIES: [&str; 6] = ["Tromsø", "Lyon", "São Paulo", "Leeds", "京都", "Graz"];
+
+const COUNTRIES: [&str; 6] = ["NO", "FR", "BR", "GB", "JP", "AT"];
 
 /// A letter's few facts, from which the rest of it is made.
 #[derive(Clone, Copy)]
@@ -124,6 +142,11 @@ fn failure(number: usize, hour: usize, failed_at: Millis) -> Failure {
         SCENARIOS.iter().enumerate().flat_map(|(index, cause)| std::iter::repeat_n(index, cause.weights[hour].into()));
     let cause = weights.clone().nth(roll(number, 2, weights.count())).unwrap_or(0);
     Failure { cause, created_at: failed_at - 3 * MINUTE, failed_at, replays: 0 }
+}
+
+/// The id of the incident's cause.
+pub fn returning_cause() -> Text {
+    Fingerprint::of(&fill(SCENARIOS[0].error, 0)).id().into()
 }
 
 pub fn number_in(id: &str) -> Option<usize> {
@@ -191,15 +214,14 @@ impl Failure {
 
     fn payload(self, number: usize, kind: &str) -> String {
         let is_northwind = roll(number, 4, 100) < if self.cause == VALIDATION { 98 } else { 6 };
-        let tenant = TENANTS[if is_northwind { 0 } else { 1 + roll(number, 5, 5) }];
+        let tenant = TENANTS[if is_northwind { 0 } else { 1 + roll(number, 5, 11) * roll(number, 19, 11) / 10 }];
         let (order, city) = (FIRST_ORDER + number, CITIES[roll(number, 6, 6)]);
         if kind == "shipment" {
             return json::quote(&format!(
                 "<pickup order=\"{order}\">\n  <tenant>{tenant}</tenant>\n  <city>{city}</city>\n</pickup>"
             ));
         }
-        let postcode =
-            if self.cause == VALIDATION { "null".into() } else { format!("\"{}\"", 1000 + roll(number, 7, 9000)) };
+        let country = if self.cause == VALIDATION { "UK" } else { COUNTRIES[roll(number, 6, 6)] };
         let item = |line: usize| {
             format!(
                 r#"{{"sku":"SKU-{}","quantity":{}}}"#,
@@ -209,7 +231,7 @@ impl Failure {
         };
         let items: Vec<_> = (0..=roll(number, 16, 3)).map(item).collect();
         format!(
-            r#"{{"orderId":{order},"tenant":"{tenant}","ledgerRef":{},"total":{}.{}0,{},"shipping":{{"city":"{city}","postcode":{postcode}}},"items":[{}]}}"#,
+            r#"{{"orderId":{order},"tenant":"{tenant}","ledgerRef":{},"total":{}.{}0,{},"shipping":{{"city":"{city}","country":"{country}"}},"items":[{}]}}"#,
             9_007_199_254_740_993_u64 + 2 * number as u64,
             10 + roll(number, 17, 400),
             roll(number, 18, 10),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use super::constants::Constants;
 use super::diagnosis::{Diagnosis, diagnose};
 use super::fingerprint::{Evidence, Fingerprint, Piece};
 use crate::domain::letter::{Category, Letter};
@@ -28,6 +29,7 @@ pub struct Cause {
     /// The same in every browser and release, so links and rules can name it.
     pub id: Text,
     pub fingerprint: Fingerprint,
+    constants: Constants,
     pub diagnosis: Diagnosis,
     pub runbook: Option<String>,
     /// Set where this stands for several causes.
@@ -60,6 +62,7 @@ impl CauseNote {
         Cause {
             id: self.id.clone(),
             fingerprint: Fingerprint { class: self.class.clone(), status: None, pattern },
+            constants: Constants::default(),
             diagnosis: Diagnosis { category: self.category, reason: "the audit log says so", advice: "" },
             runbook: None,
             merger: None,
@@ -102,10 +105,41 @@ pub struct Rule {
 }
 
 impl Cause {
+    /// The pattern, with the values that have never varied.
+    pub fn pieces(&self) -> impl Iterator<Item = Piece<'_>> {
+        self.constants.fill(&self.fingerprint)
+    }
+
+    /// The values in which an error differs from others of this cause.
+    pub fn differences_in<'a>(&self, error: &'a str) -> Option<Vec<&'a str>> {
+        let are_varying = self
+            .fingerprint
+            .pieces()
+            .zip(self.pieces())
+            .filter(|(piece, _)| piece.text().is_none())
+            .map(|(_, shown)| shown.text().is_none());
+        self.fingerprint
+            .values_in(error)
+            .into_iter()
+            .zip(are_varying)
+            .filter(|(_, varies)| *varies)
+            .map(|(value, _)| value)
+            .collect()
+    }
+
     /// The cause as plain text, with its placeholders in angle brackets.
     pub fn describe(&self) -> String {
+        self.write(&mut self.pieces())
+    }
+
+    /// The same with no value of any error in it.
+    pub fn describe_pattern(&self) -> String {
+        self.write(&mut self.fingerprint.pieces())
+    }
+
+    fn write(&self, pieces: &mut dyn Iterator<Item = Piece>) -> String {
         let mut text = self.fingerprint.class.as_ref().map(|class| format!("{class} ")).unwrap_or_default();
-        for piece in self.fingerprint.pieces() {
+        for piece in pieces {
             match piece {
                 Piece::Text(part) => text.push_str(part),
                 Piece::Placeholder(name) => text.extend(["<", name, ">"]),
@@ -121,7 +155,7 @@ impl Rule {
         self.cause.as_ref().is_none_or(|id| **id == *cause.id)
             && self.class.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(class))
             && self.code.is_none_or(|code| cause.fingerprint.status == Some(code))
-            && self.contains.as_ref().is_none_or(|text| Needle::new(text).is_in(&cause.describe()))
+            && self.contains.as_ref().is_none_or(|text| Needle::new(text).is_in(&cause.describe_pattern()))
     }
 }
 
@@ -203,6 +237,12 @@ impl Causes {
         let mut fingerprint = self.evidence.read(&key.0);
         fingerprint.status = letter.code.or(fingerprint.status);
         let cause = self.by_fingerprint.get(&fingerprint).copied().unwrap_or_else(|| self.add(fingerprint, &key.0));
+        let known = &mut self.all[cause.index()];
+        if !known.constants.is_empty() {
+            let Cause { constants, fingerprint, .. } = Arc::make_mut(known);
+            self.evidence.has_news |=
+                constants.keep_those_in(fingerprint, &key.0) && self.shown_as[cause.index()] != cause;
+        }
         if self.by_error.len() == MOST_REMEMBERED_ERRORS {
             self.by_error.clear();
         }
@@ -218,8 +258,17 @@ impl Causes {
             pattern: hide(&fingerprint.pattern),
             ..fingerprint
         };
-        let mut cause =
-            Cause { id: fingerprint.id().into(), fingerprint: shown, diagnosis, runbook: None, merger: None };
+        let has_values = shown.pieces().any(|piece| piece.text().is_none());
+        let constants =
+            if has_values { Constants::new(&shown, error, &self.mask.text(error)) } else { Constants::default() };
+        let mut cause = Cause {
+            id: fingerprint.id().into(),
+            fingerprint: shown,
+            constants,
+            diagnosis,
+            runbook: None,
+            merger: None,
+        };
         self.evidence.note_pattern(&cause.fingerprint.pattern);
         let rule = self.rules.iter().position(|rule| rule.applies_to(&cause));
         if let Some(rule) = rule.map(|position| &self.rules[position]) {
@@ -297,7 +346,10 @@ impl Causes {
         let Some(first) = merger.members.first().map(|first| self.get(*first).clone()) else { return };
         let members = merger.members.clone();
         let is_shown = !regrouping.split.contains(&id);
-        let whole = self.store(Cause { id: id.into(), fingerprint, merger: Some(merger), ..(*first).clone() });
+        let parts = members.iter().map(|member| (&self.get(*member).fingerprint, &self.get(*member).constants));
+        let constants = Constants::shared_by(&fingerprint, parts);
+        let whole =
+            self.store(Cause { id: id.into(), fingerprint, constants, merger: Some(merger), ..(*first).clone() });
         for member in members.iter().filter(|_| is_shown) {
             self.shown_as[member.index()] = whole;
         }

@@ -1,6 +1,7 @@
 //! Why letters failed: each error's fingerprint and category, and the causes that they add up to.
 
 mod causes;
+mod constants;
 mod diagnosis;
 pub mod fingerprint;
 

@@ -9,6 +9,12 @@ pub fn csv_row(cells: &mut dyn Iterator<Item = Cow<str>>) -> String {
     cells.map(quoted).collect::<Vec<_>>().join(",") + "\r\n"
 }
 
+/// One cell of a table for the clipboard, where tabs and line breaks divide the cells.
+pub fn pasted_cell(cell: &str) -> String {
+    let cell = cell.replace(char::is_control, " ");
+    if would_change(&cell) || cell.starts_with('"') { format!("'{cell}") } else { cell }
+}
+
 /// A spreadsheet that expects another separator does not see the quotes, and begins a cell after each of these.
 fn defused(cell: &str) -> String {
     let mut pieces = cell.split_inclusive([';', '\t', '\n', '\r']);

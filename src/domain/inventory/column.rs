@@ -32,7 +32,7 @@ impl Choice for Column {
         (Self::Class, "class", "Code or class"),
         (Self::Reason, "reason", "Reason"),
         (Self::Error, "error", "Error"),
-        (Self::Retries, "retries", "Retries"),
+        (Self::Retries, "retries", "Attempts"),
         (Self::Status, "status", "Status"),
         (Self::Age, "age", "Age"),
     ];

@@ -7,10 +7,13 @@ use rustc_hash::FxHashMap;
 use super::column::Column;
 use super::dictionary::{Dictionary, Symbol};
 use super::facet::Facet;
+use super::payload_field::PayloadField;
 use crate::domain::cause::{CauseNote, CauseRef, Causes};
 use crate::domain::format::time::Millis;
 use crate::domain::letter::{Category, FetchedLetter, Identity, Letter, Queue, Retention, Status};
 use crate::domain::text::{Choice, Text, TrigramFilter, sort_indexes};
+
+const MOST_FIELDS: usize = 24;
 
 /// Where a letter is kept. Slots are never reused, so one cannot come to mean another letter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,6 +72,8 @@ pub struct Inventory {
     /// Stacks and reasons, which repeat but are not searched by.
     repeated: Dictionary,
     causes: Causes,
+    /// The one that was last asked for comes last.
+    fields: Vec<PayloadField>,
     /// By column: whether some letter has had a value for it.
     filled: [bool; Column::ALL.len()],
     generation: Generation,
@@ -96,6 +101,7 @@ impl Inventory {
             dictionaries,
             repeated: Dictionary::default(),
             causes,
+            fields: Vec::new(),
             filled: Default::default(),
             generation: Generation::default(),
             pending: Vec::new(),
@@ -196,6 +202,39 @@ impl Inventory {
 
     pub fn causes_mut(&mut self) -> &mut Causes {
         &mut self.causes
+    }
+
+    pub fn field(&self, path: &str) -> Option<&PayloadField> {
+        self.fields.iter().find(|field| field.path == path)
+    }
+
+    /// From now on, each payload's value at the path is kept. [`Inventory::fill_fields`] reads those that are here already.
+    pub fn keep_field(&mut self, path: &str) {
+        let known = self.fields.extract_if(.., |field| field.path == path).next();
+        if !self.causes.mask().hides_path(path) {
+            self.fields.push(known.unwrap_or_else(|| PayloadField::new(path)));
+        }
+        self.fields.drain(..self.fields.len().saturating_sub(MOST_FIELDS));
+    }
+
+    /// Reads about so many bytes of payloads, and says whether there are more to read.
+    pub fn fill_fields(&mut self, mut bytes: usize) -> bool {
+        for field in &mut self.fields {
+            while let Some(entry) = self.slots.get(field.filled_to) {
+                let slot = Slot(field.filled_to as u32);
+                if let Some(payload) =
+                    entry.as_ref().and_then(|entry| entry.payload.as_ref()).filter(|_| field.symbol(slot).is_none())
+                {
+                    if bytes == 0 {
+                        return true;
+                    }
+                    bytes = bytes.saturating_sub(payload.len() + 100);
+                    field.read(slot, payload, self.causes.mask());
+                }
+                field.filled_to += 1;
+            }
+        }
+        false
     }
 
     pub fn fills(&self, column: Column) -> bool {
@@ -382,6 +421,9 @@ impl Inventory {
             };
         if entry.payload.is_some() {
             return;
+        }
+        for (field, payload) in self.fields.iter_mut().filter_map(|field| Some((field, payload.as_ref()?))) {
+            field.read(slot, payload, self.causes.mask());
         }
         entry.payload = payload.filter(|payload| self.payload_bytes + payload.len() <= self.payload_budget);
         self.payload_bytes += entry.payload.as_ref().map_or(0, |payload| payload.len());

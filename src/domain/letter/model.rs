@@ -158,6 +158,14 @@ impl Letter {
     }
 
     /// "Shop → Warehouse", with whichever ends are known.
+    /// Its queue, target and handler.
+    pub fn destination(&self) -> Text {
+        let parts = [(" → ", &self.target), (" · ", &self.handler)]
+            .into_iter()
+            .filter_map(|(joint, part)| Some((joint, part.as_ref()?)));
+        parts.fold(self.identity.queue.clone(), |text, (joint, part)| format!("{text}{joint}{part}").into())
+    }
+
     pub fn route(&self) -> Option<String> {
         let [source, target] = [&self.source, &self.target].map(|end| end.as_deref().unwrap_or_default());
         (self.source.is_some() || self.target.is_some()).then(|| format!("{source} → {target}").trim().into())

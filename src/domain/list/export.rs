@@ -6,6 +6,7 @@ use crate::domain::cause::Cause;
 use crate::domain::format::csv::csv_row;
 use crate::domain::format::json::{self, quote};
 use crate::domain::format::time::to_iso;
+use crate::domain::inventory::{FieldValue, PayloadColumn};
 use crate::domain::letter::{Category, Letter, Status};
 use crate::domain::secret::Mask;
 use crate::domain::text::Text;
@@ -36,12 +37,15 @@ pub struct Exported<'a> {
     pub cause: &'a Cause,
     pub category: Category,
     pub status: Status,
+    /// Its value in each payload column.
+    pub values: Vec<FieldValue>,
 }
 
 impl Exported<'_> {
     /// With a byte order mark, without which Excel does not read UTF-8.
-    pub fn csv_header() -> String {
-        format!("\u{feff}{}", csv_row(&mut COLUMNS.into_iter().map(Cow::from)))
+    pub fn csv_header(columns: &[PayloadColumn]) -> String {
+        let names = COLUMNS.into_iter().chain(columns.iter().map(|column| column.name.as_str()));
+        format!("\u{feff}{}", csv_row(&mut names.map(Cow::from)))
     }
 
     pub fn csv(&self, mask: &Mask) -> String {
@@ -49,7 +53,9 @@ impl Exported<'_> {
             let value = value.unwrap_or_default();
             if column == "id" { value.into() } else { mask.field(column, &value).into_owned().into() }
         };
-        csv_row(&mut COLUMNS.into_iter().zip(self.values()).map(masked))
+        let from_payload =
+            self.values.iter().map(|value| if *value == FieldValue::Absent { "" } else { value.label() }.into());
+        csv_row(&mut COLUMNS.into_iter().zip(self.fields()).map(masked).chain(from_payload))
     }
 
     /// `payload` is left out where it could not be read.
@@ -57,7 +63,7 @@ impl Exported<'_> {
         let typed = |(column, value): (&'static str, Option<String>)| {
             Some((column, if matches!(column, "code" | "retries") { value? } else { quote(&value?) }))
         };
-        let mut members: Vec<_> = COLUMNS.into_iter().zip(self.values()).filter_map(typed).collect();
+        let mut members: Vec<_> = COLUMNS.into_iter().zip(self.fields()).filter_map(typed).collect();
         members.extend(self.letter.stack.as_ref().map(|stack| ("stack", quote(stack))));
         // Line breaks in JSON stand only between tokens, so dropping them changes no value.
         for (name, raw) in [("headers", self.letter.headers.as_ref()), ("payload", payload)] {
@@ -66,7 +72,7 @@ impl Exported<'_> {
         json::object(members) + "\n"
     }
 
-    fn values(&self) -> [Option<String>; COLUMNS.len()] {
+    fn fields(&self) -> [Option<String>; COLUMNS.len()] {
         let (letter, fingerprint) = (self.letter, &self.cause.fingerprint);
         let text = |text: &Option<Text>| text.as_deref().map(String::from);
         [

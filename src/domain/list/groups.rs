@@ -6,14 +6,18 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::arrangement::Arrangement;
+use super::histogram::Zoom;
 use super::sort::{GroupColumn, Sort};
 use crate::domain::cause::{Cause, CauseRef};
-use crate::domain::format::time::{HOUR, Millis};
+use crate::domain::format::time::{HOUR, MINUTE, Millis};
 use crate::domain::inventory::{Entry, Facet, Inventory, Slot, Symbol};
 use crate::domain::letter::Category;
-use crate::domain::text::{Choice, natural, sorted};
+use crate::domain::text::{Choice, Text, natural, sorted};
 
-pub const TREND_BARS: usize = 16;
+pub const TREND_BARS: usize = 20;
+/// A group is failing now if it has this many failures in so long.
+const FEWEST_WHEN_FAILING: usize = 3;
+const LATELY: Millis = 10 * MINUTE;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Grouping {
@@ -62,14 +66,15 @@ pub struct Summary {
     /// For a group that is not a cause.
     pub title: String,
     /// `None` where the letters have several.
-    pub destination: Option<String>,
+    pub destination: Option<Text>,
     pub count: usize,
     /// `None` where the letters have several.
     pub category: Option<Category>,
     pub last_hour: usize,
+    lately: usize,
     pub first_seen: Option<Millis>,
     pub last_seen: Option<Millis>,
-    /// Counts over the time that the whole list covers.
+    /// Counts over the time that the histogram shows.
     pub trend: [u32; TREND_BARS],
     pub badge: Option<Badge>,
 }
@@ -85,19 +90,33 @@ pub struct Period {
     pub start: Millis,
     pub now: Millis,
     pub zone_offset: Millis,
+    pub zoom: Zoom,
+}
+
+impl Period {
+    pub fn shown_from(self) -> Millis {
+        self.zoom.span().map_or(self.start, |span| self.now - span)
+    }
 }
 
 pub fn gather(slots: &[Slot], inventory: &Inventory, arrangement: &Arrangement, period: Period) -> Vec<Group> {
     let mut positions: FxHashMap<GroupKey, usize> = FxHashMap::default();
     let mut groups: Vec<Group> = Vec::new();
     let mut queues: Vec<Symbol> = Vec::new();
+    let field = arrangement.group_path.as_ref().and_then(|path| inventory.field(path));
     for (slot, entry) in slots.iter().filter_map(|slot| Some((*slot, inventory.get(*slot)?))) {
-        let key = key_of(entry, inventory, arrangement, period);
+        let mut key = key_of(entry, inventory, arrangement, period);
+        if let Some(field) = field {
+            let symbol = field.symbol(slot);
+            (key.cause, key.symbols) =
+                (None, [symbol.unwrap_or_default(), Symbol::nth(symbol.is_none().into()), Symbol::ABSENT]);
+        }
         let position = *positions.entry(key).or_insert_with(|| {
-            groups.push(Group {
-                summary: Summary::new(key, entry, inventory, arrangement.grouping),
-                letters: Vec::new(),
-            });
+            let mut summary = Summary::new(key, entry, inventory, arrangement);
+            if let Some(field) = field {
+                summary.title = field.value(slot).label().into();
+            }
+            groups.push(Group { summary, letters: Vec::new() });
             queues.push(entry.symbol(Facet::Queue));
             groups.len() - 1
         });
@@ -114,28 +133,35 @@ pub fn gather(slots: &[Slot], inventory: &Inventory, arrangement: &Arrangement, 
     sorted(groups, |a, b| a.summary.compare(&b.summary, arrangement.group_sort))
 }
 
+impl GroupKey {
+    /// The group of a letter's cause at its destination, or across queues.
+    pub fn of_cause(entry: &Entry, inventory: &Inventory, is_across_queues: bool) -> Self {
+        let symbols = [Facet::Queue, Facet::Target, Facet::Handler]
+            .map(|facet| if is_across_queues { Symbol::ABSENT } else { entry.symbol(facet) });
+        Self { cause: Some(inventory.causes().shown_as(entry.cause)), symbols, hour: None }
+    }
+}
+
 fn key_of(entry: &Entry, inventory: &Inventory, arrangement: &Arrangement, period: Period) -> GroupKey {
-    let cause = || Some(inventory.causes().shown_as(entry.cause));
-    let only = |facet| [entry.symbol(facet), Symbol::ABSENT, Symbol::ABSENT];
-    let (cause, symbols) = match arrangement.grouping {
-        Grouping::Cause => (cause(), [Facet::Queue, Facet::Target, Facet::Handler].map(|facet| entry.symbol(facet))),
-        Grouping::CauseAcrossQueues => (cause(), Default::default()),
-        Grouping::Queue => (None, only(Facet::Queue)),
-        Grouping::Class => (None, only(Facet::Class)),
-        Grouping::Category => (None, only(Facet::Category)),
-        Grouping::Nothing => (None, Default::default()),
+    let only =
+        |facet| GroupKey { symbols: [entry.symbol(facet), Symbol::ABSENT, Symbol::ABSENT], ..GroupKey::default() };
+    let key = match arrangement.grouping {
+        Grouping::Cause => GroupKey::of_cause(entry, inventory, false),
+        Grouping::CauseAcrossQueues => GroupKey::of_cause(entry, inventory, true),
+        Grouping::Queue => only(Facet::Queue),
+        Grouping::Class => only(Facet::Class),
+        Grouping::Category => only(Facet::Category),
+        Grouping::Nothing => GroupKey::default(),
     };
     let hour = entry.failed_at.filter(|_| arrangement.is_split_by_hour);
-    GroupKey { cause, symbols, hour: hour.map(|at| at - (at + period.zone_offset).rem_euclid(HOUR)) }
+    GroupKey { hour: hour.map(|at| at - (at + period.zone_offset).rem_euclid(HOUR)), ..key }
 }
 
 impl Summary {
-    fn new(key: GroupKey, first: &Entry, inventory: &Inventory, grouping: Grouping) -> Self {
-        let letter = &first.letter;
-        let mut destination = letter.identity.queue.to_string();
-        for (joint, part) in [(" → ", &letter.target), (" · ", &letter.handler)] {
-            destination.extend(part.iter().filter(|_| grouping == Grouping::Cause).flat_map(|part| [joint, part]));
-        }
+    fn new(key: GroupKey, first: &Entry, inventory: &Inventory, arrangement: &Arrangement) -> Self {
+        let (letter, grouping) = (&first.letter, arrangement.grouping);
+        let is_at_destination = grouping == Grouping::Cause && key.cause.is_some();
+        let destination = if is_at_destination { letter.destination() } else { letter.identity.queue.clone() };
         let title = match grouping {
             Grouping::Queue => &letter.identity.queue,
             Grouping::Class => inventory.text(first, Facet::Class).map_or("No error class", |class| class),
@@ -150,6 +176,7 @@ impl Summary {
             count: 0,
             category: Some(first.category),
             last_hour: 0,
+            lately: 0,
             first_seen: None,
             last_seen: None,
             trend: [0; TREND_BARS],
@@ -164,18 +191,26 @@ impl Summary {
         self.last_hour += usize::from(failed_at >= period.now - HOUR);
         self.first_seen = Some(self.first_seen.map_or(failed_at, |first| first.min(failed_at)));
         self.last_seen = self.last_seen.max(Some(failed_at));
-        let bar = (failed_at - period.start) * TREND_BARS as Millis / (period.now - period.start).max(1);
-        self.trend[bar.clamp(0, TREND_BARS as Millis - 1) as usize] += 1;
+        self.lately += usize::from(failed_at >= period.now - LATELY);
+        let from = period.shown_from();
+        let bar = (failed_at - from) * TREND_BARS as Millis / (period.now - from).max(1);
+        self.trend[bar.clamp(0, TREND_BARS as Millis - 1) as usize] += u32::from(failed_at >= from);
+    }
+
+    /// Failures a minute, if it is failing now.
+    pub fn rate(&self, now: Millis) -> Option<f64> {
+        let span = (now - self.first_seen?).clamp(MINUTE, LATELY);
+        (self.lately >= FEWEST_WHEN_FAILING).then(|| self.lately as f64 * MINUTE as f64 / span as f64)
     }
 
     fn earned_badge(&self, period: Period) -> Option<Badge> {
         /// Fewer than this can double by chance.
         const FEWEST_TO_RISE: usize = 10;
         let hours_from = |start: Millis| (period.now - HOUR - start) as f64 / HOUR as f64;
-        let earlier = self.trend.iter().sum::<u32>() as usize - self.last_hour;
+        let earlier = self.count - self.last_hour;
         if hours_from(period.start) < 1.0 || self.last_hour == 0 {
             None
-        } else if earlier == 0 {
+        } else if self.first_seen? >= period.now - HOUR {
             Some(Badge::New)
         } else {
             let earlier_rate = earlier as f64 / hours_from(self.first_seen?);

@@ -9,13 +9,14 @@ mod rows;
 mod selection;
 mod sort;
 mod triage;
+mod values;
 
-pub use arrangement::Arrangement;
+pub use arrangement::{Arrangement, MOST_COLUMNS, payload_path};
 pub use export::Exported;
 pub use groups::{Badge, Group, GroupKey, Grouping, Summary, TREND_BARS};
-pub use histogram::Histogram;
+pub use histogram::{Histogram, Zoom};
 pub use place::Place;
 pub use rows::{Row, Rows};
 pub use selection::{Selection, Ticks};
 pub use sort::{GroupColumn, Sort};
-pub use triage::{Counts, Triage};
+pub use triage::{BYTES_READ_AT_ONCE, Counts, Triage};

@@ -48,7 +48,7 @@ impl Triage {
     fn name_row(&self, row: Row) -> Option<u64> {
         Some(match row {
             Row::Letter(slot) => FxBuildHasher.hash_one(&self.inventory.get(slot)?.letter.identity),
-            Row::Group(key) | Row::Bar(key) | Row::Labels(key) => name_of(&self.rows.group(key)?.summary),
+            Row::Group(key) | Row::Summary(key) | Row::Labels(key) => name_of(&self.rows.group(key)?.summary),
         })
     }
 }

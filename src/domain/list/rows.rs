@@ -1,6 +1,6 @@
 //! Groups and letters as the numbered rows of a treegrid. Only the rows on screen are ever asked for.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::groups::{Group, GroupKey};
 use crate::domain::inventory::Slot;
@@ -9,14 +9,15 @@ use crate::domain::inventory::Slot;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Row {
     Group(GroupKey),
-    /// Under an open group: what its letters have in common, and its actions.
-    Bar(GroupKey),
+    /// Under an open group. It is as tall as several rows, and has each of their indexes.
+    Summary(GroupKey),
     /// Under an open group: the labels of its letters' columns.
     Labels(GroupKey),
     Letter(Slot),
 }
 
-const ROWS_BEFORE_LETTERS: usize = 3;
+/// In rows, until one has been measured.
+const USUAL_SUMMARY_HEIGHT: usize = 5;
 
 #[derive(Default)]
 pub struct Rows {
@@ -27,11 +28,30 @@ pub struct Rows {
     starts: Vec<usize>,
     are_open_by_default: bool,
     toggled: FxHashSet<GroupKey>,
+    positions: FxHashMap<GroupKey, usize>,
+    summary_heights: FxHashMap<GroupKey, usize>,
+    tallest_trend: u32,
 }
 
 impl Rows {
     pub fn replace(&mut self, groups: Vec<Group>, is_flat: bool) {
+        self.positions = groups.iter().map(|group| group.summary.key).zip(0..).collect();
+        self.tallest_trend = groups.iter().flat_map(|group| group.summary.trend).max().unwrap_or(0);
         (self.groups, self.is_flat) = (groups, is_flat);
+        self.number();
+    }
+
+    /// All trends share this scale.
+    pub fn tallest_trend(&self) -> u32 {
+        self.tallest_trend
+    }
+
+    pub fn summary_height(&self, key: GroupKey) -> usize {
+        self.summary_heights.get(&key).copied().unwrap_or(USUAL_SUMMARY_HEIGHT)
+    }
+
+    pub fn set_summary_height(&mut self, key: GroupKey, rows: usize) {
+        self.summary_heights.insert(key, rows.max(1));
         self.number();
     }
 
@@ -40,7 +60,7 @@ impl Rows {
     }
 
     pub fn group(&self, key: GroupKey) -> Option<&Group> {
-        self.groups.iter().find(|group| group.summary.key == key)
+        self.groups.get(*self.positions.get(&key)?)
     }
 
     pub fn is_flat(&self) -> bool {
@@ -92,26 +112,45 @@ impl Rows {
         let position = self.starts.partition_point(|start| *start <= index).checked_sub(1)?;
         let group = self.groups.get(position)?;
         let key = group.summary.key;
-        match index - self.starts[position] + ROWS_BEFORE_LETTERS - self.rows_before_letters() {
-            0 => Some(Row::Group(key)),
-            1 => Some(Row::Bar(key)),
-            2 => Some(Row::Labels(key)),
-            offset => group.letters.get(offset - ROWS_BEFORE_LETTERS).copied().map(Row::Letter),
+        let offset = index - self.starts[position];
+        match offset.checked_sub(self.rows_before_letters(key)) {
+            Some(letter) => group.letters.get(letter).copied().map(Row::Letter),
+            None if offset == 0 => Some(Row::Group(key)),
+            None if offset <= self.summary_height(key) => Some(Row::Summary(key)),
+            None => Some(Row::Labels(key)),
         }
     }
 
+    /// A summary's first.
     pub fn index_of(&self, row: Row) -> Option<usize> {
-        let index = self.groups.iter().zip(&self.starts).find_map(|(group, start)| {
-            let key = group.summary.key;
-            let offset = match row {
-                Row::Letter(slot) if self.is_open(key) => {
-                    self.rows_before_letters() + group.letters.iter().position(|letter| *letter == slot)?
-                }
-                _ => [Row::Group(key), Row::Bar(key), Row::Labels(key)].iter().position(|known| *known == row)?,
-            };
-            Some(start + offset)
-        });
-        index.filter(|index| self.at(*index) == Some(row))
+        let start_of = |key| Some(self.starts[*self.positions.get(&key)?]);
+        let index = match row {
+            Row::Group(key) => start_of(key)?,
+            Row::Summary(key) => start_of(key)? + 1,
+            Row::Labels(key) => start_of(key)? + 1 + self.summary_height(key),
+            Row::Letter(slot) => {
+                self.groups.iter().zip(&self.starts).filter(|(group, _)| self.is_open(group.summary.key)).find_map(
+                    |(group, start)| {
+                        Some(
+                            start
+                                + self.rows_before_letters(group.summary.key)
+                                + group.letters.iter().position(|letter| *letter == slot)?,
+                        )
+                    },
+                )?
+            }
+        };
+        (self.at(index) == Some(row)).then_some(index)
+    }
+
+    /// The row that has the index, with its own first.
+    pub fn placed_at(&self, index: usize) -> Option<(Row, usize)> {
+        let row = self.at(index)?;
+        Some((row, if matches!(row, Row::Summary(_)) { self.index_of(row)? } else { index }))
+    }
+
+    pub fn height_of(&self, row: Row) -> usize {
+        if let Row::Summary(key) = row { self.summary_height(key) } else { 1 }
     }
 
     /// Every letter in the order of the list, whether or not its group is open.
@@ -138,15 +177,18 @@ impl Rows {
         letters
     }
 
-    fn rows_before_letters(&self) -> usize {
-        if self.is_flat { 0 } else { ROWS_BEFORE_LETTERS }
+    fn rows_before_letters(&self, key: GroupKey) -> usize {
+        if self.is_flat { 0 } else { 2 + self.summary_height(key) }
     }
 
     fn number(&mut self) {
         let mut starts = vec![0];
         for group in &self.groups {
-            let height =
-                if self.is_open(group.summary.key) { self.rows_before_letters() + group.letters.len() } else { 1 };
+            let height = if self.is_open(group.summary.key) {
+                self.rows_before_letters(group.summary.key) + group.letters.len()
+            } else {
+                1
+            };
             starts.push(starts[starts.len() - 1] + height);
         }
         self.starts = starts;

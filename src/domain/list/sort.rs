@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::domain::inventory::{Column, Inventory, Slot};
+use crate::domain::inventory::{Column, Inventory, PayloadField, Slot};
 use crate::domain::text::{Choice, Text, natural, natural_key, sort_indexes};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,14 +53,22 @@ impl<C: Choice> Sort<C> {
 }
 
 /// Sorts letters that are newest first. Ties stay so, and letters without the value come last either way.
-pub fn sort_letters(slots: &mut Vec<Slot>, inventory: &Inventory, sort: Sort<Column>) {
-    if sort == Sort::default() {
+pub fn sort_letters(slots: &mut Vec<Slot>, inventory: &Inventory, sort: Sort<Column>, field: Option<&PayloadField>) {
+    if sort == Sort::default() && field.is_none() {
         return;
     }
-    let texts: Vec<_> = slots.iter().map(|slot| sort.column.text(inventory, inventory.get(*slot)?)).collect();
+    let text_of = |slot: &Slot| {
+        field.map_or_else(|| sort.column.text(inventory, inventory.get(*slot)?), |field| field.text(*slot))
+    };
+    let texts: Vec<_> = slots.iter().map(text_of).collect();
     let key = |(slot, text): (&Slot, Option<&Text>)| {
-        let number =
-            || inventory.get(*slot).and_then(|entry| sort.column.number(entry)).map(|number| !(number as u128));
+        let number = || {
+            inventory
+                .get(*slot)
+                .filter(|_| field.is_none())
+                .and_then(|entry| sort.column.number(entry))
+                .map(|number| !(number as u128))
+        };
         let key = text.map(|text| natural_key(text)).or_else(number)?;
         Some(if sort.is_reversed { !key } else { key })
     };

@@ -3,17 +3,20 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arrangement::Arrangement;
-use super::groups::{self, Group, GroupKey, Grouping, Period};
+use super::groups::{self, Group, Period};
 use super::histogram::Histogram;
 use super::rows::{Row, Rows};
 use super::selection::{Selection, Ticks};
 use super::sort;
-use crate::domain::inventory::{Column, Facet, Inventory, Slot, Symbol};
+use crate::domain::inventory::{Column, Facet, Inventory, PayloadColumn, Slot};
 use crate::domain::letter::Status;
-use crate::domain::payload::{self, CommonValue};
+
 use crate::domain::query::{Field, Filter, Findings, Moment, Query};
-use crate::domain::secret::Mask;
-use crate::domain::text::{Choice, Text, natural, sorted};
+
+use crate::domain::text::{Choice, Text, sorted};
+
+/// Of payloads, for a new column. It takes about a frame.
+pub const BYTES_READ_AT_ONCE: usize = 2_000_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
@@ -29,6 +32,8 @@ pub struct Counts {
     /// Waiting behind "N new · Show".
     pub held: usize,
     pub causes: usize,
+    /// The causes that are failing now.
+    pub failing: usize,
     pub selected: usize,
     /// Those that would match or not, depending on something that has not been read.
     pub undecided: usize,
@@ -42,21 +47,28 @@ pub struct Triage {
     pub histogram: Histogram,
     /// The columns that some letter fills.
     pub columns: Vec<Column>,
+    pub payload_columns: Vec<PayloadColumn>,
+    configured_columns: Vec<PayloadColumn>,
     /// The letters that would match or not, depending on a payload or error that has not been read.
     pub undecided: Vec<Slot>,
     arrangement: Arrangement,
-    filter: Filter,
+    pub(super) filter: Filter,
     /// Newest first.
-    matches: Vec<Slot>,
+    pub(super) matches: Vec<Slot>,
     only_match: Option<Slot>,
     /// By facet: its counted values, once they have been asked for since the last listing.
-    values: [Option<Vec<(Text, usize)>>; Facet::COUNT],
+    pub(super) values: [Option<Vec<(Text, usize)>>; Facet::COUNT],
 }
 
 impl Triage {
-    pub fn new(inventory: Inventory) -> Self {
+    pub fn new(mut inventory: Inventory, columns: &[PayloadColumn]) -> Self {
+        for column in columns {
+            inventory.keep_field(&column.path);
+        }
         Self {
             inventory,
+            payload_columns: columns.into(),
+            configured_columns: columns.into(),
             rows: Rows::default(),
             selection: Selection::default(),
             counts: Counts::default(),
@@ -80,8 +92,24 @@ impl Triage {
     }
 
     pub fn arrange(&mut self, arrangement: Arrangement, moment: Moment) {
+        let is_added = |path: &&String| {
+            !self.configured_columns.iter().any(|column| column.path == **path)
+                && !self.inventory.causes().mask().hides_path(path)
+        };
+        let added = arrangement.columns.iter().filter(is_added).map(|path| PayloadColumn::at(path));
+        self.payload_columns = self.configured_columns.iter().cloned().chain(added).collect();
         self.arrangement = arrangement;
+        self.keep_fields();
+        self.inventory.fill_fields(BYTES_READ_AT_ONCE);
         self.refresh(moment, false);
+    }
+
+    /// Those that the arrangement needs, ahead of any that only a breakdown has asked for.
+    pub fn keep_fields(&mut self) {
+        let Arrangement { group_path, sort_path, .. } = &self.arrangement;
+        for path in self.payload_columns.iter().map(|column| &column.path).chain(group_path).chain(sort_path) {
+            self.inventory.keep_field(path);
+        }
     }
 
     /// Lists the inventory again. `is_steady` keeps the groups as they are, for an operator who is working on them.
@@ -99,12 +127,16 @@ impl Triage {
             self.selection.keep_only(&self.pending_among(&matches));
         }
         self.matches.clone_from(&matches);
-        sort::sort_letters(&mut matches, &self.inventory, self.arrangement.sort);
+        let field = self.arrangement.sort_path.as_ref().and_then(|path| self.inventory.field(path));
+        sort::sort_letters(&mut matches, &self.inventory, self.arrangement.sort, field);
         let mut groups = groups::gather(&matches, &self.inventory, &self.arrangement, period);
         if is_steady {
             groups = in_order_of(groups, self.rows.groups());
         }
-        self.rows.replace(groups, self.arrangement.grouping == Grouping::Nothing && !self.arrangement.is_split_by_hour);
+        let failing = groups.iter().filter(|group| group.summary.rate(moment.now).is_some());
+        self.counts.failing =
+            failing.filter_map(|group| Some(&group.summary.cause.as_ref()?.id)).collect::<FxHashSet<_>>().len();
+        self.rows.replace(groups, self.arrangement.is_flat());
         // Whoever has searched and found one letter wants to see it.
         let only = Some(&self.matches)
             .filter(|matches| matches.len() == 1 && !self.arrangement.query.is_empty())
@@ -151,7 +183,13 @@ impl Triage {
         let entries = || matches.iter().filter_map(|slot| inventory.get(*slot));
         let start =
             entries().rev().find_map(|entry| entry.failed_at).map_or(moment.now, |oldest| oldest.min(moment.now));
-        let period = Period { start, now: moment.now, zone_offset: (moment.zone)(moment.now) };
+        let count_within = |span| {
+            matches.partition_point(|slot| {
+                inventory.get(*slot).and_then(|entry| entry.failed_at) >= Some(moment.now - span)
+            })
+        };
+        let zoom = self.arrangement.zoom.settled(moment.now - start, matches.len(), &count_within);
+        let period = Period { start, now: moment.now, zone_offset: (moment.zone)(moment.now), zoom };
         let mut has_cause = vec![false; inventory.causes().table_len()];
         self.histogram = Histogram::over(period);
         for entry in entries() {
@@ -192,7 +230,7 @@ impl Triage {
         let slots = match &row {
             Row::Letter(slot) => std::slice::from_ref(slot),
             Row::Group(key) => self.rows.group(*key).map_or(&[][..], |group| &group.letters),
-            Row::Bar(_) | Row::Labels(_) => &[],
+            Row::Summary(_) | Row::Labels(_) => &[],
         };
         let is_all_pending = self.counts.matching_pending == self.counts.matching;
         let pending = if is_all_pending { slots.len() } else { self.pending_among(slots).len() };
@@ -215,54 +253,12 @@ impl Triage {
         if self.selection.is_hand_picked() { Vec::new() } else { ids.collect() }
     }
 
-    pub fn with_payloads(&self, slots: &[Slot]) -> usize {
-        slots.iter().filter(|slot| self.inventory.get(**slot).is_some_and(|entry| entry.payload.is_some())).count()
-    }
-
-    /// The payload values that set a group apart from all other letters, listed or not.
-    pub fn in_common(&self, key: GroupKey, mask: &Mask) -> Vec<CommonValue> {
-        let mut members = Selection::default();
-        members.set(self.rows.group(key).map_or(&[], |group| &group.letters), true, false);
-        let (mut group, mut others) = (Vec::new(), Vec::new());
-        for (slot, entry) in self.inventory.entries() {
-            (if members.contains(slot) { &mut group } else { &mut others }).extend(&entry.payload);
-        }
-        payload::in_common(&group, &others, mask)
-    }
-
     pub fn matching(&self) -> Vec<Slot> {
         self.rows.letters().collect()
     }
 
     pub fn selected(&self) -> Vec<Slot> {
         self.rows.letters().filter(|slot| self.selection.contains(*slot)).collect()
-    }
-
-    /// A facet's values, commonest first, with the counts that the query's other terms leave.
-    pub fn values_of(&mut self, facet: Facet) -> Vec<(Text, usize)> {
-        let values = self.values[facet as usize].take().unwrap_or_else(|| self.count_values(facet));
-        self.values[facet as usize].insert(values).clone()
-    }
-
-    fn count_values(&mut self, facet: Facet) -> Vec<(Text, usize)> {
-        let dictionary = self.inventory.dictionary(facet);
-        let field = Field::Facet(facet);
-        let mut counts = vec![0; dictionary.table_len()];
-        let is_narrowed = self.filter.has_term_on(&field);
-        let slots =
-            if is_narrowed { self.inventory.entries().map(|(slot, _)| slot).collect() } else { self.matches.clone() };
-        for (slot, entry) in slots.into_iter().filter_map(|slot| Some((slot, self.inventory.get(slot)?))) {
-            if !is_narrowed || (!entry.is_held && self.filter.matches(slot, entry, Some(&field)) == Some(true)) {
-                counts[entry.symbol(facet).index()] += 1;
-            }
-        }
-        let is_always_offered = matches!(facet, Facet::Queue | Facet::Category | Facet::Status);
-        let counted = |(symbol, text): (Symbol, &Text)| (text.clone(), counts[symbol.index()]);
-        let values = dictionary
-            .iter()
-            .map(counted)
-            .filter(|(text, count)| !text.is_empty() && (*count > 0 || is_always_offered));
-        sorted(values.collect(), |a, b| b.1.cmp(&a.1).then_with(|| natural(&a.0, &b.0)))
     }
 
     /// Lets the search take its answers from a payload that has just been read.

@@ -51,15 +51,9 @@ type ValueCounts = FxHashMap<(String, String), (usize, usize)>;
 
 fn count_values(payloads: &[&Text], mask: &Mask) -> (ValueCounts, usize) {
     let mut counts = ValueCounts::default();
-    let (mut sampled, mut bytes) = (0, 0);
-    // Stepping by a large prime spreads the sample, and cannot fall in step with letters that take turns.
-    let sample = (0..payloads.len().min(MOST_SAMPLED) as u64)
-        .map(|n| payloads[(n * 2_147_483_647 % payloads.len() as u64) as usize]);
-    for payload in sample {
-        if bytes + payload.len() > MOST_BYTES_SAMPLED {
-            continue;
-        }
-        (sampled, bytes) = (sampled + 1, bytes + payload.len());
+    let mut sampled = 0;
+    for payload in sample(payloads, MOST_SAMPLED) {
+        sampled += 1;
         for key in values_of(payload, mask) {
             let (count, last_in) = counts.entry(key).or_default();
             *count += usize::from(std::mem::replace(last_in, sampled) != sampled);
@@ -68,7 +62,16 @@ fn count_values(payloads: &[&Text], mask: &Mask) -> (ValueCounts, usize) {
     (counts, sampled)
 }
 
-fn values_of(payload: &str, mask: &Mask) -> Vec<(String, String)> {
+/// Stepping by a large prime spreads the sample, and cannot fall in step with letters that take turns.
+pub(super) fn sample<'a>(payloads: &[&'a Text], most: usize) -> impl Iterator<Item = &'a Text> {
+    let mut room = MOST_BYTES_SAMPLED;
+    let spread =
+        (0..payloads.len().min(most) as u64).map(|n| payloads[(n * 2_147_483_647 % payloads.len() as u64) as usize]);
+    spread.filter(move |payload| room.checked_sub(payload.len()).map(|left| room = left).is_some())
+}
+
+/// Each short value that is no secret, with its path.
+pub(super) fn values_of(payload: &str, mask: &Mask) -> Vec<(String, String)> {
     let content = Json::from_raw(payload).text();
     let Ok(json) = Json::parse(&content) else { return Vec::new() };
     let text = json.raw();

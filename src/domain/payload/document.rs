@@ -164,6 +164,16 @@ impl Document {
         Some((text[node.value()].into(), node.is_secret && !is_revealed[id]))
     }
 
+    /// A string, number or boolean that has a path, and no secret in it or above it.
+    pub fn is_plain_value(&self, id: usize) -> bool {
+        let Content::Tree { text, nodes, .. } = &self.content else { return false };
+        let mut ancestry = std::iter::successors(nodes.get(id), |node| nodes.get(node.parent? as usize));
+        let is_plain = |node: &Node| {
+            node.kind == NodeKind::Leaf && node.parent.is_some() && !text[node.value()].starts_with(['{', '['])
+        };
+        nodes.get(id).is_some_and(is_plain) && !ancestry.any(|node| node.is_secret)
+    }
+
     /// As a search term names it: `items.0.sku`.
     pub fn path(&self, id: usize) -> String {
         let Content::Tree { text, nodes, .. } = &self.content else { return String::new() };

@@ -1,16 +1,31 @@
 //! Following `customer.tier` into a payload.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 
 use crate::domain::format::json::{Json, Token};
 
 /// Each step reads its part of the payload again, so a depth without limit could take quadratic time.
 const DEEPEST: usize = 32;
+const MOST_LISTED: usize = 10;
 
 /// Whether any value at `path` passes `is_wanted`. A list stands for each of its items, unless a number picks one,
 /// and JSON inside a string is followed too.
 pub fn any_at(payload: Json, path: &str, is_wanted: &dyn Fn(Json) -> bool) -> bool {
     follow(payload, path, is_wanted, 0)
+}
+
+/// The value at `path`, or a list's values with commas between them. `null`, an object and an empty text are none.
+pub fn text_at(payload: &str, path: &str) -> Option<String> {
+    let found = RefCell::new(Vec::new());
+    any_at(Json::from_raw(payload), path, &|value| {
+        let text =
+            Some(value).filter(|value| !value.is_null() && !value.is_object()).map(|value| value.text().into_owned());
+        found.borrow_mut().extend(text.filter(|text| !text.is_empty()));
+        // Without a list in it, the payload can have no other.
+        found.borrow().len() >= MOST_LISTED || !payload.contains('[')
+    });
+    found.into_inner().into_iter().reduce(|all, next| all + ", " + &next)
 }
 
 fn follow(value: Json, path: &str, is_wanted: &dyn Fn(Json) -> bool, depth: usize) -> bool {

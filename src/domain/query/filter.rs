@@ -15,7 +15,7 @@ use crate::domain::format::json::Json;
 use crate::domain::format::time::Millis;
 use crate::domain::inventory::{Entry, Facet, Inventory, Slot, Symbol};
 use crate::domain::letter::Status;
-use crate::domain::payload::any_at;
+use crate::domain::payload::{any_at, text_at};
 use crate::domain::secret::HIDDEN;
 use crate::domain::text::{Needle, Text, spelling};
 
@@ -199,7 +199,7 @@ impl Test {
                     verdicts.resize(slot.index() + 1, None);
                 }
                 let verdict = &mut verdicts[slot.index()];
-                *verdict = verdict.or_else(|| search(&term.field, needles, entry, payload));
+                *verdict = verdict.or_else(|| search(term, needles, entry, payload));
                 (*verdict)?
             }
         };
@@ -207,10 +207,20 @@ impl Test {
     }
 }
 
-fn search(field: &Field, needles: &[Needle], entry: &Entry, payload: Option<&Text>) -> Option<bool> {
+fn search(
+    Term { field, values, .. }: &Term,
+    needles: &[Needle],
+    entry: &Entry,
+    payload: Option<&Text>,
+) -> Option<bool> {
     if let Field::Payload(path) = field {
         let is_wanted = |value: Json| needles.iter().any(|needle| needle.equals(&value.text()));
-        return Some(any_at(Json::from_raw(payload?), path, &is_wanted));
+        let payload = payload?;
+        // A column shows a list's values as one.
+        let is_whole_list =
+            || text_at(payload, path).is_some_and(|text| needles.iter().any(|needle| needle.equals(&text)));
+        let names_a_list = values.iter().any(|value| value.contains(", "));
+        return Some(any_at(Json::from_raw(payload), path, &is_wanted) || (names_a_list && is_whole_list()));
     }
     let letter = &entry.letter;
     let is_found = letter.searched_texts(payload).any(|text| needles.iter().any(|needle| needle.is_in(text)));

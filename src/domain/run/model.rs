@@ -161,6 +161,11 @@ impl Run {
         Self { summary, pages: Vec::new(), stored_in: record }
     }
 
+    /// Some may be named more than once.
+    pub fn queues(&self) -> impl Iterator<Item = &Text> {
+        self.pages.iter().flat_map(|page| &page.queues)
+    }
+
     /// `None` also if its page has not been read.
     pub fn line(&self, index: usize) -> Option<&RunLine> {
         self.pages.get(index / LETTERS_IN_A_PAGE)?.lines.as_ref()?.get(index % LETTERS_IN_A_PAGE)

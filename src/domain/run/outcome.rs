@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::domain::letter::Action;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
@@ -44,11 +46,15 @@ impl Outcome {
             Self::FailedAgain | Self::FailedOtherwise => "Failed again",
             Self::Queued | Self::Untracked => "Queued",
             Self::Sending => "Sending",
-            Self::Unknown => "Unknown",
+            Self::Unknown => "Unconfirmed",
             Self::Refused => "Refused",
             Self::Skipped => "Skipped",
             Self::NotSent => "Not sent",
         }
+    }
+
+    pub fn label_in(self, action: Action) -> &'static str {
+        if self == Self::Succeeded && action != Action::Replay { "Discarded" } else { self.label() }
     }
 
     pub fn meaning(self) -> &'static str {

@@ -84,13 +84,23 @@ pub struct Intent {
     pub forces_all: bool,
     pub reextract: bool,
     pub pace: Pace,
+    /// Each cause of a letter, unmerged, so that it can be found however it is grouped later.
     pub causes: Vec<CauseNote>,
+    /// As the list had them, largest first. Version 1 has none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<GroupNote>,
     /// How many dead letters the operator agreed that a failing replay may delete.
     #[serde(default)]
     pub letters_at_risk: usize,
     /// The `audit.url` of the console that began it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub audit_url: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GroupNote {
+    pub cause: CauseNote,
+    pub destination: Text,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -168,6 +178,11 @@ impl StateChange {
 }
 
 impl Intent {
+    pub fn groups(&self) -> Vec<GroupNote> {
+        let as_group = |cause: &CauseNote| GroupNote { cause: cause.clone(), destination: Text::default() };
+        if self.groups.is_empty() { self.causes.iter().map(as_group).collect() } else { self.groups.clone() }
+    }
+
     pub fn forces(&self, target: &Target) -> bool {
         self.forced_to.is_some() && (self.forces_all || target.is_forced)
     }

@@ -8,7 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 
 use crate::domain::inventory::Column;
 use crate::domain::letter::Action;
-use crate::domain::list::{Arrangement, GroupColumn, Grouping, Sort};
+use crate::domain::list::{Arrangement, GroupColumn, Grouping, Sort, Zoom};
 use crate::domain::run::Outcome;
 use crate::domain::text::Choice;
 
@@ -56,9 +56,11 @@ impl Location {
                 "backend" => location.backend = Some(value),
                 "tab" => location.tab = Tab::named(&value).unwrap_or_default(),
                 "q" => arrangement.query = value,
-                "group" => arrangement.grouping = Grouping::named(&value).unwrap_or_default(),
+                "group" => arrangement.group_by(&value),
+                "column" => arrangement.add_column(&value),
+                "zoom" => arrangement.zoom = Zoom::named(&value).unwrap_or_default(),
                 "by" => arrangement.is_split_by_hour = value == "hour",
-                "sort" => arrangement.sort = Sort::parse(&value),
+                "sort" => arrangement.sort_by(&value),
                 "groups" => arrangement.group_sort = Sort::parse(&value),
                 "merge" => arrangement.regrouping.merged.push(value.split(',').map(String::from).collect()),
                 "split" => arrangement.regrouping.split.push(value),
@@ -89,9 +91,11 @@ impl fmt::Display for Location {
         add("backend", self.backend.as_deref().unwrap_or_default(), "");
         add("tab", self.tab.name(), Tab::default().name());
         add("q", &arrangement.query, "");
-        add("group", arrangement.grouping.name(), Grouping::default().name());
+        add("group", &arrangement.group_name(), Grouping::default().name());
+        arrangement.columns.iter().for_each(|path| add("column", &format!("payload.{path}"), ""));
+        add("zoom", arrangement.zoom.name(), Zoom::default().name());
         add("by", if arrangement.is_split_by_hour { "hour" } else { "" }, "");
-        add("sort", &arrangement.sort.name(), &Sort::<Column>::default().name());
+        add("sort", &arrangement.sort_name(), &Sort::<Column>::default().name());
         add("groups", &arrangement.group_sort.name(), &Sort::<GroupColumn>::default().name());
         arrangement.regrouping.merged.iter().for_each(|ids| add("merge", &ids.join(","), ""));
         arrangement.regrouping.split.iter().for_each(|id| add("split", id, ""));

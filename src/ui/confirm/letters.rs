@@ -1,30 +1,69 @@
 //! Which letters a plan has, which it leaves out, and the boxes that bring those in.
 
-use crate::domain::letter::Action;
+use std::rc::Rc;
+
 use leptos::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::browser::locale::{counted, number};
-use crate::domain::letter::{SideEffectKind, SideEffectNote};
-use crate::domain::run::{Guard, Inclusion, Plan, Planned};
+use crate::domain::letter::{Action, SideEffectKind, SideEffectNote};
+use crate::domain::run::{Guard, Inclusion, Plan, PlanGroup};
 use crate::ui::widgets::{button, category_badge, cause_text, checkbox};
 use crate::ui::{Ui, export};
 
-const MOST_CAUSES_SHOWN: usize = 6;
+const GROUPS_SHOWN_AT_FIRST: usize = 6;
+const MORE_GROUPS: usize = 50;
+const MOST_QUEUES_NAMED: usize = 6;
 const MOST_COPIES_NAMED: usize = 10;
 
-pub fn causes(plan: &Plan, inclusion: &Inclusion) -> Option<AnyView> {
-    let causes = plan.causes(inclusion);
-    let row = |(planned, count): &(&Planned, usize)| {
-        let id = (plan.letters.len() == 1).then(|| view! { <code>{planned.letter.identity.id.to_string()}</code> });
-        view! { <li><b>{number(*count)}</b>{category_badge(planned.category)}{id}{cause_text(&planned.cause)}</li> }
-            .into_any()
+/// The list's groups. Where there are several, each can be unticked.
+pub fn groups(plan: &Rc<Plan>, inclusion: Memo<Inclusion>, unticked: RwSignal<Vec<usize>>) -> AnyView {
+    let (stored, most) = (StoredValue::new_local(plan.clone()), RwSignal::new(GROUPS_SHOWN_AT_FIRST));
+    let counts = Memo::new(move |_| stored.read_value().group_counts(&inclusion.read()));
+    let row = move |rank: usize| {
+        let (plan, position) = (stored.get_value(), counts.read_untracked()[rank].0);
+        let PlanGroup { cause, category, destination, .. } = &plan.groups[position];
+        let toggle = move |_| {
+            unticked.update(|unticked| {
+                if unticked.extract_if(.., |known| *known == position).count() == 0 {
+                    unticked.push(position)
+                }
+            })
+        };
+        let tick = (plan.groups.len() > 1 && plan.action != Action::Purge).then(|| {
+            view! { <input type="checkbox" aria-label=format!("Include {}", cause.describe()) prop:checked=!unticked.read_untracked().contains(&position) on:change=toggle /> }
+        });
+        let id =
+            (plan.letters.len() == 1).then(|| view! { <code>{plan.letters[0].letter.identity.id.to_string()}</code> });
+        view! {
+            <li>{tick}<b>{move || number(counts.read()[rank].1)}</b>{category_badge(*category)}{id}{cause_text(cause)}<span class="muted where" title=destination.to_string()>{destination.to_string()}</span></li>
+        }
+        .into_any()
     };
-    let rest = causes.get(MOST_CAUSES_SHOWN..).filter(|rest| !rest.is_empty()).map(|rest| {
-        let letters: usize = rest.iter().map(|(_, count)| count).sum();
-        view! { <li><b>{number(letters)}</b><span class="muted">{format!("with {}", counted(rest.len(), "other cause", "other causes"))}</span></li> }
-    });
-    let rows: Vec<_> = causes.iter().take(MOST_CAUSES_SHOWN).map(row).collect();
-    (!rows.is_empty()).then(|| view! { <ul class="tally" aria-label="Causes">{rows}{rest}</ul> }.into_any())
+    let rest = move || {
+        let counts = counts.read();
+        let rest = counts.get(most.get()..).filter(|rest| !rest.is_empty())?;
+        let more = button("link", format!("in {}", counted(rest.len(), "other group", "other groups")), move || {
+            most.update(|most| *most += MORE_GROUPS)
+        });
+        Some(view! { <li><b>{number(rest.iter().map(|(_, count)| count).sum())}</b>{more}</li> })
+    };
+    let rows = move || (0..most.get().min(counts.read_untracked().len())).map(row).collect::<Vec<_>>();
+    (!plan.groups.is_empty()).then(|| view! { <ul class="tally" aria-label="Causes">{rows}{rest}</ul> }).into_any()
+}
+
+/// The first few of the plan's queues.
+pub fn queues(plan: &Plan) -> String {
+    let mut seen = FxHashSet::default();
+    let names: Vec<_> = plan
+        .letters
+        .iter()
+        .map(|planned| &*planned.letter.identity.queue)
+        .filter(|queue| !queue.is_empty() && seen.insert(*queue))
+        .collect();
+    let more =
+        (names.len() > MOST_QUEUES_NAMED).then(|| format!(" and {} more", number(names.len() - MOST_QUEUES_NAMED)));
+    names[..names.len().min(MOST_QUEUES_NAMED)].join(", ") + &more.unwrap_or_default()
 }
 
 pub fn warnings(plan: &Plan) -> Vec<AnyView> {

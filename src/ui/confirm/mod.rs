@@ -34,7 +34,9 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
         plan.side_effects(Consent::Tick).into_iter().map(|effect| (effect, RwSignal::new(false))).collect();
     let boxes: Vec<_> =
         ticks.iter().map(|(effect, is_ticked)| letters::side_effect_box(ui, plan, effect, *is_ticked)).collect();
+    let unticked = RwSignal::new(Vec::new());
     let inclusion = Memo::new(move |_| Inclusion {
+        unticked_groups: unticked.get(),
         force: force.get(),
         side_effects: ticks.iter().filter(|(_, is_ticked)| is_ticked.get()).map(|((kind, ..), _)| *kind).collect(),
     });
@@ -49,16 +51,19 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
         operator: RwSignal::new(usual.operator),
     };
     let is_replay = action == Action::Replay;
+    let about = [plan.backend.name.clone(), letters::queues(plan), plan.shown_scope.clone()]
+        .into_iter()
+        .filter(|part| !part.is_empty());
     let content = view! {
-        <p class="muted">{format!("{} · {}. {}", plan.backend.name, plan.scope, consequence(action))}</p>
-        {move || letters::causes(&stored.read_value(), &inclusion.read())}
+        <p class="muted">{format!("{}. {}", about.collect::<Vec<_>>().join(" · "), consequence(action))}</p>
+        {letters::groups(plan, inclusion, unticked)}
         {letters::warnings(plan)}
         {move || letters::copies(&stored.read_value(), &inclusion.read())}
         {boxes}
         {letters::force_box(ui, plan, force)}
         {(is_replay && plan.profile.can_reextract).then(|| checkbox("Re-extract from source", form.reextract))}
         <div class="form">
-            {(is_replay && plan.letters.len() > 1).then(|| form.pace.view(plan.profile, form.count))}
+            {(is_replay && plan.letters.len() > 1).then(|| form.pace.view(ui, plan.profile, form.count))}
             <span>"Note"</span>
             {text_field("text", "Note", "Why, for the audit log", form.note)}
             {name_field(ui, form.operator)}

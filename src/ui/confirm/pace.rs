@@ -2,11 +2,11 @@
 
 use leptos::prelude::*;
 
-use crate::browser::locale;
 use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::letter::BackendProfile;
 use crate::domain::run::Pace;
 use crate::ui::widgets::{checkbox, text_field};
+use crate::ui::{Ui, runs};
 
 /// The numbers are kept as typed.
 #[derive(Clone, Copy)]
@@ -41,14 +41,11 @@ impl PaceFields {
         })
     }
 
-    pub fn view(self, profile: BackendProfile, count: Memo<usize>) -> AnyView {
+    pub fn view(self, ui: Ui, profile: BackendProfile, count: Memo<usize>) -> AnyView {
         let duration = move || {
             Some(match self.read().ok()?.rate_within(&profile) {
                 0 => " (0 is as fast as the server answers)".into(),
-                rate => format!(
-                    ", about {} in all",
-                    locale::span((count.get() as Millis * SECOND / Millis::from(rate)).max(SECOND))
-                ),
+                rate => format!(". {}", runs::ending(ui, count.get() as Millis * SECOND / Millis::from(rate))),
             })
         };
         view! {

@@ -27,7 +27,9 @@ pub fn about(ui: Ui, slot: Slot, letter: &Arc<Letter>) -> AnyView {
         }
     });
     let is_recalled = entry.as_ref().is_some_and(|entry| entry.status != Status::Pending && entry.payload.is_none());
-    let links = config.links.iter().filter_map(|link| Some((link.label.clone(), link.url_for(letter, &config.mask)?)));
+    let values = ui.session().catalog.values_in(slot);
+    let links =
+        config.links.iter().filter_map(|link| Some((link.label.clone(), link.url_for(letter, &values, &config.mask)?)));
     let runbook = cause.and_then(|cause| Some(("Runbook".into(), cause.runbook.clone()?)));
     let links: Vec<_> = runbook.into_iter().chain(links).map(|(label, url)| external_link(label, url)).collect();
     let code = letter.code.or(cause.and_then(|cause| cause.fingerprint.status));
@@ -73,7 +75,7 @@ pub fn facts(ui: Ui, letter: &Letter, more: Vec<(&str, Option<String>)>) -> AnyV
         ("Source id", field("sourceId", &letter.source_id)),
         ("Correlation id", field("correlationId", &letter.correlation_id)),
         ("Reason", field("reason", &letter.reason)),
-        ("Retries", letter.retries.map(|retries| locale::number(retries as usize))),
+        ("Attempts", letter.retries.map(|retries| locale::number(retries as usize))),
         ("Failed", Some(ui.exact_time(identity.failed_at))),
         ("Created", identity.created_at.map(|at| ui.exact_time(Some(at)))),
         (
@@ -108,7 +110,8 @@ fn history(ui: Ui, letter: &Letter) -> Option<AnyView> {
         let by = (!intent.operator.is_empty()).then(|| format!(" by {}", intent.operator));
         let label = format!("{} {}", intent.action.label(), ui.exact_time(line.progress.sent_at));
         let open = move || ui.go(|location| (location.tab, location.run) = (Tab::Runs, Some(id.clone())));
-        view! { <li>{button("link", label, open)}{as_id}{by}" "{outcome_badge(line.outcome)}</li> }.into_any()
+        view! { <li>{button("link", label, open)}{as_id}{by}" "{outcome_badge(line.outcome, intent.action)}</li> }
+            .into_any()
     };
     let lines = ui.runs().history_of(ui.session().position, letter);
     let items: Vec<_> = lines.iter().map(item).collect();

@@ -48,6 +48,8 @@ struct Viewer {
     /// The id of the line that Find is on.
     found: RwSignal<Option<usize>>,
     viewport: Viewport,
+    /// And not headers, which cannot be columns.
+    is_payload: bool,
 }
 
 pub fn viewer(ui: Ui, title: &'static str, payload: &Text) -> AnyView {
@@ -60,6 +62,7 @@ pub fn viewer(ui: Ui, title: &'static str, payload: &Text) -> AnyView {
         is_revealed: RwSignal::new(false),
         found: RwSignal::new(None),
         viewport: Viewport::new(LINE_PX, 0.0),
+        is_payload: title == "Payload",
     };
     let about = move || {
         viewer.with_body(|path, body| format!("{path}{} · {}", body.format().label, locale::size(body.bytes().len())))
@@ -167,6 +170,19 @@ impl Viewer {
         }
     }
 
+    /// For a plain value of the payload that is no secret.
+    fn arranging(self, id: usize) -> Option<AnyView> {
+        let (ui, document) = (self.ui, self.document.read_untracked());
+        let opened =
+            self.bodies.read_untracked().iter().skip(1).map(|(path, _)| path.replace(" · ", ".")).collect::<String>();
+        let path = Some(opened + &document.path(id))
+            .filter(|path| self.is_payload && document.is_plain_value(id) && !self.mask().hides_path(path))?;
+        let name = StoredValue::new(format!("payload.{path}"));
+        let add = move || ui.go(|location| location.arrangement.add_column(&name.read_value()));
+        let group = move || ui.go(|location| location.arrangement.group_by(&name.read_value()));
+        Some(view! { {button("link", "Add as column", add)}{button("link", "Group by", group)} }.into_any())
+    }
+
     fn finder(self) -> AnyView {
         let (wanted, hits, position) = (RwSignal::new(String::new()), RwSignal::new(Vec::new()), RwSignal::new(0));
         let show = move |at: usize| {
@@ -216,7 +232,7 @@ impl Viewer {
             self.change(&|| self.bodies.update(|bodies| bodies.extend(opened.clone())));
         };
         let copy_value = move || self.copy_line(id);
-        let copying = is_value.then(|| view! { <span class="copying">{button("link", "Copy value", copy_value)}{button("link", "Copy path", move || self.ui.copy(path(), None))}</span> });
+        let copying = is_value.then(|| view! { <span class="copying">{self.arranging(id)}{button("link", "Copy value", copy_value)}{button("link", "Copy path", move || self.ui.copy(path(), None))}</span> });
         let class = if self.found.get() == Some(id) { "line found" } else { "line" };
         view! {
             <div class=class on:click=move |_| self.found.set(Some(id)) style:padding-left=px(22.0 + depth.min(DEEPEST_INDENT) as f64 * INDENT_PX)>

@@ -8,9 +8,10 @@ use leptos::html::Div;
 use leptos::prelude::*;
 
 use super::menus::set_period;
-use crate::browser::locale::{Precision, number, zone_offset};
+use crate::browser::locale::{self, Precision, number, zone_offset};
 use crate::domain::format::time::{DAY, HOUR, MINUTE, to_iso_at};
-use crate::domain::list::Histogram;
+use crate::domain::list::{Histogram, Zoom};
+use crate::domain::text::Choice;
 use crate::ui::Ui;
 
 /// In the drawing's own units, a bar is 10 wide and at most this tall.
@@ -66,6 +67,8 @@ pub fn histogram(ui: Ui) -> AnyView {
     };
     let layer = move |category: usize| move || outline(&shown.read(), category);
     view! {
+        <div class="chart">
+        <span class="scale" aria-hidden="true">{move || Some(tallest(&shown.read())).filter(|most| *most > 0).map(|most| number(most as usize))}</span>
         <div class="histogram" role="img" aria-label="Histogram of failures over time. Drag across it to filter." title=hint node_ref=area on:pointerdown=press on:pointermove=moved on:click=move |_| release() on:pointerup=end_swipe on:pointercancel=move |_| drag.set(None)>
             <svg viewBox=move || format!("0 0 {} {HEIGHT}", shown.read().bars.len().max(1) * 10) preserveAspectRatio="none">
                 <path class="transient" d=layer(0) />
@@ -73,7 +76,8 @@ pub fn histogram(ui: Ui) -> AnyView {
                 <path class="neutral" d=layer(2) />
                 <path class="brush" d=brush />
             </svg>
-            <div class="ticks">{move || ticks(ui, &shown.read())}</div>
+            </div>
+        <div class="ticks">{move || ticks(ui, &shown.read())}</div>
         </div>
     }
     .into_any()
@@ -90,7 +94,7 @@ pub fn filter_to_bars(ui: Ui, histogram: &Histogram, bars: Range<usize>) {
 
 /// One category's parts of all the bars, as a single path.
 fn outline(histogram: &Histogram, category: usize) -> String {
-    let tallest = u64::from(histogram.bars.iter().map(|bar| bar.iter().sum::<u32>()).max().unwrap_or(0).max(1));
+    let tallest = u64::from(tallest(histogram).max(1));
     let height = |counts: &[u32]| (u64::from(counts.iter().sum::<u32>()) * u64::from(HEIGHT)).div_ceil(tallest);
     let mut path = String::new();
     for (position, bar) in histogram.bars.iter().enumerate().filter(|(_, bar)| bar[category] > 0) {
@@ -98,6 +102,22 @@ fn outline(histogram: &Histogram, category: usize) -> String {
         _ = write!(path, "M{} {bottom}V{top}h8V{bottom}z", position * 10 + 1);
     }
     path
+}
+
+fn tallest(histogram: &Histogram) -> u32 {
+    histogram.bars.iter().map(|bar| bar.iter().sum()).max().unwrap_or(0)
+}
+
+fn zooms(ui: Ui, histogram: &Histogram) -> AnyView {
+    let choice = |&(zoom, _, label): &(Zoom, &str, &str)| {
+        let label =
+            if zoom == Zoom::All { format!("{label} {}", locale::span(histogram.whole_span)) } else { label.into() };
+        let choose = move |_| ui.adjust(|location| location.arrangement.zoom = zoom);
+        view! { <button type="button" class="link" aria-pressed=(zoom == histogram.zoom).to_string() on:click=choose>{label}</button> }.into_any()
+    };
+    let offered: Vec<_> = Zoom::ALL[1..].iter().filter(|(zoom, ..)| zoom.span() < Some(histogram.whole_span)).collect();
+    let choices: Vec<_> = offered.iter().copied().filter(|_| offered.len() > 1).map(choice).collect();
+    view! { <span class="zooms" role="group" aria-label="Zoom">{format!("per {} ·", locale::span(histogram.bar_span))}{choices}" now"</span> }.into_any()
 }
 
 fn ticks(ui: Ui, histogram: &Histogram) -> Vec<AnyView> {
@@ -108,7 +128,9 @@ fn ticks(ui: Ui, histogram: &Histogram) -> Vec<AnyView> {
         _ if span > 10 * MINUTE => Precision::Clock,
         _ => Precision::Seconds,
     };
-    let labels = (0..TICKS).map(|tick| ui.time(histogram.start + span * tick as i64 / TICKS as i64, precision));
-    let has_bars = histogram.bars.iter().any(|bar| *bar != [0; 3]);
-    labels.chain(["now".into()]).filter(|_| has_bars).map(|label| view! { <span>{label}</span> }.into_any()).collect()
+    let label = |tick| {
+        view! { <span>{ui.time(histogram.start + span * tick as i64 / TICKS as i64, precision)}</span> }.into_any()
+    };
+    let has_letters = histogram.whole_span > 0 || tallest(histogram) > 0;
+    (0..TICKS - 1).map(label).chain([zooms(ui, histogram)]).filter(|_| has_letters).collect()
 }

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use crate::app::Platform;
 use crate::browser::locale::number;
 use crate::domain::format::time::{Millis, to_iso_at};
-use crate::domain::inventory::Facet;
+use crate::domain::inventory::{Facet, PayloadColumn};
 use crate::domain::letter::{Action, Category};
 use crate::domain::query::{Field, Query};
 use crate::domain::text::{Needle, Text, natural, sorted};
@@ -42,7 +42,10 @@ pub fn facet_menus(ui: Ui) -> AnyView {
     let time = menu(ui, "Time".into(), move |tools| (tools.time_menu)(ui));
     let has_more = Memo::new(move |_| !rarer.read().is_empty());
     let menus = Vec::from([Facet::Queue, Facet::Type, Facet::Class, Facet::Status].map(menu_of));
-    view! { {menus} {time} {move || has_more.get().then(more)} }.into_any()
+    let columns = Memo::new(move |_| ui.catalog().payload_columns());
+    let column_menu =
+        move |column: PayloadColumn| menu(ui, column.name.clone(), move |tools| (tools.column_menu)(ui, &column));
+    view! { {menus} {move || columns.get().into_iter().map(column_menu).collect::<Vec<_>>()} {time} {move || has_more.get().then(more)} }.into_any()
 }
 
 /// How the query spells the value, if it asks for it. Letter case is forgiven, unless it tells two values apart.
@@ -77,10 +80,26 @@ pub fn values_menu(ui: Ui, facet: Facet) -> AnyView {
 
 fn item(ui: Ui, facet: Facet, value: Text, count: usize) -> AnyView {
     let (label, is_checked) = (value.to_string(), wanted_as(ui, facet, &value).is_some());
+    value_item(
+        label,
+        if facet == Facet::Status { "capital" } else { "" },
+        count,
+        is_checked,
+        Box::new(move || toggle(ui, facet, &value)),
+    )
+}
+
+pub(super) fn value_item(
+    label: String,
+    class: &'static str,
+    count: usize,
+    is_checked: bool,
+    toggle: Box<dyn Fn()>,
+) -> AnyView {
     view! {
         <label class="item">
-            <input type="checkbox" prop:checked=is_checked on:change=move |_| toggle(ui, facet, &value) />
-            <span class=if facet == Facet::Status { "capital" } else { "" } dir="auto">{label}</span>
+            <input type="checkbox" prop:checked=is_checked on:change=move |_| toggle() />
+            <span class=class dir="auto">{label}</span>
             " "
             <span class="muted">{number(count)}</span>
         </label>

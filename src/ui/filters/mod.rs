@@ -1,5 +1,6 @@
 //! Ways of narrowing the list. Each of them only edits the query in the location.
 
+mod column;
 mod findings;
 mod histogram;
 mod menus;
@@ -11,6 +12,7 @@ use leptos::prelude::*;
 use super::Ui;
 use super::widgets::menu;
 
+pub use column::column_menu;
 pub use findings::{findings, handled};
 pub use histogram::filter_to_bars;
 pub use menus::{time_menu, values_menu};

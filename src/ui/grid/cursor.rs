@@ -112,7 +112,8 @@ impl Cursor {
             let scroll = untrack(|| self.viewport.scroll(rows.count()));
             let on_screen = (scroll.first_visible()..scroll.window().end).filter(|_| scroll.top_px > 0.0);
             on_screen
-                .filter_map(|index| Some((rows.at(index)?, index as f64 * scroll.row_px - scroll.offset_px())))
+                .filter_map(|index| rows.placed_at(index))
+                .map(|(row, index)| (row, index as f64 * scroll.row_px - scroll.offset_px()))
                 .collect()
         }));
     }
@@ -120,9 +121,13 @@ impl Cursor {
     /// A click, or Enter.
     pub fn activate(self, row: Row) {
         match row {
-            Row::Group(key) => self.ui.change_list(ListCommand::ToggleGroup(key)),
+            Row::Group(key) => {
+                // The row of a group that is closed from far down among its letters would be left far above.
+                self.with_rows(|rows| rows.index_of(row)).into_iter().for_each(|index| self.move_to(index));
+                self.ui.change_list(ListCommand::ToggleGroup(key));
+            }
             Row::Letter(slot) => details::open(self.ui, slot),
-            Row::Bar(_) | Row::Labels(_) => {}
+            Row::Summary(_) | Row::Labels(_) => {}
         }
     }
 
@@ -137,6 +142,10 @@ impl Cursor {
         let Some((row, index)) = self.at.get_untracked() else { return };
         self.place.give_up();
         let target: Element = event_target(event);
+        if target.matches("select") == Ok(true) {
+            return;
+        }
+        let next = index + self.with_rows(|rows| rows.height_of(row));
         let is_on_row = target.matches(".spacer > .row") == Ok(true);
         let (count, is_open) =
             self.with_rows(|rows| (rows.count(), matches!(row, Row::Group(key) if rows.is_open(key))));
@@ -148,7 +157,7 @@ impl Cursor {
             "Home" => go(0),
             "End" => go(count),
             _ if is_command || event.alt_key() => return,
-            "ArrowDown" | "j" | "J" => go(index + 1),
+            "ArrowDown" | "j" | "J" => go(next),
             "ArrowUp" | "k" | "K" => go(index.saturating_sub(1)),
             "PageDown" => go(index + page),
             "PageUp" => go(index.saturating_sub(page)),
@@ -184,12 +193,16 @@ impl Cursor {
 
     fn move_to(self, index: usize) {
         self.settle_on(index);
-        self.viewport.show_row(self.with_rows(Rows::count), index);
+        // A letter must also clear its group's row, which stays at the top.
+        let is_under_a_group = self.with_rows(|rows| !rows.is_flat() && matches!(rows.at(index), Some(Row::Letter(_))));
+        for index in [index, index - usize::from(is_under_a_group)] {
+            self.viewport.show_row(self.with_rows(Rows::count), index);
+        }
         self.note_place();
     }
 
     fn settle_on(self, index: usize) {
-        let at = self.with_rows(|rows| rows.at(index)).map(|row| (row, index));
+        let at = self.with_rows(|rows| rows.placed_at(index));
         self.heirs.set_value(
             self.with_rows(|rows| (index + 1..=index + MOST_HEIRS).filter_map(|next| rows.at(next)).collect()),
         );

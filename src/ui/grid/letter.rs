@@ -11,9 +11,10 @@ use crate::app::{Catalog, Chosen, LetterView};
 use crate::browser::locale;
 use crate::domain::cause::fingerprint::headline;
 use crate::domain::format::time::{DAY, Millis};
-use crate::domain::inventory::{Column, Facet, Slot};
+use crate::domain::inventory::{Column, Facet, FieldValue, PayloadColumn, Slot};
 use crate::domain::letter::{Restriction, Status};
-use crate::domain::list::Row;
+use crate::domain::list::{Arrangement, Row, Sort};
+use crate::domain::secret::Mask;
 use crate::domain::text::Choice;
 use crate::ui::widgets::{badge, category_badge, retries_badge};
 use crate::ui::{Ui, acting};
@@ -30,22 +31,51 @@ pub enum Aim {
 
 pub fn labels(grid: Grid, is_header: bool) -> Vec<AnyView> {
     let ui = grid.ui;
-    let (sort, columns) = (ui.catalog().arrangement().sort, ui.catalog().columns());
+    let (Arrangement { sort, sort_path, .. }, columns) = (ui.catalog().arrangement(), ui.catalog().columns());
+    let is_by_payload = sort_path.is_some();
+    let sort_by = move |sort, path: Option<String>| {
+        ui.go(|location| (location.arrangement.sort, location.arrangement.sort_path) = (sort, path))
+    };
+    let payload_label = |PayloadColumn { name, path }| {
+        let is_sorted = sort_path.as_ref() == Some(&path);
+        let on_click = move || {
+            sort_by(Sort { is_reversed: is_sorted && !sort.is_reversed, ..Sort::default() }, Some(path.clone()))
+        };
+        label("payload", name, is_sorted.then_some(sort.is_reversed), Some(Box::new(on_click)))
+    };
     let label_of = |column: Column| {
         let text = match column {
             Column::Queue => ui.label_of(Facet::Queue),
             Column::Type => ui.label_of(Facet::Type),
+            Column::Error if shows_differences(ui) => "What differs".into(),
             _ => column.label().into(),
         };
-        let on_click = move || ui.go(|location| location.arrangement.sort = sort.after_click(column));
+        let on_click = move || {
+            sort_by(if is_by_payload { Sort { column, is_reversed: false } } else { sort.after_click(column) }, None)
+        };
         let is_descending = (column == Column::Retries) != sort.is_reversed;
-        label(column.name(), text, (sort.column == column).then_some(is_descending), Some(Box::new(on_click)))
+        label(
+            column.name(),
+            text,
+            (sort.column == column && !is_by_payload).then_some(is_descending),
+            Some(Box::new(on_click)),
+        )
     };
     let first = if is_header { tick_all_label(grid) } else { cell("tick", ().into_any()) };
-    std::iter::once(first)
-        .chain(columns.into_iter().map(label_of))
-        .chain([label("actions", "Actions".into(), None, None)])
-        .collect()
+    let mut labels: Vec<_> = [first].into_iter().chain(columns.into_iter().map(label_of)).collect();
+    after_the_id(&mut labels, ui.catalog().payload_columns().into_iter().map(payload_label));
+    labels.push(label("actions", "Actions".into(), None, None));
+    labels
+}
+
+fn after_the_id(cells: &mut Vec<AnyView>, more: impl Iterator<Item = AnyView>) {
+    let place = cells.len().min(2);
+    cells.splice(place..place, more);
+}
+
+/// Under its group's row, a letter need not repeat the error.
+fn shows_differences(ui: Ui) -> bool {
+    ui.location.read().arrangement.is_by_cause()
 }
 
 pub fn cells(grid: Grid, slot: Slot) -> Vec<AnyView> {
@@ -53,7 +83,12 @@ pub fn cells(grid: Grid, slot: Slot) -> Vec<AnyView> {
     let Some(entry) = catalog.letter(slot) else { return Vec::new() };
     let tick = tick_cell(grid, Row::Letter(slot), format!("Select {}", entry.letter.identity.id));
     let fields = catalog.columns().into_iter().map(|column| field(grid, column, &catalog, &entry));
-    std::iter::once(tick).chain(fields).chain([actions(grid, &entry)]).collect()
+    let mut cells: Vec<_> = [tick].into_iter().chain(fields).chain([actions(grid, &entry)]).collect();
+    let value_cell = |(_, value): (_, FieldValue)| {
+        text_cell(if value.text().is_some() { "payload" } else { "payload muted" }, value.label())
+    };
+    after_the_id(&mut cells, catalog.values_in(slot).into_iter().map(value_cell));
+    cells
 }
 
 /// A row's Replay asks nothing, unless its button came to lie under a pointer that had been put on another's.
@@ -86,6 +121,13 @@ fn expiry_note(ui: Ui, at: Millis) -> Option<AnyView> {
         .then(|| view! { " "<small title=format!("Expires {}", ui.exact_time(Some(at)))>{text}</small> }.into_any())
 }
 
+/// `None` if nothing differs, or it cannot be told.
+fn differences(entry: &LetterView, mask: &Mask) -> Option<String> {
+    let error = entry.letter.error.as_deref()?;
+    let error = mask.excerpt(error, error, 2000);
+    Some(entry.shown_cause.differences_in(&error)?.join(" · ")).filter(|text| !text.is_empty())
+}
+
 fn field(grid: Grid, column: Column, catalog: &Catalog, entry: &LetterView) -> AnyView {
     let (letter, name, console) = (&entry.letter, column.name(), grid.ui.console());
     let mask = &console.config().mask;
@@ -107,8 +149,8 @@ cell(name, reason.map(|reason| view! { <span class="badge neutral" title=reason.
         Column::Error if letter.error.is_none() => {
             cell(name, view! { <span class="muted">{if letter.is_error_unread { "Not read yet" } else { "No error text" }}</span> }.into_any())
         }
-        Column::Error => {
-            let line = headline(letter.error.as_deref().unwrap_or_default());
+        Column::Error if shows_differences(grid.ui) && let Some(text) = differences(entry, mask) => text_cell("error differs", &text),
+Column::Error => { let line = headline(letter.error.as_deref().unwrap_or_default());
             let has_code = letter.code.or(entry.cause.fingerprint.status).is_some();
 let class = entry.cause.fingerprint.class.as_deref().filter(|_| !has_code);
             // The class has its own column.

@@ -1,12 +1,12 @@
 //! The treegrid. Rows are keyed by what they show, not by their place, so a click cannot land on a letter that moved
 //! under it.
 
-mod bar;
 mod cells;
 mod cursor;
 mod group;
 mod letter;
 mod place;
+mod summary;
 
 use leptos::html::Div;
 use leptos::prelude::*;
@@ -15,8 +15,9 @@ use self::cursor::Cursor;
 use super::widgets::{Viewport, px};
 use super::{Ui, details, effect};
 use crate::domain::list::{Grouping, Row, Rows, Ticks};
+use crate::domain::text::{Choice, sorted};
 
-pub use bar::cells as group_bar;
+pub use summary::{badges as group_badges, cell as group_summary};
 
 /// As in the stylesheet.
 const ROW_PX: f64 = 36.0;
@@ -29,42 +30,49 @@ pub struct Grid {
     cursor: Cursor,
     /// The rows in the page, with their indexes: those on screen, and the cursor's wherever it is.
     placed: Memo<Vec<(Row, usize)>>,
-    traits: bar::TraitCache,
+    /// The group whose row stays at the top while its letters scroll.
+    pinned: Memo<Option<Row>>,
+    findings: summary::Findings,
     aim: StoredValue<letter::Aim>,
 }
 
 pub fn grid(ui: Ui) -> AnyView {
     let viewport = Viewport::new(ROW_PX, HEADER_PX);
     let cursor = Cursor::new(ui, viewport);
-    let placed = Memo::new(move |_| {
-        let at = cursor.at.get();
+    let pinned = Memo::new(move |_| {
         ui.catalog().with_rows(|rows| {
-            let window = viewport.scroll(rows.count()).window();
-            let outside = at.map(|(_, index)| index).filter(|index| !window.contains(index));
-            let (before, after) =
-                (outside.filter(|index| *index < window.start), outside.filter(|index| *index >= window.start));
-            before
-                .into_iter()
-                .chain(window)
-                .chain(after)
-                .filter_map(|index| Some((rows.at(index)?, index)))
-                .collect::<Vec<_>>()
+            let top = viewport.scroll(rows.count()).first_visible();
+            let is_inside = !rows.is_flat() && matches!(rows.at(top), Some(Row::Labels(_) | Row::Letter(_)));
+            rows.group_at(top).filter(|_| is_inside).map(|group| Row::Group(group.summary.key))
         })
     });
-    let grid = Grid { ui, viewport, cursor, placed, traits: bar::TraitCache::default(), aim: StoredValue::default() };
+    let placed = Memo::new(move |_| {
+        let (at, pinned) = (cursor.at.get(), pinned.get());
+        ui.catalog().with_rows(|rows| {
+            let kept = at.map(|(_, index)| index).into_iter().chain(pinned.and_then(|row| rows.index_of(row)));
+            let indexes = sorted(viewport.scroll(rows.count()).window().chain(kept).collect(), Ord::cmp);
+            let mut placed: Vec<_> = indexes.into_iter().filter_map(|index| rows.placed_at(index)).collect();
+            placed.dedup();
+            placed
+        })
+    });
+    let grid = Grid {
+        ui,
+        viewport,
+        cursor,
+        placed,
+        pinned,
+        findings: summary::Findings::default(),
+        aim: StoredValue::default(),
+    };
     let is_scrolled = Memo::new(move |_| viewport.scroll(usize::MAX >> 8).top_px > 0.0);
     effect(move || ui.is_scrolled.set(is_scrolled.get()));
     on_cleanup(move || _ = ui.is_scrolled.try_set(false));
     let count = move || ui.catalog().with_rows(Rows::count);
     // The labels that stay at the top are those of the row just under them.
-    let is_over_letters = Memo::new(move |_| {
-        ui.catalog().with_rows(|rows| {
-            let top = rows.at(viewport.scroll(rows.count()).first_visible());
-            rows.is_flat() || matches!(top, Some(Row::Labels(_) | Row::Letter(_)))
-        })
-    });
+    let is_over_letters = Memo::new(move |_| pinned.get().is_some() || ui.catalog().with_rows(Rows::is_flat));
     let header = move || if is_over_letters.get() { letter::labels(grid, true) } else { group::labels(grid) };
-    let is_by_cause = move || ui.location.read().arrangement.grouping == Grouping::Cause;
+    let is_by_cause = move || ui.location.read().arrangement.group_name() == Grouping::Cause.name();
     let rows = move || {
         cursor.hold_focus();
         placed.get()
@@ -87,7 +95,7 @@ pub fn grid(ui: Ui) -> AnyView {
             on:pointerdown=move |_| cursor.place.give_up()
             on:keydown=move |event| cursor.on_key(&event)
         >
-            <div role="rowgroup" class="head"><div role="row" class="row labels" aria-rowindex="1">{header}</div></div>
+            <div role="rowgroup" class=move || if pinned.get().is_some() { "head lowered" } else { "head" }><div role="row" class="row labels" aria-rowindex="1">{header}</div></div>
             <div role="rowgroup" class="spacer">
                 <For each=rows key=|(row, _)| *row children=move |(row, _)| grid.row(row) />
             </div>
@@ -115,17 +123,25 @@ impl Grid {
                 cursor.take_focus(&node);
             }
         });
-        let top = move || px(self.viewport.scroll(ui.catalog().with_rows(Rows::count)).row_top_px(index.get()));
+        let is_pinned = Memo::new(move |_| self.pinned.get() == Some(row));
+        let top = move || {
+            px(if is_pinned.get() {
+                0.0
+            } else {
+                self.viewport.scroll(ui.catalog().with_rows(Rows::count)).row_top_px(index.get())
+            })
+        };
+        let height = move || px(ROW_PX * ui.catalog().with_rows(|rows| rows.height_of(row)) as f64);
         let (class, cells) = match row {
             Row::Group(key) => ("row group", redrawn(Box::new(move || group::cells(self, key)))),
-            Row::Bar(key) => ("row bar", ui.with_tools(move |tools| (tools.group_bar)(self, key))),
+            Row::Summary(key) => ("row overview", ui.with_tools(move |tools| (tools.group_summary)(self, key))),
             Row::Labels(_) => ("row labels", redrawn(Box::new(move || letter::labels(self, false)))),
             Row::Letter(slot) => ("row letter", redrawn(Box::new(move || letter::cells(self, slot)))),
         };
         let level = move || match row {
             Row::Group(_) => Some("1"),
             Row::Letter(_) => Some(if ui.catalog().with_rows(Rows::is_flat) { "1" } else { "2" }),
-            Row::Bar(_) | Row::Labels(_) => None,
+            Row::Summary(_) | Row::Labels(_) => None,
         };
         let is_expanded = move || {
             if let Row::Group(key) = row {
@@ -140,9 +156,10 @@ impl Grid {
         view! {
             <div
                 role="row"
-                class=class
+                class=move || if is_pinned.get() { "row group pinned" } else { class }
                 node_ref=node
                 style:top=top
+                style:height=height
                 tabindex=move || if has_cursor.get() { "0" } else { "-1" }
                 aria-rowindex=move || (index.get() + 2).to_string()
                 {..leptos::attr::custom::custom_attribute("aria-level", level)}

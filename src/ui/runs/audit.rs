@@ -71,7 +71,7 @@ pub fn page(ui: Ui) -> AnyView {
 /// The log has the causes of letters, so a merged cause stands for its members.
 fn terms_of(ui: Ui, text: &str) -> Result<Vec<AuditTerm>, String> {
     ui.preferences.track();
-    let members_of = |cause: &str| ui.session().catalog.members_of(cause);
+    let members_of = |cause: &str| ui.session().catalog.members_of(cause).iter().map(ToString::to_string).collect();
     AuditTerm::parse_all(text, ui.browser().moment(), &members_of)
 }
 

@@ -110,7 +110,7 @@ fn line_view(ui: Ui, line: &AuditLine, names_runs: bool) -> AnyView {
     cells.extend([
         cell("letter", button("link", identity.id.to_string(), show)),
         cell("where", place.into_any()),
-        cell("outcome", outcome_badge(outcome)),
+        cell("outcome", outcome_badge(outcome, intent.action)),
         cell("detail", view! { <span title=details.clone()>{details.clone()}</span> }.into_any()),
     ]);
     view! { <div class="entry">{cells}</div> }.into_any()

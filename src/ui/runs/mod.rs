@@ -20,6 +20,7 @@ use crate::domain::view::Tab;
 
 pub use audit::page as audit_page;
 pub use banners::banners;
+pub use receipt::ending;
 pub use reporting::report_to_host;
 pub use steering::{Steer, dialog as steering_dialog};
 
@@ -31,7 +32,7 @@ fn watch(ui: Ui, id: &str) -> Option<RunView> {
     ui.runs().run(id)
 }
 
-fn open(ui: Ui, id: &str, outcome: Option<Outcome>) {
+pub fn open(ui: Ui, id: &str, outcome: Option<Outcome>) {
     ui.go(|location| (location.tab, location.run, location.outcome) = (Tab::Runs, Some(id.into()), outcome));
 }
 

@@ -6,15 +6,17 @@ use leptos::prelude::*;
 use super::steering::controls;
 use super::{lines, open};
 use crate::app::{Chosen, ExportFormat, NO_BACKEND, RunView};
-use crate::browser::locale::{self, counted, number};
+use crate::browser::locale::{Precision, counted, number};
 use crate::domain::cause::CauseNote;
-use crate::domain::format::time::SECOND;
+use crate::domain::format::time::{HOUR, MINUTE, Millis};
 use crate::domain::run::audit::LineFilter;
-use crate::domain::run::{Outcome, RunSummary, State};
+use crate::domain::run::{GroupNote, Outcome, RunSummary, State};
 use crate::ui::widgets::{action_button, badge, button, outcome_badge, tone_of};
 use crate::ui::{Ui, acting};
 
-const MOST_CAUSES_SHOWN: usize = 3;
+const MOST_CAUSES_SHOWN: usize = 6;
+const TEN_MINUTES: Millis = 10 * MINUTE;
+const HALF_A_DAY: Millis = 12 * HOUR;
 
 pub fn title(run: &RunSummary) -> String {
     format!("{} of {}", run.intent.action.label(), number(run.count()))
@@ -30,8 +32,10 @@ pub fn brief(ui: Ui, view: &RunView) -> AnyView {
     let receipt = run.receipt(view.is_live);
     let pill = |outcomes: &[(Outcome, usize)]| {
         let (id, outcome, count) = (run.id.clone(), outcomes[0].0, outcomes.iter().map(|(_, count)| count).sum());
-        let (label, only) =
-            (format!("{} {}", number(count), outcome.label()), (outcomes.len() == 1).then_some(outcome));
+        let (label, only) = (
+            format!("{} {}", number(count), outcome.label_in(run.intent.action)),
+            (outcomes.len() == 1).then_some(outcome),
+        );
         view! { <button type="button" class=format!("pill {}", tone_of(outcome)) title=outcome.meaning() on:click=move |_| open(ui, &id, only)>{label}</button> }.into_any()
     };
     // Letters on their way change with every batch, and would make the others jump about.
@@ -41,7 +45,7 @@ pub fn brief(ui: Ui, view: &RunView) -> AnyView {
         <b>{title(run)}</b>
         {standing_badge(view)}
         {bar(view)}
-        <span class="counts">{pills}<span class="muted">{time_left(view)}</span></span>
+        <span class="counts">{pills}<span class="muted">{time_left(ui, view)}</span></span>
         <span class="controls">{controls(ui, view)}</span>
         {explanation(view).map(|text| view! { <p class="reason">{text}</p> })}
     }
@@ -56,7 +60,7 @@ pub fn full(ui: Ui, view: &RunView) -> AnyView {
         view! {
             <li>
                 <button type="button" class="item" aria-pressed=is_chosen.to_string() on:click=move |_| open(ui, &id, (!is_chosen).then_some(outcome))>
-                    <b>{number(count)}</b>" "{outcome_badge(outcome)}" "<span>{outcome.meaning()}</span>
+                    <b>{number(count)}</b>" "{outcome_badge(outcome, intent.action)}" "<span>{outcome.meaning()}</span>
                 </button>
             </li>
         }
@@ -76,7 +80,7 @@ pub fn full(ui: Ui, view: &RunView) -> AnyView {
         <p class="muted">{about.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")}</p>
         <ul class="causes" aria-label="Causes">{causes(ui, view)}</ul>
         <p class="muted">{steering.collect::<Vec<_>>().join(" · ")}</p>
-        <p>{explanation(view)}{time_left(view)}</p>
+        <p>{explanation(view)}{time_left(ui, view)}</p>
         {bar(view)}
         <ul class="tally">{run.receipt(view.is_live).present().map(row).collect::<Vec<_>>()}</ul>
         <div class="actions">
@@ -118,8 +122,18 @@ fn explanation(RunView { summary: run, backend, waiting_for, .. }: &RunView) -> 
     sentences.into_iter().flatten().reduce(|text, next| format!("{text} {next}"))
 }
 
-fn time_left(run: &RunView) -> Option<String> {
-    run.time_left.map(|span| format!(" About {} left", locale::span(span.max(SECOND))))
+fn time_left(ui: Ui, run: &RunView) -> Option<String> {
+    run.time_left.map(|span| format!(" {}", ending(ui, span)))
+}
+
+/// When a run that takes so long from now will end.
+pub fn ending(ui: Ui, span: Millis) -> String {
+    let precision = match span {
+        ..TEN_MINUTES => Precision::Seconds,
+        TEN_MINUTES..HALF_A_DAY => Precision::Clock,
+        _ => Precision::DayAndHour,
+    };
+    format!("Ends about {}: keep this tab open.", ui.time(ui.now.get_untracked() + span, precision))
 }
 
 /// For the letters that were on their way when a tab closed or a reply was lost, and that the server still has.
@@ -153,16 +167,20 @@ fn finish_button(ui: Ui, run: &RunView) -> Option<AnyView> {
 
 fn causes(ui: Ui, run: &RunView) -> Vec<AnyView> {
     let item = |text: String| view! { <li dir="auto">{text}</li> }.into_any();
-    let causes = &run.summary.intent.causes;
+    let causes = run.summary.intent.groups();
     let (shown, rest) = causes.split_at(causes.len().min(MOST_CAUSES_SHOWN));
     let more = (!rest.is_empty()).then(|| format!("and {}", counted(rest.len(), "other cause", "other causes")));
-    shown.iter().map(|note| describe(ui, run, note)).chain(more).map(item).collect()
+    let line = |GroupNote { cause, destination }: &GroupNote| {
+        let count = if cause.count > 0 { format!("{} ", number(cause.count)) } else { String::new() };
+        format!("{count}{}{}{destination}", describe(ui, run, cause), if destination.is_empty() { "" } else { " · " })
+    };
+    shown.iter().map(line).chain(more).map(item).collect()
 }
 
-/// A run of the first release has no pattern in the log, but the list may still have its cause.
+/// As the list has it, while it does. The log keeps only the pattern.
 fn describe(ui: Ui, run: &RunView, note: &CauseNote) -> String {
     let listed = || ui.console().sessions()[run.backend?].catalog.cause(&note.id);
-    note.pattern.is_none().then(listed).flatten().map_or_else(|| note.cause().describe(), |cause| cause.describe())
+    listed().map_or_else(|| note.cause().describe(), |cause| cause.describe())
 }
 
 fn copy_summary(ui: Ui, run: RunView) {

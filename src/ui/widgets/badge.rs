@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use crate::browser::locale;
 use crate::domain::cause::Cause;
 use crate::domain::cause::fingerprint::Piece;
-use crate::domain::letter::{Category, Status};
+use crate::domain::letter::{Action, Category, Status};
 use crate::domain::run::Outcome;
 
 /// `tone` is one of `neutral`, `accent`, `transient`, `danger`, `warning` and `success`.
@@ -31,7 +31,7 @@ pub fn retries_badge(retries: u32) -> AnyView {
         3..5 => "warning",
         5.. => "danger",
     };
-    badge(tone, locale::counted(retries as usize, "retry", "retries"))
+    badge(tone, if retries == 0 { "No retry".into() } else { locale::counted(retries as usize, "attempt", "attempts") })
 }
 
 pub fn tone_of(outcome: Outcome) -> &'static str {
@@ -44,8 +44,8 @@ pub fn tone_of(outcome: Outcome) -> &'static str {
     }
 }
 
-pub fn outcome_badge(outcome: Outcome) -> AnyView {
-    badge(tone_of(outcome), outcome.label())
+pub fn outcome_badge(outcome: Outcome, action: Action) -> AnyView {
+    badge(tone_of(outcome), outcome.label_in(action))
 }
 
 /// The class in bold, then the message with its variable parts as placeholders.
@@ -58,7 +58,7 @@ pub fn cause_text(cause: &Cause) -> AnyView {
         fingerprint.class.as_deref().filter(|class| fingerprint.pattern.split([' ', ':']).any(|word| word == *class));
     let heading = fingerprint.class.iter().filter(|_| own_class.is_none()).chain(&code);
     let mut parts: Vec<_> = heading.map(|word| span("class".into(), format!("{word} "))).collect();
-    for piece in fingerprint.pieces() {
+    for piece in cause.pieces() {
         let (text, style) = match piece {
             Piece::Text(text) => (text, ""),
             Piece::Placeholder(name) => (name, "placeholder"),

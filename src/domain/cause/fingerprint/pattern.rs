@@ -20,7 +20,7 @@ pub enum Piece<'a> {
 }
 
 impl<'a> Piece<'a> {
-    pub(super) fn text(self) -> Option<&'a str> {
+    pub fn text(self) -> Option<&'a str> {
         match self {
             Self::Text(text) => Some(text),
             Self::Placeholder(_) => None,

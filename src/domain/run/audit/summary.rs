@@ -17,7 +17,7 @@ pub fn summary(run: &Run, is_live: bool, describe: &dyn Fn(&CauseNote) -> String
     let (action, standing) = (intent.action.label(), summary.standing(is_live));
     let mut text = format!("{action} of {} on {}: {standing}\n", summary.count(), intent.backend_name);
     let mut seen = FxHashSet::default();
-    let queues = run.pages.iter().flat_map(|page| &page.queues).filter(|queue| seen.insert(*queue));
+    let queues = run.queues().filter(|queue| seen.insert(*queue));
     let facts = [
         ("Run", &*summary.id),
         ("Started", &to_iso(summary.started_at)),
@@ -35,17 +35,19 @@ pub fn summary(run: &Run, is_live: bool, describe: &dyn Fn(&CauseNote) -> String
     }
 
     text += "\nCauses\n";
-    let mut counts = vec![0_usize; intent.causes.len()];
-    for (_, line) in run.lines() {
-        counts.get_mut(line.target.cause).into_iter().for_each(|count| *count += 1);
-    }
-    for (cause, count) in intent.causes.iter().zip(counts) {
+    for group in intent.groups() {
+        let cause = &group.cause;
+        let count = if cause.count > 0 {
+            cause.count
+        } else {
+            run.lines().filter(|(_, line)| intent.causes.get(line.target.cause) == Some(cause)).count()
+        };
         _ = writeln!(text, "- {count} {}: {}", cause.category.label(), describe(cause));
     }
 
     text += "\nOutcomes\n";
     for (outcome, count) in summary.receipt(is_live).present() {
-        _ = write!(text, "- {count} {}", outcome.label());
+        _ = write!(text, "- {count} {}", outcome.label_in(intent.action));
         if !outcome.meaning().is_empty() {
             _ = write!(text, " ({})", outcome.meaning());
         }

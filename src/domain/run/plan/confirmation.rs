@@ -7,7 +7,7 @@ use super::model::{Inclusion, Plan, Planned};
 use crate::domain::cause::CauseNote;
 use crate::domain::letter::{Action, Capability, SideEffectKind};
 use crate::domain::run::pace::Pace;
-use crate::domain::run::record::{Intent, Target};
+use crate::domain::run::record::{GroupNote, Intent, Target};
 
 /// A replay of up to this many letters, ticked by hand, needs no confirmation.
 const MOST_UNCONFIRMED: usize = 20;
@@ -94,6 +94,13 @@ impl Plan {
             ..Target::of(&planned.letter)
         };
         let targets: Vec<_> = self.included(inclusion).map(target).collect();
+        let group_note = |(position, count): (usize, usize)| {
+            let group = &self.groups[position];
+            GroupNote {
+                cause: CauseNote::of(&group.cause, group.category, count),
+                destination: group.destination.clone(),
+            }
+        };
         let intent = Intent {
             action: self.action,
             backend: self.backend.address.clone(),
@@ -107,6 +114,7 @@ impl Plan {
             reextract: answers.reextract && self.action == Action::Replay && self.profile.can_reextract,
             pace: answers.pace,
             causes: causes.iter().map(|(first, count)| CauseNote::of(&first.cause, first.category, *count)).collect(),
+            groups: self.group_counts(inclusion).into_iter().filter(|(_, count)| *count > 0).map(group_note).collect(),
             letters_at_risk: if inclusion.side_effects.contains(&SideEffectKind::TrimsQueue) {
                 self.at_risk.len()
             } else {

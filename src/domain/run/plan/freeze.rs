@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::model::{LeftOut, Plan, Planned, Surroundings};
+use super::model::{LeftOut, Plan, PlanGroup, Planned, Surroundings};
 use super::warnings::replay_warnings;
 use crate::domain::inventory::{Inventory, Slot};
 use crate::domain::letter::{Action, Message, Status};
+use crate::domain::list::GroupKey;
 use crate::domain::run::guard::{GuardLimits, OnBackend};
 use crate::domain::run::ledger::Ledger;
 use crate::domain::run::outcome::Outcome;
@@ -17,6 +18,7 @@ impl Plan {
         let inventory = around.inventory;
         let siblings = if action == Action::Replay { ids_by_lineage(inventory) } else { FxHashMap::default() };
         let (mut letters, mut left_out) = (Vec::new(), Vec::new());
+        let (mut groups, mut positions) = (Vec::new(), FxHashMap::default());
         // Lists are newest first, so reversing keeps letters with one timestamp in their order.
         for (slot, entry) in slots.iter().rev().filter_map(|slot| Some((*slot, inventory.get(*slot)?))) {
             if entry.status != Status::Pending || entry.is_held {
@@ -26,8 +28,18 @@ impl Plan {
                 LeftOut::add(&mut left_out, reason, &entry.letter);
                 continue;
             }
+            let group =
+                *positions.entry(GroupKey::of_cause(entry, inventory, around.is_across_queues)).or_insert_with(|| {
+                    let cause = inventory.causes().get(inventory.causes().shown_as(entry.cause)).clone();
+                    let destination =
+                        if around.is_across_queues { Text::default() } else { entry.letter.destination() };
+                    groups.push(PlanGroup { cause, category: entry.category, destination, count: 0 });
+                    groups.len() - 1
+                });
+            groups[group].count += 1;
             letters.push(Planned {
                 slot,
+                group,
                 letter: entry.letter.clone(),
                 cause: inventory.causes().get(entry.cause).clone(),
                 category: entry.category,
@@ -44,7 +56,9 @@ impl Plan {
             profile: around.profile,
             warnings: if action == Action::Replay { replay_warnings(&letters, around) } else { Vec::new() },
             letters,
+            groups,
             left_out,
+            shown_scope: scope.clone(),
             scope,
             is_hand_picked,
             purged_name: None,

@@ -8,4 +8,4 @@ mod side_effects;
 mod warnings;
 
 pub use confirmation::{Answers, RunRequest};
-pub use model::{Inclusion, Plan, Planned, Surroundings};
+pub use model::{Inclusion, Plan, PlanGroup, Planned, Surroundings};

@@ -20,10 +20,21 @@ pub struct Planned {
     pub letter: Arc<Letter>,
     pub cause: Arc<Cause>,
     pub category: Category,
+    /// Its place among the plan's groups.
+    pub group: usize,
     pub guard: Option<Guard>,
     pub side_effects: Vec<SideEffect>,
     pub(super) is_parent: bool,
     pub(super) siblings: Vec<Text>,
+}
+
+/// A group of the list, as far as the plan has its letters.
+#[derive(Clone)]
+pub struct PlanGroup {
+    pub cause: Arc<Cause>,
+    pub category: Category,
+    pub destination: Text,
+    pub count: usize,
 }
 
 #[derive(Clone)]
@@ -33,10 +44,13 @@ pub struct Plan {
     pub profile: BackendProfile,
     /// In the order of sending: oldest first, and parents last.
     pub letters: Vec<Planned>,
+    pub groups: Vec<PlanGroup>,
     pub left_out: Vec<LeftOut>,
     pub warnings: Vec<String>,
     /// How the letters were chosen.
     pub scope: String,
+    /// The same with the whole filter, which the log may not keep.
+    pub shown_scope: String,
     pub is_hand_picked: bool,
     /// For a purge: the name of what it deletes.
     pub purged_name: Option<String>,
@@ -46,11 +60,12 @@ pub struct Plan {
     pub(super) guarded_to: u64,
 }
 
-/// The boxes that bring in letters which a plan otherwise leaves out.
+/// The boxes that decide which of a plan's letters are sent.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Inclusion {
     pub force: bool,
     pub side_effects: Vec<SideEffectKind>,
+    pub unticked_groups: Vec<usize>,
 }
 
 /// Chosen letters that are not in the plan, for one reason.
@@ -66,6 +81,8 @@ pub struct Surroundings<'a> {
     pub inventory: &'a Inventory,
     pub queues: &'a [Queue],
     pub profile: BackendProfile,
+    /// The list's groups are causes across queues.
+    pub is_across_queues: bool,
     pub allows: &'a dyn Fn(Action, &Letter) -> Capability,
     pub now: Millis,
 }
@@ -89,7 +106,9 @@ impl Plan {
             effect.kind.consent() != Consent::Tick || inclusion.side_effects.contains(&effect.kind)
         };
         self.letters.iter().filter(move |planned| {
-            (inclusion.force || planned.guard.is_none()) && planned.side_effects.iter().all(is_accepted)
+            (inclusion.force || planned.guard.is_none())
+                && !inclusion.unticked_groups.contains(&planned.group)
+                && planned.side_effects.iter().all(is_accepted)
         })
     }
 
@@ -103,6 +122,13 @@ impl Plan {
     /// How many writes the run will make.
     pub fn write_count(&self, inclusion: &Inclusion) -> usize {
         self.included(inclusion).count() - self.copies(inclusion).count()
+    }
+
+    /// Each group's place and how many of its letters are included; largest group first.
+    pub fn group_counts(&self, inclusion: &Inclusion) -> Vec<(usize, usize)> {
+        let mut counts = vec![0; self.groups.len()];
+        self.included(inclusion).for_each(|planned| counts[planned.group] += 1);
+        sorted(counts.into_iter().enumerate().collect(), |a, b| self.groups[b.0].count.cmp(&self.groups[a.0].count))
     }
 
     /// One letter of each cause and category, with how many there are; largest first.

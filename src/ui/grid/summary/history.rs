@@ -1,0 +1,78 @@
+//! What has been done about a group's cause, by whom and why.
+
+use leptos::prelude::*;
+
+use crate::app::RunView;
+use crate::browser::locale::{Precision, counted, number};
+use crate::domain::format::time::{HOUR, Millis};
+use crate::domain::letter::Action;
+use crate::domain::list::{Badge, Summary};
+use crate::domain::run::Outcome;
+use crate::ui::widgets::{badge, button};
+use crate::ui::{Ui, runs};
+
+const MOST_SHOWN: usize = 4;
+
+/// The runs on the group's cause, newest first, and what the backend tells of earlier times.
+fn earlier(ui: Ui, summary: &Summary) -> (Vec<RunView>, Vec<(Millis, &'static str)>) {
+    let (Some(cause), session) = (&summary.cause, ui.session()) else { return Default::default() };
+    let causes = session.catalog.members_of(&cause.id).into_iter().collect();
+    let queue = summary.destination.as_ref().and_then(|_| session.catalog.queue_of(summary.key));
+    let runs = ui.runs().on_causes(session.position, &causes, queue.as_deref());
+    let past = session.backend.adapter.past().into_iter().filter(|(cause, ..)| causes.contains(cause));
+    (runs, past.map(|(_, at, what)| (at, what)).collect())
+}
+
+/// For the group's row.
+pub fn badges(ui: Ui, summary: &Summary) -> Vec<AnyView> {
+    let (runs, past) = earlier(ui, summary);
+    let first_handled = past.last().map(|(at, _)| *at).or(runs.last().map(|run| run.summary.started_at));
+    let news = match summary.badge {
+        _ if first_handled.is_some_and(|at| ui.session().catalog.is_mostly_after(summary.key, at)) => Some("Came back"),
+        Some(Badge::New) if first_handled.is_none() => Some("New"),
+        Some(Badge::Rising) => Some("Rising"),
+        _ => None,
+    };
+    news.map(|news| badge("warning", news)).into_iter().collect()
+}
+
+pub fn panel(ui: Ui, summary: &Summary) -> AnyView {
+    let (runs, past) = earlier(ui, summary);
+    let of_run = |run: &RunView| {
+        let (id, intent) = (run.summary.id.clone(), &run.summary.intent);
+        let receipt = button("link", "Receipt", move || runs::open(ui, &id, None));
+        entry(
+            ui,
+            run.summary.started_at,
+            view! { <b>{intent.operator.clone()}</b>{what_it_did(run)}{receipt} }.into_any(),
+        )
+    };
+    let of_past = |(at, what): &(Millis, &'static str)| entry(ui, *at, what.into_any());
+    let entries: Vec<_> = runs.iter().take(MOST_SHOWN).map(of_run).chain(past.iter().map(of_past)).collect();
+    let note = match runs.len().saturating_sub(MOST_SHOWN) {
+        _ if entries.is_empty() => "Nothing has been done about this cause.".into(),
+        0 => String::new(),
+        more => format!("and {} in the audit log", counted(more, "earlier run", "earlier runs")),
+    };
+    view! { <h3>"History"</h3> <ul class="past" aria-label="History">{entries}</ul> <p class="muted">{note}</p> }
+        .into_any()
+}
+
+fn entry(ui: Ui, at: Millis, content: AnyView) -> AnyView {
+    let when = ui.time(at, if ui.now.get_untracked() - at < 12 * HOUR { Precision::Clock } else { Precision::Date });
+    view! { <li><span class="muted" title=ui.exact_time(Some(at))>{when}</span>" "{content}</li> }.into_any()
+}
+
+fn what_it_did(RunView { summary: run, is_live, .. }: &RunView) -> String {
+    let (intent, receipt) = (&run.intent, run.receipt(*is_live));
+    let verb = if intent.action == Action::Replay { "replayed" } else { "discarded" };
+    let sent: usize =
+        receipt.present().filter(|(outcome, _)| outcome.may_have_been_sent()).map(|(_, count)| count).sum();
+    let result = match receipt.of(Outcome::FailedAgain) + receipt.of(Outcome::FailedOtherwise) {
+        0 if intent.action == Action::Replay && receipt.of(Outcome::Succeeded) == sent => ", all succeeded".into(),
+        0 => String::new(),
+        failed => format!(", {} failed again", number(failed)),
+    };
+    let why = if intent.note.is_empty() { ".".into() } else { format!(": “{}”", intent.note) };
+    format!(" {verb} {}{result}{why}", number(sent))
+}
