@@ -1,15 +1,5 @@
-import type { Page } from "@playwright/test";
-import axe from "axe-core";
 import { expect, job, jobs, test, type Screen } from "./support";
-
-const WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"];
-
-async function expectNoViolation(page: Page, screen: string) {
-  await page.evaluate(`globalThis.axe ?? (() => { ${axe.source} })()`);
-  const { violations } = await page.evaluate<axe.AxeResults>(`axe.run({ runOnly: ${JSON.stringify(WCAG)} })`);
-  const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 160)} ${nodes[0].failureSummary}`);
-  expect.soft(found, screen).toEqual([]);
-}
+import { expectNoViolation } from "./support/axe";
 
 for (const colorScheme of ["light", "dark"] as const) {
   test(`no screen or dialog has an axe violation, ${colorScheme}`, async ({ page, site, bull, ui }) => {

@@ -90,7 +90,7 @@ test.describe("in the plain portal", () => {
     const receipt = page.getByRole("region", { name: "Receipt" });
     await expect(receipt).toContainText(/Interrupted.*\d Not sent/, { timeout: 30_000 });
     await ui.button(/^Resume/).click();
-    await expect(receipt).toContainText(/Finished.*\d Unknown/);
+    await expect(receipt).toContainText(/Finished.*\d Unconfirmed/);
     expect(new Set(writes(site)).size).toBe(site.writes.length);
     expect(worker.deliveries).toContain("m19");
     expect([...worker.deliveries, ...(await bull.failedIds("orders"))].sort()).toEqual(ids.sort());

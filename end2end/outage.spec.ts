@@ -36,7 +36,7 @@ test("a write that is redirected to a login page stops the run", async ({ page, 
   await ui.button("Replay all").click();
   await ui.confirm("Replay 4");
   await expect(ui.run).toContainText(/Stopped itself.*login/);
-  await ui.expectReceipt(["1 Unknown", "3 Not sent"]);
+  await ui.expectReceipt(["1 Unconfirmed", "3 Not sent"]);
   await expect(ui.status).toHaveText("4 dead letters");
   expect(site.writes).toHaveLength(1);
 });

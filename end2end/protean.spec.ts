@@ -188,7 +188,7 @@ test("an id that two streams share never replays the wrong one unnoticed", async
   await ui.button("Replay", ui.details).click();
   await ui.confirm("Replay 1");
   await expect(ui.run).toContainText(`It replayed the letter with this id in ${PAYMENTS}`);
-  await ui.expectReceipt(["1 Unknown"]);
+  await ui.expectReceipt(["1 Unconfirmed"]);
   expect([await protean.ids(ORDERS), await protean.ids(PAYMENTS)]).toEqual([[first], [first]]);
 });
 

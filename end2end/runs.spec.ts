@@ -137,14 +137,14 @@ test("a 202 that is never processed stays Queued, and guarded after a reload", a
   await expect(ui.button("Replay 0")).toBeDisabled();
 });
 
-test("a lost reply is Unknown until a read shows the change", async ({ page, site, bull, ui }) => {
+test("a lost reply is Unconfirmed until a read shows the change", async ({ page, site, bull, ui }) => {
   await bull.fail([job("m1")]);
   const worker = await bull.work("orders");
   await site.open(page, { backends: [bull.backend] }, UNGROUPED);
   site.fault("PUT", { drop: "reply" });
   const mend = site.fault(({ path }) => site.writes.length > 0 && path.endsWith("/m1"), { status: 503 });
   await ui.button("Replay", ui.letter("m1")).click();
-  await ui.expectReceipt(["1 Unknown"]);
+  await ui.expectReceipt(["1 Unconfirmed"]);
   mend();
   await ui.expectReceipt(["1 Succeeded"]);
   expect([worker.count(), site.writes.length]).toEqual([1, 1]);
@@ -202,12 +202,12 @@ test("a closed tab warns first, and its run resumes without a repeat", async ({ 
   await site.open(reopened.page);
   await reopened.button("Open the run").click();
   const receipt = reopened.page.getByRole("region", { name: "Receipt" });
-  await expect(receipt).toContainText(/Interrupted.*12 Succeeded.*\d Unknown.*\d+ Not sent/);
+  await expect(receipt).toContainText(/Interrupted.*12 Succeeded.*\d Unconfirmed.*\d+ Not sent/);
   await reopened.button(/^Resume/).click();
-  await expect(receipt).toContainText(/Finished.*\d+ Succeeded\s*\d Unknown/);
+  await expect(receipt).toContainText(/Finished.*\d+ Succeeded\s*\d Unconfirmed/);
   expect(new Set(writes(site)).size).toBe(site.writes.length);
   expect(worker.count() + (await bull.failedIds("orders")).length).toBe(ids.length);
-  await expect(receipt).toContainText(`${ids.length - worker.count()} Unknown`);
+  await expect(receipt).toContainText(`${ids.length - worker.count()} Unconfirmed`);
 });
 
 test("pause, resume and cancel leave the rest Not sent", async ({ page, site, bull, ui }) => {
