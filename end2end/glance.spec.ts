@@ -10,7 +10,11 @@ function charges(count: number, prefix = "c"): Failure[] {
   return Array.from({ length: count }, (_, n) =>
     job(`${prefix}${n}`, {
       error: `country "UK" was refused with status 503 (request ${1000 + n})`,
-      data: { orderId: n, apiToken: "t0k3n", ...(n % 50 === 49 ? {} : { customer: { id: n, name: shares[n % shares.length] } }) },
+      data: {
+        orderId: n,
+        apiToken: "t0k3n",
+        ...(n % 50 === 49 ? {} : { customer: { id: n, name: shares[n % shares.length] } }),
+      },
       failedAt: Date.now() - ((count - n) * 20 * MINUTE) / count,
     }),
   );
@@ -20,7 +24,12 @@ const bounces = Array.from({ length: 18 }, (_, n) =>
   job(`b${n}`, { error: `mailbox u${n}@example.com unavailable`, failedAt: Date.now() - (n + 1) * (DAY / 2) }),
 );
 
-test("the affected customers are on the clipboard in two clicks, with no configuration", async ({ page, site, bull, ui }) => {
+test("the affected customers are on the clipboard in two clicks, with no configuration", async ({
+  page,
+  site,
+  bull,
+  ui,
+}) => {
   await bull.fail([...charges(300), ...bounces]);
   await site.open(page, { backends: [bull.backend] });
   await expect(ui.status).toHaveText("318 dead letters");
@@ -74,7 +83,12 @@ test("a cause that was replayed and fails anew came back, with its earlier run",
   await expect(page.getByRole("region", { name: "Receipt" })).toContainText(/30 .*country "UK".* · orders/);
 });
 
-test("a payload value becomes a column, a menu, a grouping, a link and a CSV column", async ({ page, site, bull, ui }) => {
+test("a payload value becomes a column, a menu, a grouping, a link and a CSV column", async ({
+  page,
+  site,
+  bull,
+  ui,
+}) => {
   await bull.fail(charges(100));
   await site.open(page, { backends: [bull.backend] }, "#group=none&letter=orders/c0");
   const line = (text: string) => ui.payload.locator(".line", { hasText: text });
@@ -92,7 +106,11 @@ test("a payload value becomes a column, a menu, a grouping, a link and a CSV col
 
   const columns = [{ name: "Client", path: "payload.customer.name" }];
   const links = [{ label: "CRM", url: "https://crm.example/?q={Client}" }];
-  await site.open(page, { backends: [bull.backend], columns, links }, "#group=payload.apiToken&column=payload.apiToken&letter=orders/c3");
+  await site.open(
+    page,
+    { backends: [bull.backend], columns, links },
+    "#group=payload.apiToken&column=payload.apiToken&letter=orders/c3",
+  );
   await expect(ui.details.getByRole("link", { name: "CRM" })).toHaveAttribute("href", /q=S%C3%B8ren%20%26%20Co$/);
   await expect(ui.root).not.toContainText("t0k3n");
   await ui.button("Client").click();
@@ -104,7 +122,10 @@ test("a payload value becomes a column, a menu, a grouping, a link and a CSV col
 });
 
 test("payloads that are not in memory are counted apart, until they are read", async ({ page, site, bull, ui }) => {
-  const heavy = charges(40).map((failure) => ({ ...failure, data: { ...(failure.data as object), bulk: "x".repeat(50_000) } }));
+  const heavy = charges(40).map((failure) => ({
+    ...failure,
+    data: { ...(failure.data as object), bulk: "x".repeat(50_000) },
+  }));
   await bull.fail(heavy);
   await site.open(page, { backends: [bull.backend], payloadMegabytes: 1 });
   await expect(ui.status).toHaveText("40 dead letters");
@@ -124,8 +145,14 @@ for (const width of [390, 700]) {
     await expect(ui.groups.first().locator(".c-last-seen")).toBeVisible();
     await ui.groups.first().click();
     await expect(ui.button("Copy all")).toBeVisible();
-    const bottomOf = async (selector: string) => (await ui.grid.locator(selector).boundingBox().then((box) => box!.y + box!.height));
-    await expect.poll(async () => (await bottomOf(".overview")) - (await bottomOf(".group-actions"))).toBeGreaterThan(0);
+    const bottomOf = async (selector: string) =>
+      await ui.grid
+        .locator(selector)
+        .boundingBox()
+        .then((box) => box!.y + box!.height);
+    await expect
+      .poll(async () => (await bottomOf(".overview")) - (await bottomOf(".group-actions")))
+      .toBeGreaterThan(0);
     for (const colorScheme of ["light", "dark"] as const) {
       await page.emulateMedia({ colorScheme });
       await expectNoViolation(page, colorScheme);

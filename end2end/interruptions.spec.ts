@@ -74,7 +74,9 @@ test("a closed tab leaves in doubt only what was on its way, and the receipt fin
   const next = new Screen(await context.newPage());
   await site.open(next.page);
   await next.button("Open the run").click();
-  await expect(next.root.getByRole("region", { name: "Receipt" })).toContainText(/7 Succeeded.*1 Unconfirmed.*12 Not sent/);
+  await expect(next.root.getByRole("region", { name: "Receipt" })).toContainText(
+    /7 Succeeded.*1 Unconfirmed.*12 Not sent/,
+  );
   await next.button("Resume 12").click();
   await next.button("Finish the 1 that may have been sent…").click();
   await next.dialog.getByLabel("Force: include the 1 that may have been sent").check();

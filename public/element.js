@@ -26,6 +26,9 @@ function readEarly(url, signal) {
     .catch(() => undefined);
 }
 
+/** @param {EventTarget | null} target */
+const isTextField = (target) => target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement;
+
 let hasStarted = false;
 
 /** A portal may show the element hours later, by when a new version has taken these files' place. */
@@ -62,7 +65,7 @@ class DlqConsole extends HTMLElement {
     root.addEventListener("scroll", (event) => this.#noteScroll(/** @type {Element} */ (event.target)), true);
     // From outside, typing looks like keys pressed on the element. src/ui/keys.rs holds back keydown.
     for (const type of ["keypress", "keyup"]) {
-      root.addEventListener(type, (event) => event.target instanceof HTMLInputElement && event.stopPropagation());
+      root.addEventListener(type, (event) => isTextField(event.target) && event.stopPropagation());
     }
     // A property that was set before this script ran hides the setter.
     for (const name of ["config", "getHeaders", "linkTo"]) {

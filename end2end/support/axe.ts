@@ -9,4 +9,3 @@ export async function expectNoViolation(page: Page, screen: string): Promise<voi
   const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 160)} ${nodes[0].failureSummary}`);
   expect.soft(found, screen).toEqual([]);
 }
-

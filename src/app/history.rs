@@ -13,7 +13,7 @@ use crate::domain::inventory::Facet;
 use crate::domain::letter::{FailureShows, Identity, Letter, Status};
 use crate::domain::query::{Field, Query, Term};
 use crate::domain::run::audit::AuditLine;
-use crate::domain::run::{Outcome, PageRef, Trial};
+use crate::domain::run::{EditState, Outcome, PageRef, Trial};
 
 const BETWEEN_ROUNDS: Millis = 50;
 /// More are recalled when a search asks for them.
@@ -34,6 +34,8 @@ pub struct HistoryFollower {
     recalled_pages: FxHashSet<PageRef>,
     recalled: FxHashSet<Identity>,
     wish: Option<Recall>,
+    /// Letters whose payloads may have changed, though they are the same failures.
+    edited: Vec<Letter>,
     was_sending: bool,
     has_met_changes: bool,
     polled_at: Millis,
@@ -50,6 +52,7 @@ impl HistoryFollower {
             recalled_pages: FxHashSet::default(),
             recalled: FxHashSet::default(),
             wish: None,
+            edited: Vec::new(),
             was_sending: false,
             has_met_changes: false,
             polled_at: Millis::MIN / 2,
@@ -86,6 +89,11 @@ impl HistoryFollower {
         let (revision, is_held) = (catalog.inventory().revision(), catalog.is_engaged());
         for line in &changes {
             self.has_met_changes |= matches!(line.outcome, Outcome::Skipped | Outcome::Refused);
+            if line.target.digests.is_some()
+                && (line.progress.edit != EditState::Unedited || line.outcome == Outcome::Skipped)
+            {
+                self.edited.push(line.target.letter());
+            }
             let slot = catalog.inventory().find_pending(&line.target.letter());
             if let Some(slot) = slot.filter(|_| line.outcome.has_left_the_queue() || line.outcome.has_failed_again()) {
                 catalog.inventory_mut().settle(slot, line.intent.action.resulting_status());
@@ -108,6 +116,13 @@ impl HistoryFollower {
         loader.set_run_sending(!sending.is_empty());
         catalog.set_run_sending(!sending.is_empty());
         let has_ended = std::mem::replace(&mut self.was_sending, !sending.is_empty()) && sending.is_empty();
+        for letter in self.edited.extract_if(.., |_| sending.is_empty()) {
+            let slot = catalog.inventory().find_pending(&letter);
+            if let Some(slot) = slot {
+                catalog.inventory_mut().remove(slot);
+                self.has_met_changes = true;
+            }
+        }
         if sending.is_empty() && std::mem::take(&mut self.has_met_changes) {
             loader.reread();
         } else if has_ended {
@@ -138,7 +153,7 @@ impl HistoryFollower {
         if letters.is_empty() {
             return Ok(());
         }
-        let _hold = self.runs.read_history_of(*position, &letters).await?;
+        let _pin = self.runs.read_history_of(*position, &letters).await?;
         for (slot, letter) in slots.into_iter().zip(letters) {
             let Some(replay) = self.runs.replay_behind(*position, &letter) else { continue };
             // Reading the payload brings the error, where the list lacks it. Failing that, it has still failed again.

@@ -7,6 +7,7 @@ mod catalog;
 mod config;
 mod console;
 mod history;
+mod holds;
 mod loading;
 mod planning;
 mod platform;
@@ -18,8 +19,12 @@ mod tasks;
 pub use catalog::{Catalog, Engagement, LetterView, ListCommand};
 pub use config::{BackendConfig, Config, Link};
 pub use console::Console;
+pub use holds::Remarks;
 pub use loading::{Check, Coverage, Download, Job, Loader, PayloadReader};
 pub use planning::Chosen;
 pub use platform::{Platform, Topic};
-pub use runs::{Append, AuditResults, Command, Commands, ExportFormat, Log, LogStatus, NO_BACKEND, RunView, Runs};
+pub use runs::{
+    Append, Attachment, AuditResults, Command, Commands, ExportFormat, Log, LogStatus, NO_BACKEND, RunView, Runs,
+    WaitingDiscard,
+};
 pub use session::Session;

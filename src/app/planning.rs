@@ -1,16 +1,20 @@
 //! From the letters that a click is about to a plan that can be confirmed.
 
+use rustc_hash::FxHashSet;
+
 use super::catalog::ListCommand;
 use super::runs::{Runs, list_for_purge};
 use super::session::Session;
 use super::tasks::within;
+use crate::domain::cause::Regrouping;
 use crate::domain::format::time::{Millis, SECOND};
-use crate::domain::inventory::Slot;
-use crate::domain::letter::Action;
+use crate::domain::inventory::{Inventory, Slot};
+use crate::domain::letter::{Action, Letter, Status};
 use crate::domain::list::Grouping;
+use crate::domain::list::import::read_letters;
 use crate::domain::query::{Query, Term};
 use crate::domain::run::audit::LineFilter;
-use crate::domain::run::{Outcome, Plan, Surroundings};
+use crate::domain::run::{Outcome, Plan, Planned, Repair, Surroundings};
 use crate::domain::text::Text;
 
 /// After this, a dialog goes by what the list shows of side effects. The gate asks again before each write.
@@ -59,6 +63,62 @@ impl Session {
             within(&*self.platform, LONGEST_SURVEY, self.backend.adapter.side_effects(plan.action, &letters)).await;
         self.with_surroundings(|around| plan.weigh_side_effects(surveyed.and_then(Result::ok), around));
         runs.consult_guard(self.position, &mut plan).await?;
+        self.leave_out_held(runs, &mut plan)?;
+        Ok(plan)
+    }
+
+    /// Makes a reviewed replay a fix, by reading its payloads. `None` if the operator cancels that.
+    pub async fn prepare_fix(&self, mut plan: Plan) -> Result<Option<Plan>, String> {
+        self.profile().editing?;
+        let slots: Vec<_> = plan.letters.iter().map(|planned| planned.slot).collect();
+        let Some(payloads) = self.payloads.read_for_fix(&slots).await? else { return Ok(None) };
+        plan.make_repair(Repair::Fix(Vec::new()), payloads);
+        Ok(Some(plan))
+    }
+
+    /// Plans to send the letters of a JSON Lines export as new messages.
+    pub async fn plan_file(&self, runs: &Runs, text: &str) -> Result<Plan, String> {
+        self.profile().adding.and(self.policy.allows_writes())?;
+        let mut letters = read_letters(text)?;
+        // Plans take their letters newest first.
+        letters.reverse();
+        let (count, mut inventory) =
+            (letters.len(), Inventory::new(self.catalog.inventory().causes().with_same_rules(), usize::MAX));
+        let mut slots = inventory.receive_all(letters, false);
+        let mut seen = FxHashSet::default();
+        slots.retain(|slot| seen.insert(*slot));
+        inventory.causes_mut().regroup(&Regrouping::default());
+        let mut plan = self.with_surroundings(|around| {
+            let allows = &|action, letter: &Letter| self.allows_in(action, &letter.identity.queue);
+            Plan::freeze(
+                Action::Replay,
+                &slots,
+                "from a file".into(),
+                false,
+                &Surroundings { inventory: &inventory, allows, ..*around },
+            )
+        });
+        let payloads = plan.letters.iter().map(|planned| inventory.get(planned.slot)?.payload.clone()).collect();
+        plan.make_repair(Repair::FromFile, payloads);
+        if slots.len() < count {
+            plan.warnings.push(format!("The file repeats a letter {} times. Each is sent once.", count - slots.len()));
+        }
+        let is_listed = |planned: &&Planned| {
+            let inventory = self.catalog.inventory();
+            let latest = inventory
+                .latest(&planned.letter.identity.queue, &planned.letter.identity.id)
+                .and_then(|slot| inventory.get(slot));
+            latest.is_some_and(|entry| {
+                entry.status == Status::Pending
+                    && entry.letter.identity.created_at == planned.letter.identity.created_at
+            })
+        };
+        if let listed @ 1.. = plan.letters.iter().filter(is_listed).count() {
+            plan.warnings
+                .push(format!("The dead-letter queue still has {listed} of these. They stay there, to be discarded."));
+        }
+        runs.consult_guard(self.position, &mut plan).await?;
+        self.leave_out_held(runs, &mut plan)?;
         Ok(plan)
     }
 

@@ -1,14 +1,17 @@
-//! Whether the console may write at all.
+//! Whether the console may write at all, and which causes its configuration holds.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::config::Config;
 use super::platform::{Notify, Platform, Topic};
+use crate::app::config::read_rules;
 use crate::backend::Request;
 use crate::domain::format::json::Json;
+use crate::domain::format::settings::Section;
 use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::letter::Capability;
+use crate::domain::run::RuleRemark;
 
 const BETWEEN_READS: Millis = 10 * SECOND;
 const LONGEST_READ: Millis = 3 * SECOND;
@@ -19,6 +22,7 @@ pub struct WritePolicy {
     config_url: Option<String>,
     is_read_only_by_config: Cell<bool>,
     is_read_only_by_host: Cell<bool>,
+    rule_remarks: RefCell<Rc<[RuleRemark]>>,
 }
 
 impl WritePolicy {
@@ -29,6 +33,7 @@ impl WritePolicy {
             notify,
             is_read_only_by_config: Cell::new(config.is_read_only),
             is_read_only_by_host: Cell::new(false),
+            rule_remarks: RefCell::new(config.rules.remarks.clone().into()),
         }
     }
 
@@ -46,7 +51,11 @@ impl WritePolicy {
         }
     }
 
-    /// `readOnly` may have been deployed since the page opened. If the file cannot be read, what it last said holds.
+    pub fn rule_remarks(&self) -> Rc<[RuleRemark]> {
+        self.rule_remarks.borrow().clone()
+    }
+
+    /// `readOnly` or a hold may have been deployed since the page opened. If the file cannot be read, what it last said holds.
     pub async fn reread(&self) -> Capability {
         if let Some(url) = &self.config_url
             && let Ok(response) = self.platform.send(Request::get(url, LONGEST_READ)).await
@@ -54,7 +63,10 @@ impl WritePolicy {
             && root.get("backends").is_some()
         {
             let is_read_only = root.get("readOnly").is_some_and(|flag| flag.boolean() != Some(false));
-            if self.is_read_only_by_config.replace(is_read_only) != is_read_only {
+            let rules = Section::root(root).and_then(|root| read_rules(&root, &|url| Some(url.into())));
+            let remarks = rules.map_or_else(|_| self.rule_remarks(), |rules| rules.remarks.into());
+            let has_new_remarks = self.rule_remarks.replace(remarks.clone()) != remarks;
+            if self.is_read_only_by_config.replace(is_read_only) != is_read_only || has_new_remarks {
                 (self.notify)(Topic::List);
             }
         }

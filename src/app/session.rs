@@ -23,7 +23,7 @@ pub struct Session {
     pub(super) platform: Rc<dyn Platform>,
     /// Rings after each poll, each change of the query, and each change in the runs.
     pub(super) changed: Rc<Alarm>,
-    policy: Rc<WritePolicy>,
+    pub(super) policy: Rc<WritePolicy>,
 }
 
 impl Session {

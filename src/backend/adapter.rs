@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
 
-use super::fault::Fault;
+use super::fault::{Fault, FaultKind};
 use super::rest::Proposal;
 use crate::domain::format::time::Millis;
 use crate::domain::letter::{Action, Affected, BackendProfile, FetchedLetter, Identity, Letter, Queue, SideEffect};
@@ -79,15 +79,21 @@ pub trait Backend {
 
     /// Asks what became of a replay.
     fn poll_outcome<'a>(&'a self, sent: &'a SentLetter) -> Reply<'a, Sighting> {
-        Box::pin(async move {
-            let identity = &sent.target.identity;
-            let renamed = |id| Identity { queue: identity.queue.clone(), id, ..Identity::default() };
-            self.fetch(&sent.new_id.clone().map_or_else(|| identity.clone(), renamed)).await.map(Sighting::from)
-        })
+        Box::pin(async move { self.fetch(&sent.identity()).await.map(Sighting::from) })
     }
 
     /// Makes exactly one request.
     fn write<'a>(&'a self, request: &'a WriteRequest) -> Reply<'a, WriteResult>;
+
+    /// Replaces a dead letter's payload, and leaves it dead. Exactly one request.
+    fn edit<'a>(&'a self, _request: &'a WriteRequest) -> Reply<'a, WriteResult> {
+        Box::pin(async { Err(Fault::new(FaultKind::Refused(405), "")) })
+    }
+
+    /// Sends the payload to the letter's queue as a new message. Exactly one request.
+    fn add<'a>(&'a self, _request: &'a WriteRequest) -> Reply<'a, WriteResult> {
+        Box::pin(async { Err(Fault::new(FaultKind::Refused(405), "")) })
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -194,6 +200,15 @@ pub struct SentLetter {
     pub new_id: Option<Text>,
 }
 
+impl SentLetter {
+    /// What to ask for now. A message with a new id has no known stamps.
+    pub(super) fn identity(&self) -> Identity {
+        let sent = &self.target.identity;
+        let renamed = |id| Identity { queue: sent.queue.clone(), id, ..Identity::default() };
+        self.new_id.clone().map_or_else(|| sent.clone(), renamed)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct WriteRequest {
     pub permit: WritePermit,
@@ -201,6 +216,16 @@ pub struct WriteRequest {
     pub deadline: Millis,
     pub force: bool,
     pub reextract: bool,
+    /// One JSON value, for a request that carries it.
+    pub payload: Option<Text>,
+    /// The type of a new message.
+    pub kind: Option<Text>,
+}
+
+impl WriteRequest {
+    pub(super) fn payload(&self) -> Result<&str, Fault> {
+        self.payload.as_deref().ok_or_else(|| Fault::new(FaultKind::Refused(400), "There is no payload to send."))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

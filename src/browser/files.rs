@@ -1,4 +1,4 @@
-//! Getting data out of the page: downloads and the clipboard.
+//! Files and the clipboard.
 
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
@@ -19,6 +19,14 @@ pub fn download(name: &str, parts: &mut dyn Iterator<Item = &[u8]>) -> Result<()
     link.set_download(&name.replace(|c: char| !c.is_alphanumeric() && !matches!(c, '.' | '-'), "_"));
     link.click();
     Url::revoke_object_url(&url)
+}
+
+pub async fn read(file: &Blob) -> Result<String, &'static str> {
+    JsFuture::from(file.text())
+        .await
+        .ok()
+        .and_then(|text| text.as_string())
+        .ok_or("The browser could not read the file.")
 }
 
 /// Says whether the text is on the clipboard.

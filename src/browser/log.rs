@@ -1,4 +1,4 @@
-//! The audit log in `IndexedDB`: one store of JSON texts, with records under 1, 2, 3… and snapshots under their names.
+//! The audit log in `IndexedDB`: one store of JSON texts, with records under 1, 2, 3… and the rest under their names.
 //!
 //! `add` refuses a key that is taken, which makes an append a compare-and-swap between tabs.
 
@@ -40,7 +40,7 @@ impl Log for BrowserLog {
         Box::pin(async move { self.read(first.into(), last.into()).await.map_err(|error| explain(&error)) })
     }
 
-    fn read_snapshots(&self, prefix: String) -> LocalBoxFuture<'_, Result<Vec<String>, String>> {
+    fn read_keyed(&self, prefix: String) -> LocalBoxFuture<'_, Result<Vec<String>, String>> {
         let last = format!("{prefix}\u{ffff}");
         Box::pin(async move { self.read(prefix.into(), last.into()).await.map_err(|error| explain(&error)) })
     }
@@ -62,7 +62,7 @@ impl BrowserLog {
         Ok(texts.iter().map(|text| text.as_string().unwrap_or_default()).collect())
     }
 
-    async fn write(&self, Append { after, records, snapshots, is_durable }: &Append) -> Result<bool, JsValue> {
+    async fn write(&self, Append { after, records, keyed, is_durable }: &Append) -> Result<bool, JsValue> {
         // Otherwise a browser that is short of space may delete the log. Firefox asks the operator, so not sooner.
         if *is_durable && window().is_secure_context() && !self.has_asked_to_persist.replace(true) {
             _ = window().navigator().storage().persist();
@@ -71,7 +71,9 @@ impl BrowserLog {
         let store = transaction.object_store(STORE)?;
         let added =
             records.iter().zip(after + 1..).map(|(text, key)| store.add_with_key(&text.into(), &(key as f64).into()));
-        let replaced = snapshots.iter().map(|(key, text)| store.put_with_key(&text.into(), &key.into()));
+        let replaced = keyed.iter().map(|(key, text)| {
+            if text.is_empty() { store.delete(&key.into()) } else { store.put_with_key(&text.into(), &key.into()) }
+        });
         for request in added.chain(replaced) {
             request.inspect_err(|_| _ = transaction.abort())?;
         }

@@ -126,7 +126,7 @@ impl Host for Shell {
         self.link(view)
     }
 
-    fn report_count(&self, _title: &str, pending: Option<usize>) {
+    fn report_count(&self, pending: Option<usize>) {
         self.emit("dlq-count", &encode(&Detail::Count { pending }));
     }
 

@@ -8,7 +8,7 @@ use web_sys::HtmlElement;
 
 use super::history::History;
 use super::{Source, boot};
-use crate::browser::{Browser, Hooks, document, locale, window};
+use crate::browser::{Browser, Hooks, document, window};
 use crate::ui::{Host, Ui};
 
 #[wasm_bindgen(js_name = startPage)]
@@ -54,8 +54,7 @@ impl Host for PageHost {
         if view.is_empty() { page.into() } else { format!("{page}#{view}") }
     }
 
-    fn report_count(&self, title: &str, pending: Option<usize>) {
-        let count = pending.filter(|pending| *pending > 0).map(|pending| format!("({}) ", locale::number(pending)));
-        document().set_title(&(count.unwrap_or_default() + title));
+    fn show_title(&self, title: &str) {
+        document().set_title(title);
     }
 }

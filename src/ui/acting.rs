@@ -9,8 +9,9 @@ use super::Ui;
 use super::context::Dialog;
 use super::widgets::{action_button, close_overlay};
 use crate::app::{Chosen, LetterView, ListCommand, Session};
+use crate::domain::inventory::Slot;
 use crate::domain::letter::{Action, Capability, Letter, Status};
-use crate::domain::run::{Answers, Plan};
+use crate::domain::run::{Answers, Plan, Repair};
 use crate::domain::text::Text;
 
 /// Replay, then Discard. `label` gets the action's name.
@@ -36,17 +37,22 @@ pub fn letter_buttons(
     listed: &LetterView,
     complete: Rc<dyn Fn(Chosen) -> Chosen>,
 ) -> Vec<AnyView> {
-    let allows = |action| match listed.status {
+    buttons(ui, classes, &str::to_owned, &|action| allows_one(ui, action, listed), &choose_one(listed.slot, complete))
+}
+
+pub fn allows_one(ui: Ui, action: Action, listed: &LetterView) -> Capability {
+    match listed.status {
         Status::Pending if listed.is_held => Err("This letter is new. Show it in the list first."),
         Status::Pending => ui.session().allows_for(action, &listed.letter),
         Status::Replayed => Err("This letter has been replayed."),
         Status::Discarded => Err("This letter has been discarded."),
-    };
-    let slot = listed.slot;
-    let choose: Rc<dyn Fn() -> Chosen> = Rc::new(move || {
+    }
+}
+
+pub fn choose_one(slot: Slot, complete: Rc<dyn Fn(Chosen) -> Chosen>) -> Rc<dyn Fn() -> Chosen> {
+    Rc::new(move || {
         complete(Chosen { slots: vec![slot], how: "one letter".into(), is_hand_picked: true, ..Chosen::default() })
-    });
-    buttons(ui, classes, &str::to_owned, &allows, &choose)
+    })
 }
 
 pub fn was_sent(ui: Ui, letter: &Letter) -> bool {
@@ -83,26 +89,29 @@ pub fn confirmed(ui: Ui, plan: Rc<Plan>, answers: Answers) {
     let session = ui.session();
     close_overlay(ui);
     ui.remember_operator(&answers.operator);
-    while_planning(ui, Box::pin(async move { begin(ui, &session, &plan, &answers).await }));
+    // A discard waits, and other clicks must work meanwhile.
+    ui.spawn(async move { _ = begin(ui, &session, &plan, &answers).await.map_err(|problem| ui.complain(problem)) });
 }
 
 /// A plan is for one backend, and is dropped if the operator has turned to another meanwhile.
-fn confirm(ui: Ui, session: &Session, plan: Plan, reextract: bool) {
+pub fn confirm(ui: Ui, session: &Session, plan: Plan, reextract: bool) {
     if session.position == ui.session().position {
         ui.dialog.set(Some(Dialog::Confirm(Rc::new(plan), reextract)));
     }
 }
 
 async fn begin(ui: Ui, session: &Session, plan: &Plan, answers: &Answers) -> Result<(), String> {
-    let id = ui.runs().start(plan, answers).await?;
-    session.catalog.apply(ListCommand::Unselect(plan.letters.iter().map(|planned| planned.slot).collect()));
+    let Some(id) = ui.runs().start_unless_undone(plan, answers).await? else { return Ok(()) };
+    if plan.repair != Some(Repair::FromFile) {
+        session.catalog.apply(ListCommand::Unselect(plan.letters.iter().map(|planned| planned.slot).collect()));
+    }
     ui.latest_run.set(Some(id));
     ui.list_wants_focus.set(true);
     Ok(())
 }
 
 /// One click at a time: a second, before the first has become a dialog or a run, is dropped.
-fn while_planning(ui: Ui, work: LocalBoxFuture<'static, Result<(), String>>) {
+pub fn while_planning(ui: Ui, work: LocalBoxFuture<'static, Result<(), String>>) {
     if std::mem::replace(&mut *ui.is_planning.write(), true) {
         return ui.say("Nothing was done: the last action is still being prepared.");
     }

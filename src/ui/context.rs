@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use leptos::html::Div;
 use leptos::prelude::*;
@@ -17,9 +18,10 @@ use crate::backend::Clock;
 use crate::browser::listener::Listener;
 use crate::browser::locale::{self, Precision};
 use crate::browser::{Browser, document, storage};
+use crate::domain::cause::Cause;
 use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::inventory::{Facet, Slot};
-use crate::domain::run::Plan;
+use crate::domain::run::{Plan, Remark};
 use crate::domain::text::Text;
 use crate::domain::view::{Location, Preferences};
 
@@ -31,7 +33,9 @@ pub trait Host {
     fn link_to(&self, view: &str) -> String;
 
     /// `None` takes back a count that was another backend's.
-    fn report_count(&self, title: &str, pending: Option<usize>);
+    fn report_count(&self, _pending: Option<usize>) {}
+
+    fn show_title(&self, _title: &str) {}
 
     fn report_error(&self, _message: &str) {}
 
@@ -48,6 +52,8 @@ pub enum Dialog {
     /// With whether "Re-extract from source" starts ticked.
     Confirm(Rc<Plan>, bool),
     Steer(Text, Steer),
+    /// With the cause as the list shows it.
+    Remark(Rc<Remark>, Arc<Cause>),
     Check,
     Keys,
 }
@@ -83,6 +89,8 @@ pub struct Ui {
     pub latest_run: RwSignal<Option<Text>>,
     /// The letter that was last opened by a click. The location names only its id, which others may share.
     pub opened: RwSignal<Option<Slot>>,
+    /// A run of this tab has halted by itself, and needs the operator.
+    pub has_halted_run: RwSignal<bool>,
     pub is_scrolled: RwSignal<bool>,
     /// A click is on its way to becoming a run or a dialog.
     pub is_planning: RwSignal<bool>,
@@ -124,6 +132,7 @@ impl Ui {
             address: StoredValue::default(),
             latest_run: RwSignal::new(None),
             opened: RwSignal::new(None),
+            has_halted_run: RwSignal::new(false),
             is_scrolled: RwSignal::new(false),
             is_planning: RwSignal::new(false),
             list_wants_focus: RwSignal::new(false),
@@ -252,7 +261,13 @@ impl Ui {
         let mut has_reported = false;
         effect(move || {
             has_reported |= pending.get().is_some();
-            has_reported.then(|| self.host().report_count(&self.console().config().title, pending.get()))
+            has_reported.then(|| self.host().report_count(pending.get()))
+        });
+        effect(move || {
+            let count =
+                pending.get().filter(|pending| *pending > 0).map(|pending| format!("({}) ", locale::number(pending)));
+            let warning = if self.has_halted_run.get() { "Run halted · " } else { "" };
+            self.host().show_title(&[warning, &count.unwrap_or_default(), &self.console().config().title].concat());
         });
         let fault = Memo::new(move |_| self.coverage().fault.map(|fault| fault.for_the_record()));
         effect(move || fault.get().map(|fault| self.host().report_error(&fault)));

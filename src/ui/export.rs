@@ -10,7 +10,7 @@ use crate::domain::format::time::to_iso;
 use crate::domain::inventory::Slot;
 use crate::domain::list::Counts;
 
-const JSON_LINES: &str = "unmasked.jsonl";
+pub const JSON_LINES: &str = "unmasked.jsonl";
 
 pub fn menu(ui: Ui) -> AnyView {
     let content = move || {

@@ -37,7 +37,9 @@ impl Ui {
             let is_within = |selector| target.closest(selector).is_ok_and(|found| found.is_some());
             let has_modifier = event.ctrl_key() || event.meta_key() || event.alt_key();
             // Seen from outside a shadow root, typing looks like keys pressed on the element itself.
-            if is_within("input:not([type=checkbox]), select, dialog[open], .menu:popover-open") && !has_modifier {
+            if is_within("input:not([type=checkbox]), textarea, select, dialog[open], .menu:popover-open")
+                && !has_modifier
+            {
                 return event.stop_propagation();
             }
             if event.default_prevented() || (!has_modifier && self.act_on(&event.key())) {

@@ -16,6 +16,8 @@ mod header;
 mod keys;
 mod navigation;
 mod proposal;
+mod remarks;
+mod repair;
 mod runs;
 mod selection;
 mod tools;

@@ -4,10 +4,12 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 
+use super::repair::fix_button;
 use super::widgets::{button, checkbox, icon_button};
 use super::{Ui, acting};
 use crate::app::{Chosen, ListCommand};
 use crate::browser::locale::number;
+use crate::domain::letter::Action;
 
 pub fn toolbar(ui: Ui) -> AnyView {
     let has_selection = Memo::new(move |_| ui.catalog().counts().selected > 0);
@@ -43,13 +45,10 @@ fn controls(ui: Ui) -> AnyView {
             warning: None,
         });
         let label = |action: &str| format!("{action} selected ({})", number(count()));
-        acting::buttons(
-            ui,
-            ["primary", "danger"],
-            &label,
-            &|action| ui.session().allows_for_any(action, &ui.catalog().selected()),
-            &choose,
-        )
+        let allows = |action| ui.session().allows_for_any(action, &ui.catalog().selected());
+        let mut buttons = acting::buttons(ui, ["primary", "danger"], &label, &allows, &choose);
+        buttons.insert(1, fix_button(ui, "", "Fix and replay", allows(Action::Replay), &choose));
+        buttons
     };
     let clear = move || {
         ui.change_list(ListCommand::ClearSelection);

@@ -11,7 +11,8 @@ use wasm_split_helpers::{SplitLoaderError, wasm_split};
 use super::context::Dialog;
 use super::grid::{self, Grid};
 use super::{
-    Ui, acting, banners, check, confirm, details, effect, export, filters, keys, runs, selection, triage, widgets,
+    Ui, acting, banners, check, confirm, details, effect, export, filters, keys, remarks, repair, runs, selection,
+    triage, widgets,
 };
 use crate::app::Chosen;
 use crate::browser::window;
@@ -54,6 +55,7 @@ pub struct Tools {
     pub time_menu: View,
     pub views_menu: View,
     pub export_menu: View,
+    pub repair_menu: View,
 }
 
 const TOOLS: Tools = Tools {
@@ -80,6 +82,7 @@ const TOOLS: Tools = Tools {
     time_menu: filters::time_menu,
     views_menu: filters::views_menu,
     export_menu: export::menu,
+    repair_menu: repair::menu,
 };
 
 #[wasm_split(tools, fallible)]
@@ -158,6 +161,8 @@ fn start(ui: Ui) {
         }
     });
     runs::report_to_host(ui);
+    let has_halted = Memo::new(move |_| ui.runs().own_runs().iter().any(|run| run.summary.needs_operator()));
+    effect(move || ui.has_halted_run.set(has_halted.get()));
 }
 
 fn overlays(ui: Ui) -> AnyView {
@@ -166,6 +171,7 @@ fn overlays(ui: Ui) -> AnyView {
         Some(untrack(|| match dialog {
             Dialog::Confirm(plan, reextract) => confirm::dialog(ui, &plan, reextract),
             Dialog::Steer(run, steer) => runs::steering_dialog(ui, run, steer),
+            Dialog::Remark(draft, cause) => remarks::dialog(ui, draft, &cause),
             Dialog::Check => check::dialog(ui),
             Dialog::Keys => keys::dialog(ui),
         }))

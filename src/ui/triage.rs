@@ -9,6 +9,8 @@ use super::{Ui, acting, filters, grid};
 use crate::app::{Chosen, ListCommand};
 use crate::browser::locale::{counted, number};
 use crate::domain::inventory::PayloadColumn;
+use crate::domain::letter::Action;
+use crate::domain::letter::Capability;
 use crate::domain::list::{Counts, Grouping};
 use crate::domain::text::Choice as _;
 
@@ -29,8 +31,19 @@ pub fn page(ui: Ui) -> AnyView {
     .into_any()
 }
 
-fn is_filtered(ui: Ui) -> bool {
+pub fn is_filtered(ui: Ui) -> bool {
     !ui.query().terms.is_empty()
+}
+
+/// For an action on all that is listed.
+pub fn allows_all(ui: Ui, action: Action) -> Capability {
+    let has_letters = ui.catalog().counts().matching_pending > 0;
+    ui.session().allows(action).and(if has_letters { Ok(()) } else { Err("No pending letter is listed.") })
+}
+
+pub fn choose_all(ui: Ui) -> Rc<dyn Fn() -> Chosen> {
+    let how = if is_filtered(ui) { "all filtered" } else { "all" };
+    Rc::new(move || Chosen { slots: ui.catalog().matching(), how: how.into(), ..Chosen::default() })
 }
 
 fn summary(ui: Ui) -> AnyView {
@@ -64,14 +77,14 @@ fn summary(ui: Ui) -> AnyView {
     };
     let actions = move || {
         ui.connection.track();
-        let (suffix, how) = if is_filtered(ui) { (" all filtered", "all filtered") } else { (" all", "all") };
-        let has_letters = ui.catalog().counts().matching_pending > 0;
-        let allows = |action| {
-            ui.session().allows(action).and(if has_letters { Ok(()) } else { Err("No pending letter is listed.") })
-        };
-        let choose: Rc<dyn Fn() -> Chosen> =
-            Rc::new(move || Chosen { slots: ui.catalog().matching(), how: how.into(), ..Chosen::default() });
-        acting::buttons(ui, ["", "danger"], &|action| format!("{action}{suffix}"), &allows, &choose)
+        let suffix = if is_filtered(ui) { " all filtered" } else { " all" };
+        acting::buttons(
+            ui,
+            ["", "danger"],
+            &|action| format!("{action}{suffix}"),
+            &|action| allows_all(ui, action),
+            &choose_all(ui),
+        )
     };
     view! {
         <div class="summary">
@@ -88,7 +101,7 @@ fn summary(ui: Ui) -> AnyView {
                 "Split by hour"
             </label>
             {expander}
-            <div class="end">{menu(ui, "Export".into(), move |tools| (tools.export_menu)(ui))}{actions}</div>
+            <div class="end">{menu(ui, "Export".into(), move |tools| (tools.export_menu)(ui))}{menu(ui, "Repair".into(), move |tools| (tools.repair_menu)(ui))}{actions}</div>
         </div>
     }
     .into_any()

@@ -118,7 +118,7 @@ impl Log for Browser {
         Box::pin(async move { Ok(self.read(self.profile.records.borrow().iter().skip(count as usize).take(most))) })
     }
 
-    fn read_snapshots(&self, prefix: String) -> LocalBoxFuture<'_, Result<Vec<String>, String>> {
+    fn read_keyed(&self, prefix: String) -> LocalBoxFuture<'_, Result<Vec<String>, String>> {
         Box::pin(async move {
             let snapshots = self.profile.snapshots.borrow();
             Ok(self.read(snapshots.iter().filter(|(key, _)| key.starts_with(&prefix)).map(|(_, text)| text)))

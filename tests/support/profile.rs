@@ -27,7 +27,14 @@ impl Profile {
             return Ok(false);
         }
         records.extend(append.records);
-        self.snapshots.borrow_mut().extend(append.snapshots);
+        for (key, text) in append.keyed {
+            let mut keyed = self.snapshots.borrow_mut();
+            if text.is_empty() {
+                keyed.remove(&key)
+            } else {
+                keyed.insert(key, text)
+            };
+        }
         if append.is_durable {
             self.durable.set(records.len());
         }

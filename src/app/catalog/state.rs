@@ -45,7 +45,8 @@ pub struct Catalog {
 
 impl Catalog {
     pub(in crate::app) fn new(config: &Config, platform: Rc<dyn Platform>, notify: Notify) -> Self {
-        let inventory = Inventory::new(Causes::new(config.rules.clone(), config.mask.clone()), config.payload_budget);
+        let inventory =
+            Inventory::new(Causes::new(config.rules.on_causes.clone(), config.mask.clone()), config.payload_budget);
         Self {
             platform,
             notify,

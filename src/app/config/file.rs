@@ -6,10 +6,9 @@ use super::address::{Resolve, read_auth, read_url};
 use super::backends::{BackendConfig, read_backends};
 use super::columns::read_columns;
 use super::links::{Link, read_link};
-use super::rules::read_rule;
+use super::rules::{Rules, read_rules};
 use crate::app::platform::Platform;
 use crate::backend::{AuditSink, BackendType};
-use crate::domain::cause::Rule;
 use crate::domain::format::json::Json;
 use crate::domain::format::settings::{Invalid, Section};
 use crate::domain::format::time::{Millis, SECOND};
@@ -21,6 +20,7 @@ const KEYS: &[&str] = &[
     "title",
     "readOnly",
     "pollSeconds",
+    "undoSeconds",
     "maxReplays",
     "maxLetters",
     "payloadMegabytes",
@@ -39,6 +39,7 @@ pub struct Config {
     pub title: String,
     pub is_read_only: bool,
     pub poll: Millis,
+    pub undo_wait: Millis,
     pub max_replays: usize,
     pub max_letters: usize,
     pub payload_budget: usize,
@@ -50,7 +51,7 @@ pub struct Config {
     pub type_word: String,
     pub columns: Vec<PayloadColumn>,
     pub links: Vec<Link>,
-    pub rules: Vec<Rule>,
+    pub rules: Rules,
     /// At least one.
     pub backends: Vec<BackendConfig>,
 }
@@ -94,6 +95,7 @@ impl Config {
             title: root.text("title")?.unwrap_or_else(|| "Dead letters".into()),
             is_read_only: root.flag("readOnly")?.unwrap_or(false),
             poll: root.seconds("pollSeconds", 0.5, 86_400.0)?.unwrap_or(5 * SECOND),
+            undo_wait: root.seconds("undoSeconds", 0.0, 600.0)?.unwrap_or(10 * SECOND),
             max_replays: root.whole("maxReplays", 1, 1000)?.unwrap_or(3),
             max_letters: root.whole("maxLetters", 1, 1_000_000)?.unwrap_or(1_000_000),
             payload_budget: root.whole("payloadMegabytes", 0, 2000)?.unwrap_or(256) * 1_000_000,
@@ -109,12 +111,7 @@ impl Config {
                 .map(|link| read_link(link, &columns))
                 .collect::<Result<_, _>>()?,
             columns,
-            rules: root
-                .sections("rules")?
-                .into_iter()
-                .flatten()
-                .map(|rule| read_rule(rule, resolve))
-                .collect::<Result<_, _>>()?,
+            rules: read_rules(root, resolve)?,
             backends: read_backends(root, types, resolve, platform)?,
         })
     }

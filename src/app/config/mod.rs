@@ -10,3 +10,4 @@ mod rules;
 pub use backends::BackendConfig;
 pub use file::Config;
 pub use links::Link;
+pub(super) use rules::read_rules;

@@ -19,6 +19,7 @@ use crate::domain::text::Text;
 
 const READS_AT_ONCE: usize = 4;
 const LETTERS_IN_A_SLICE: usize = 2000;
+const MOST_FIXED_BYTES: usize = 256_000_000;
 const LONGEST_WITHOUT_PAUSE: Millis = 20;
 
 /// A long read that the operator asked for.
@@ -110,6 +111,24 @@ impl PayloadReader {
         let outcome = self.read_each("Reading payloads", slots, &mut |_, _| {}).await;
         self.catalog.list();
         outcome.map(drop)
+    }
+
+    /// Each letter's payload. `None` if the operator cancelled.
+    pub(in crate::app) async fn read_for_fix(&self, slots: &[Slot]) -> Result<Option<Vec<Option<Text>>>, String> {
+        let (mut payloads, mut bytes) = (Vec::new(), 0);
+        let mut take = |_, payload: Option<Text>| {
+            bytes += payload.as_ref().map_or(0, |payload| payload.len());
+            if bytes > MOST_FIXED_BYTES { self.cancel_job() } else { payloads.push(payload) }
+        };
+        let is_complete =
+            self.read_each("Reading payloads", slots, &mut take).await.map_err(|fault| fault.for_the_record())?;
+        if bytes > MOST_FIXED_BYTES {
+            return Err(format!(
+                "At most {} MB of payloads can be fixed at once. Choose fewer letters.",
+                MOST_FIXED_BYTES / 1_000_000
+            ));
+        }
+        Ok(is_complete.then_some(payloads))
     }
 
     /// The letters as CSV, which needs no payloads.

@@ -8,7 +8,7 @@ use super::environment::Environment;
 use super::listing::{Listed, Listings};
 use crate::backend::{Backend, Fault, FaultKind, LetterState};
 use crate::domain::format::time::{Millis, SECOND};
-use crate::domain::letter::{Consent, Identity, Letter, Queue, SideEffectKind};
+use crate::domain::letter::{Action, Consent, Editing, FetchedLetter, Identity, Letter, Queue, SideEffectKind};
 use crate::domain::run::machine::{Checked, Trouble, TroubleKind};
 use crate::domain::run::{Intent, Target};
 
@@ -31,37 +31,58 @@ impl Checker {
         Self { environment, backend, queues: Mutex::default(), listings: Listings::default() }
     }
 
-    pub async fn check(&self, intent: &Intent, target: &Target) -> Result<Checked, Fault> {
+    /// Also returns the letter as it is now, if it is ready.
+    pub async fn check(&self, intent: &Intent, target: &Target) -> Result<(Checked, Option<FetchedLetter>), Fault> {
         if let Err(reason) = self.environment.policy.allows_writes() {
-            return Ok(Checked::Failed(Trouble {
-                kind: TroubleKind::NeedsOperator,
-                reason: reason.into(),
-                retry_after: None,
-            }));
+            let trouble = Trouble { kind: TroubleKind::NeedsOperator, reason: reason.into(), retry_after: None };
+            return Ok((Checked::Failed(trouble), None));
         }
         if let Err(reason) = Queue::allows_among(self.queues().await?.iter(), intent.action, &target.identity.queue) {
-            return Ok(Checked::Forbidden(reason));
+            return Ok((Checked::Forbidden(reason), None));
         }
+        if intent.is_from_file() {
+            return Ok((Checked::Ready(Vec::new()), None));
+        }
+        let mut fetched = match self.look(intent.action, &target.identity).await? {
+            Ok(fetched) => fetched,
+            Err(reason) => return Ok((Checked::Taken(reason), None)),
+        };
+        let needs_payload = match intent.action {
+            Action::Replay => target.digests.is_some() || self.adapter().profile().editing == Ok(Editing::WithReplay),
+            _ => self.environment.journal.keeps_payloads(),
+        };
+        if needs_payload
+            && fetched.payload.is_none()
+            && let LetterState::Dead(whole) = self.adapter().inspect(&target.identity).await?
+        {
+            fetched.payload = whole.payload;
+        }
+        Ok((compare(intent, target, &fetched.letter), Some(fetched)))
+    }
+
+    /// The dead letter with this id, or why there is none.
+    async fn look(&self, action: Action, identity: &Identity) -> Result<Result<FetchedLetter, &'static str>, Fault> {
         let asked_at = self.environment.platform.elapsed();
-        let letter = match self.adapter().recheck(intent.action, &target.identity).await? {
-            LetterState::Dead(fetched) if !fetched.is_stamp_assumed => fetched.letter,
-            LetterState::Dead(_) | LetterState::Unsupported => {
-                match self.find_in_list(&target.identity, Millis::MIN).await? {
-                    Listed::As(letter) => *letter,
-                    Listed::Absent { .. } => return Ok(Checked::Taken(GONE)),
+        Ok(match self.adapter().recheck(action, identity).await? {
+            LetterState::Dead(fetched) if !fetched.is_stamp_assumed => Ok(*fetched),
+            state @ (LetterState::Dead(_) | LetterState::Unsupported) => {
+                match self.find_in_list(identity, Millis::MIN).await? {
+                    // The listing may be older than an edit.
+                    Listed::As(listed) => match state {
+                        LetterState::Dead(fetched) => Ok(FetchedLetter { payload: fetched.payload, ..*listed }),
+                        _ => Ok(*listed),
+                    },
+                    Listed::Absent { .. } => Err(GONE),
                 }
             }
-            LetterState::NotFound => {
-                return match self.find_in_list(&target.identity, asked_at).await? {
-                    Listed::As(_) => Err(Fault::new(FaultKind::WrongPath, NOT_FOUND_BUT_LISTED)),
-                    Listed::Absent { .. } => Ok(Checked::Taken(GONE)),
-                };
-            }
-            LetterState::Waiting => return Ok(Checked::Taken("It is no longer dead: it is waiting to be delivered.")),
-            LetterState::Succeeded => return Ok(Checked::Taken("It is no longer dead: it has been delivered.")),
-            LetterState::Gone => return Ok(Checked::Taken(GONE)),
-        };
-        Ok(compare(intent, target, &letter))
+            LetterState::NotFound => match self.find_in_list(identity, asked_at).await? {
+                Listed::As(_) => return Err(Fault::new(FaultKind::WrongPath, NOT_FOUND_BUT_LISTED)),
+                Listed::Absent { .. } => Err(GONE),
+            },
+            LetterState::Waiting => Err("It is no longer dead: it is waiting to be delivered."),
+            LetterState::Succeeded => Err("It is no longer dead: it has been delivered."),
+            LetterState::Gone => Err(GONE),
+        })
     }
 
     /// If the letter is listed, it is by a reading that began after `not_before`.

@@ -3,7 +3,7 @@
 use futures_util::future::LocalBoxFuture;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::run::RunRequest;
+use crate::domain::run::{Remark, RunRequest};
 use crate::domain::text::Text;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +25,8 @@ pub enum Command {
         run: Text,
         by: String,
     },
+    /// Records a hold, a release or a note.
+    Remark(Box<Remark>),
     /// Asks the server again about the letters whose outcomes are open.
     PollOutcomes {
         run: Text,
@@ -32,6 +34,6 @@ pub enum Command {
 }
 
 pub trait Commands {
-    /// Returns the run's id, or a sentence that says why nothing was done.
+    /// Returns the id of the run or the remark, or a sentence that says why nothing was done.
     fn execute(&self, command: Command) -> LocalBoxFuture<'_, Result<Text, String>>;
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::activity::Activity;
-use super::journal::{Hold, Journal};
+use super::journal::{Journal, PagePin};
 use super::log::Log;
 use crate::app::config::Config;
 use crate::app::platform::Platform;
@@ -16,6 +16,8 @@ use crate::domain::text::Text;
 /// A run that another tab has not advanced for this long is shown as interrupted. Resuming it is safe either way.
 const SILENCE_OF_A_CLOSED_TAB: Millis = 3 * SECOND;
 
+pub const NO_BACKEND: &str = "Its backend is no longer in this console's configuration, under that name or address.";
+
 pub struct Environment {
     pub config: Rc<Config>,
     pub platform: Rc<dyn Platform>,
@@ -23,7 +25,7 @@ pub struct Environment {
     pub journal: Journal,
     pub activity: Activity,
     pub on_change: Rc<dyn Fn()>,
-    backend_ids: Vec<BackendId>,
+    pub backend_ids: Vec<BackendId>,
     opened_at: Millis,
 }
 
@@ -50,12 +52,17 @@ impl Environment {
 
     /// The place of the run's backend in the configuration, if it is still there.
     pub fn backend_of(&self, intent: &Intent) -> Option<usize> {
-        BackendId::owner_of(intent, &self.backend_ids)
+        BackendId::owner_of(&intent.backend, &intent.backend_name, &self.backend_ids)
     }
 
     /// Two entries of the configuration may lead to one server, and then they share a guard.
     pub fn on_backend(&self, backend: usize) -> impl Fn(&Intent) -> bool {
-        move |intent| intent.backend == self.backend_ids[backend].address || self.backend_of(intent) == Some(backend)
+        move |intent| self.is_on(backend, &intent.backend, &intent.backend_name)
+    }
+
+    pub fn is_on(&self, backend: usize, address: &str, name: &str) -> bool {
+        *self.backend_ids[backend].address == *address
+            || BackendId::owner_of(address, name, &self.backend_ids) == Some(backend)
     }
 
     pub fn adapter(&self, backend: usize) -> &dyn Backend {
@@ -72,10 +79,12 @@ impl Environment {
             if run.trial == Trial::Passed { 0 } else { Millis::from(run.intent.pace.wait_seconds) * SECOND };
         let was_just_active =
             run.active_at > self.opened_at.max(self.platform.now() - SILENCE_OF_A_CLOSED_TAB - trial_wait);
-        self.activity.is_sending(&run.id) || (run.state == State::Running && was_just_active)
+        let is_waiting = run.active_at > self.opened_at
+            && run.next_try().is_some_and(|at| at + SILENCE_OF_A_CLOSED_TAB > self.platform.now());
+        self.activity.is_sending(&run.id) || (run.state == State::Running && was_just_active) || is_waiting
     }
 
-    pub async fn read_run(&self, run: &str) -> Result<Hold, String> {
+    pub async fn read_run(&self, run: &str) -> Result<PagePin, String> {
         let pages = self.journal.ledger().pages_of(run, 0);
         self.journal.read_pages(pages).await
     }
@@ -84,6 +93,13 @@ impl Environment {
     pub async fn record(&self, id: &Text, decide: &mut dyn FnMut(&Run) -> Option<Event>) -> Result<(), String> {
         self.journal.append(id, &mut |ledger| ledger.run(id).and_then(&mut *decide).into_iter().collect()).await
     }
+}
+
+pub fn named(operator: &str) -> Result<String, &'static str> {
+    Some(operator.trim())
+        .filter(|name| !name.is_empty())
+        .map(String::from)
+        .ok_or("Nothing was done: the audit log needs your name.")
 }
 
 pub fn unrecordable(problem: &str) -> String {

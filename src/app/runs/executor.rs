@@ -1,21 +1,24 @@
 //! Performs the effects of a run's state machine, and tells it how they went. It decides nothing about the run.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::attachments::{Attachment, originals_prefix};
 use super::checker::Checker;
 use super::environment::Environment;
 use super::outcomes::{OutcomePoller, Persistence};
+use super::preparing::{Prepared, prepare};
 use crate::app::tasks::within;
 use crate::backend::{Fault, FaultKind, WriteRequest, WriteResult};
 use crate::domain::format::time::Millis;
 use crate::domain::letter::Action;
 use crate::domain::run::machine::{Batch, Checked, Context, Effect, Input, Machine, Trouble, TroubleKind, Written};
-use crate::domain::run::{Intent, Ledger, Outcome, Run, RunLine, RunSummary, Target};
+use crate::domain::run::{Contents, Guard, Intent, Ledger, Outcome, Run, RunLine, RunSummary, Step, Target};
 use crate::domain::text::Text;
 
 const DENIED: &str = "The login may have expired. Log in again, then resume.";
@@ -27,12 +30,30 @@ pub struct RunExecutor {
     backend: usize,
     id: Text,
     intent: Arc<Intent>,
+    contents: Option<Rc<Contents>>,
+    /// By target, from its latest look until its write.
+    prepared: RefCell<FxHashMap<usize, Prepared>>,
 }
 
 impl RunExecutor {
-    pub fn new(environment: Rc<Environment>, poller: Rc<OutcomePoller>, backend: usize, run: &RunSummary) -> Self {
+    pub fn new(
+        environment: Rc<Environment>,
+        poller: Rc<OutcomePoller>,
+        backend: usize,
+        run: &RunSummary,
+        contents: Option<Rc<Contents>>,
+    ) -> Self {
         let checker = Checker::new(environment.clone(), backend);
-        Self { environment, poller, checker, backend, id: run.id.clone(), intent: run.intent.clone() }
+        Self {
+            environment,
+            poller,
+            checker,
+            backend,
+            id: run.id.clone(),
+            intent: run.intent.clone(),
+            contents,
+            prepared: RefCell::default(),
+        }
     }
 
     /// Sends until the run halts. Its pages, and its letters' history, must have been read.
@@ -67,8 +88,13 @@ impl RunExecutor {
 
     fn context_in<T>(&self, ledger: &Ledger, read: impl FnOnce(&Context) -> T) -> Option<T> {
         let (run, on_backend) = (ledger.run(&self.id)?, self.environment.on_backend(self.backend));
-        let guard = |index| ledger.guard_in(&on_backend, run, index, self.environment.config.max_replays);
-        Some(read(&Context { run, guard: &guard, now: self.environment.platform.elapsed() }))
+        let Environment { platform, config, .. } = &*self.environment;
+        let guard = |index| {
+            let cause = run.line(index).and_then(|line| self.intent.causes.get(line.target.cause));
+            let is_held = cause.is_some_and(|cause| self.environment.is_held(ledger, self.backend, cause));
+            is_held.then_some(Guard::Held).or_else(|| ledger.guard_in(&on_backend, run, index, config.max_replays))
+        };
+        Some(read(&Context { run, guard: &guard, now: platform.elapsed(), date: platform.now() }))
     }
 
     fn target(&self, index: usize) -> Target {
@@ -79,20 +105,58 @@ impl RunExecutor {
         match effect {
             Effect::Check(index) => Input::Checked(index, self.check(index).await),
             Effect::Probe { failing, other } => {
-                Input::Probed(failing, !matches!(self.check(other).await, Checked::Failed(_)))
+                let checked = self.checker.check(&self.intent, &self.target(other)).await;
+                Input::Probed(failing, checked.is_ok_and(|(checked, _)| !matches!(checked, Checked::Failed(_))))
             }
             Effect::Record(batch) => self.record(&batch, execution).await.map_or(Input::RecordFailed, Input::Recorded),
+            Effect::Edit { target, deadline } => {
+                Input::Edited(target, self.write(target, deadline, denied_before).await)
+            }
             Effect::Write { target, deadline } => {
-                Input::Written(target, self.write(target, deadline, denied_before.contains(&target)).await)
+                Input::Written(target, self.write(target, deadline, denied_before).await)
             }
         }
     }
 
     async fn check(&self, index: usize) -> Checked {
-        self.checker.check(&self.intent, &self.target(index)).await.unwrap_or_else(|fault| {
-            self.environment.activity.note_words(&self.id, index, &fault);
-            Checked::Failed(trouble(&fault))
-        })
+        let target = self.target(index);
+        let (ready, seen) = match self.checker.check(&self.intent, &target).await {
+            Ok((ready @ Checked::Ready(_), seen)) => (ready, seen),
+            Ok((checked, _)) => return checked,
+            Err(fault) => {
+                self.environment.activity.note_words(&self.id, index, &fault);
+                return Checked::Failed(trouble(&fault));
+            }
+        };
+        match prepare(
+            &self.intent,
+            (index, &target),
+            seen,
+            self.contents.as_deref(),
+            &self.environment.adapter(self.backend).profile(),
+        ) {
+            Ok(prepared) => {
+                let checked = if prepared.needs_edit { Checked::NeedsEdit } else { ready };
+                self.prepared.borrow_mut().insert(index, prepared);
+                checked
+            }
+            Err(reason) => Checked::Unsafe(reason.into()),
+        }
+    }
+
+    /// A browser keeps only what an edit destroys, since a discard offers its download beforehand.
+    fn originals(&self, batch: &Batch) -> Vec<Attachment> {
+        let journal = &self.environment.journal;
+        let original = |&Step { target, .. }: &Step| {
+            let line = self
+                .prepared
+                .borrow()
+                .get(&target)?
+                .original_line(self.intent.causes.get(self.target(target).cause))?;
+            journal.sift((format!("{}{target:08}", originals_prefix(&self.id)), line), false)
+        };
+        let is_kept = self.intent.repair.is_some() || journal.keeps_payloads();
+        batch.claims.iter().filter(|_| is_kept).filter_map(original).collect()
     }
 
     async fn record(&self, batch: &Batch, execution: u64) -> Result<Vec<usize>, String> {
@@ -102,18 +166,27 @@ impl RunExecutor {
             (events, claimed) = self.context_in(ledger, |context| batch.decide(execution, context)).unwrap_or_default();
             events
         };
-        self.environment.journal.append(&self.id, decide).await?;
+        self.environment.journal.append_with(&self.id, self.originals(batch), decide).await?;
         for step in batch.steps.iter().filter(|step| step.outcome.is_awaited()) {
             self.poller.watch(&self.id, step.target, Persistence::ForTwoMinutes);
         }
         Ok(claimed)
     }
 
-    async fn write(&self, index: usize, deadline: Millis, was_denied_before: bool) -> Written {
+    async fn write(&self, index: usize, deadline: Millis, denied_before: &FxHashSet<usize>) -> Written {
         let Some(permit) = self.environment.journal.ledger().permit(&self.id, index) else { return Written::TooLate };
         let force = self.intent.forces(&self.target(index));
-        let request = WriteRequest { permit, deadline, force, reextract: self.intent.reextract };
-        let fault = match self.environment.adapter(self.backend).write(&request).await {
+        let Some(Prepared { payload, kind, needs_edit, .. }) = self.prepared.borrow_mut().remove(&index) else {
+            return Written::TooLate;
+        };
+        let request = WriteRequest { permit, deadline, force, reextract: self.intent.reextract, payload, kind };
+        let adapter = self.environment.adapter(self.backend);
+        let reply = match (needs_edit, self.intent.is_from_file()) {
+            (true, _) => adapter.edit(&request),
+            (false, true) => adapter.add(&request),
+            (false, false) => adapter.write(&request),
+        };
+        let fault = match reply.await {
             Ok(result) => {
                 return Written::Accepted { outcome: outcome_of(self.intent.action, &result), new_id: result.new_id };
             }
@@ -124,10 +197,15 @@ impl RunExecutor {
         match fault.kind {
             FaultKind::TooLate => Written::TooLate,
             // The look has just worked, so a login that expires in between is likely only in a longer run, and once.
-            FaultKind::Refused(403) if !is_alone && !was_denied_before => Written::NotDone(trouble(&fault)),
+            FaultKind::Refused(403) if !is_alone && !denied_before.contains(&index) => {
+                Written::NotDone(trouble(&fault))
+            }
             FaultKind::Refused(_) => Written::Refused {
                 reason: fault.for_the_record(),
-                has_moved: matches!(self.check(index).await, Checked::Taken(_)),
+                has_moved: matches!(
+                    self.checker.check(&self.intent, &self.target(index)).await,
+                    Ok((Checked::Taken(_), _))
+                ),
             },
             FaultKind::RateLimited | FaultKind::Unauthorized | FaultKind::WrongPath => {
                 Written::NotDone(trouble(&fault))

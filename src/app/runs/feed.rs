@@ -5,11 +5,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::environment::unrecordable;
-use super::journal::Hold;
+use super::journal::PagePin;
 use super::service::Runs;
 use crate::domain::letter::{Action, FetchedLetter, Letter};
 use crate::domain::run::audit::AuditLine;
-use crate::domain::run::{Ledger, PageRef, Plan, RunLine, RunSummary, Target};
+use crate::domain::run::{Ledger, PageRef, Plan, RunLine, RunSummary, State, Target};
 
 /// Which of the letters that the server has forgotten are wanted.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,7 +24,7 @@ impl Runs {
     /// Completes a plan with what any tab has already sent.
     pub(in crate::app) async fn consult_guard(&self, backend: usize, plan: &mut Plan) -> Result<(), String> {
         let letters: Vec<_> = plan.letters.iter().map(|planned| planned.letter.clone()).collect();
-        let _hold = self.read_history_of(backend, &letters).await.map_err(|problem| unrecordable(&problem))?;
+        let _pin = self.read_history_of(backend, &letters).await.map_err(|problem| unrecordable(&problem))?;
         let environment = &self.environment;
         plan.consult_guard(
             &environment.journal.ledger(),
@@ -38,7 +38,7 @@ impl Runs {
         &self,
         backend: usize,
         letters: &[Arc<Letter>],
-    ) -> Result<Hold, String> {
+    ) -> Result<PagePin, String> {
         let (journal, on_backend) = (&self.environment.journal, self.environment.on_backend(backend));
         journal.catch_up().await?;
         journal
@@ -63,7 +63,7 @@ impl Runs {
     pub(in crate::app) async fn changes(&self, backend: usize, after: u64) -> Result<(Vec<AuditLine>, u64), String> {
         let (journal, on_backend) = (&self.environment.journal, self.environment.on_backend(backend));
         let pages = |ledger: &Ledger| ledger.pages_changed(after, &|run| on_backend(&run.intent));
-        let _hold = journal
+        let _pin = journal
             .read_history(&|ledger| pages(ledger).into_iter().filter(|page| ledger.is_unread(*page)).collect())
             .await?;
         let ledger = journal.ledger();
@@ -96,7 +96,7 @@ impl Runs {
             pages
         };
         pages.retain(|page| !known.contains(page));
-        let _hold = journal.read_pages(pages.clone()).await?;
+        let _pin = journal.read_pages(pages.clone()).await?;
         known.extend(&pages);
         Ok(lines_of(&journal.ledger(), &pages, &|line| line.progress.outcome.has_left_the_queue()))
     }
@@ -106,6 +106,7 @@ impl Runs {
         self.history_of(backend, letter).pop().filter(|AuditLine { intent, target, progress, .. }| {
             intent.action == Action::Replay
                 && progress.outcome.is_open()
+                && (!intent.is_from_file() || progress.new_id.as_ref() == Some(&letter.identity.id))
                 && !letter.is_same_failure(&target.letter())
                 && !target.siblings.contains(&letter.identity.id)
                 && letter.identity.failed_at >= target.identity.failed_at
@@ -130,15 +131,17 @@ impl Runs {
     pub(in crate::app) fn sending_to(&self, backend: usize) -> Vec<RunSummary> {
         let sending = self.environment.activity.sending();
         let runs = sending.iter().filter_map(|id| self.environment.summary(id));
-        runs.filter(|run| self.environment.backend_of(&run.intent) == Some(backend)).collect()
+        runs.filter(|run| run.state != State::Waiting && self.environment.backend_of(&run.intent) == Some(backend))
+            .collect()
     }
 }
 
 fn lines_of(ledger: &Ledger, pages: &[PageRef], is_wanted: &dyn Fn(&RunLine) -> bool) -> Vec<AuditLine> {
     let lines_in = |PageRef { run, page }: &PageRef| {
         let run = &ledger.runs()[*run];
+        // A message from a file says nothing of the dead letter that it was copied from.
         run.lines_of(*page)
-            .filter(|(_, line)| is_wanted(line))
+            .filter(|(_, line)| is_wanted(line) && !run.summary.intent.is_from_file())
             .map(|(index, line)| AuditLine::new(&run.summary, index, line, true))
     };
     pages.iter().flat_map(lines_in).collect()

@@ -6,23 +6,27 @@ use std::sync::Arc;
 
 use futures_util::future::{LocalBoxFuture, select};
 
+use super::attachments::contents_key;
 use super::commands::{Command, Commands};
-use super::environment::{Environment, unrecordable};
+use super::environment::{Environment, NO_BACKEND, named, unrecordable};
 use super::executor::RunExecutor;
-use super::journal::Hold;
+use super::journal::PagePin;
 use super::outcomes::{OutcomePoller, Persistence};
 use super::purge::Purge;
+use crate::domain::format::json::encode;
 use crate::domain::format::time::{DAY, Millis};
 use crate::domain::letter::{Action, Capability};
 use crate::domain::run::{
-    Event, LETTERS_IN_A_PAGE, Ledger, Outcome, Run, RunLine, RunRequest, RunSummary, State, StateChange, Target,
+    Contents, Event, LETTERS_IN_A_PAGE, Ledger, Outcome, Run, RunLine, RunRequest, RunSummary, State, StateChange,
+    Target,
 };
 use crate::domain::text::Text;
 
 /// When the console opens, it asks about the open outcomes of runs that were active this recently.
 const OLDEST_FOLLOWED: Millis = 7 * DAY;
 
-pub const NO_BACKEND: &str = "Its backend is no longer in this console's configuration, under that name or address.";
+/// A wait to try again notices a pause this soon.
+const BETWEEN_LOOKS_AT_A_WAIT: Millis = 200;
 
 pub struct Gate {
     environment: Rc<Environment>,
@@ -38,6 +42,7 @@ impl Commands for Gate {
                 Command::Resume { run, by } => self.resume(&run, named(&by)?).await.map(|()| run),
                 Command::Pause { run, by } => self.halt(&run, State::Paused, named(&by)?).await.map(|()| run),
                 Command::Cancel { run, by } => self.halt(&run, State::Cancelled, named(&by)?).await.map(|()| run),
+                Command::Remark(remark) => self.environment.record_remark(*remark).await,
                 Command::PollOutcomes { run } => {
                     self.poll_outcomes(&run, Persistence::ForTwoMinutes).await.map(|()| run)
                 }
@@ -85,7 +90,7 @@ impl Gate {
         }
     }
 
-    async fn start(&self, RunRequest { mut intent, targets }: RunRequest) -> Result<Text, String> {
+    async fn start(&self, RunRequest { mut intent, targets, contents }: RunRequest) -> Result<Text, String> {
         let environment = &self.environment;
         environment.policy.reread().await?;
         named(&intent.operator)?;
@@ -96,19 +101,26 @@ impl Gate {
         let on_backend = environment.on_backend(backend);
         let record = async {
             environment.journal.catch_up().await?;
-            let hold = environment
+            let pin = environment
                 .journal
                 .read_history(&|ledger| ledger.unread_history(&on_backend, &mut targets.iter().cloned()))
                 .await?;
             let pages = || targets.chunks(LETTERS_IN_A_PAGE).map(<[Target]>::to_vec).map(Event::Targets);
+            let attach = |contents: &Contents| {
+                environment
+                    .journal
+                    .sift((contents_key(&id), encode(contents)), contents.is_plain(&environment.config.mask))
+            };
             environment
                 .journal
-                .append(&id, &mut |_| std::iter::once(Event::Planned(intent.clone())).chain(pages()).collect())
+                .append_with(&id, Vec::from_iter(contents.as_ref().and_then(attach)), &mut |_| {
+                    std::iter::once(Event::Planned(intent.clone())).chain(pages()).collect()
+                })
                 .await?;
-            Ok(hold)
+            Ok(pin)
         };
-        let hold = record.await.map_err(|problem: String| unrecordable(&problem))?;
-        self.execute_run(&id, backend, hold);
+        let pin = record.await.map_err(|problem: String| unrecordable(&problem))?;
+        self.execute_run(&id, backend, pin, contents);
         Ok(id)
     }
 
@@ -118,8 +130,11 @@ impl Gate {
         environment.journal.catch_up().await.map_err(|problem| unrecordable(&problem))?;
         let seen = environment.summary(id).ok_or("There is no such run.")?;
         let backend = environment.backend_of(&seen.intent).ok_or(NO_BACKEND)?;
-        let hold = self.read_for_sending(id, backend).await.map_err(|problem| unrecordable(&problem))?;
+        let pin = self.read_for_sending(id, backend).await.map_err(|problem| unrecordable(&problem))?;
         self.check_same_server(&seen, backend)?;
+        let stored =
+            environment.journal.read_attachments(contents_key(id)).await.map_err(|problem| unrecordable(&problem))?;
+        let contents = stored.first().and_then(|text| serde_json::from_str(text).ok());
         // "Send the rest anyway" must not go ahead on a trial that has failed since.
         self.pollers[backend].poll_trial(id).await.map_err(|problem| unrecordable(&problem))?;
         let mut is_resumed = false;
@@ -132,14 +147,14 @@ impl Gate {
         };
         environment.record(id, decide).await.map_err(|problem| unrecordable(&problem))?;
         if is_resumed {
-            self.execute_run(id, backend, hold);
+            self.execute_run(id, backend, pin, contents);
             self.poll_outcomes(id, Persistence::Once).await?;
         }
         Ok(())
     }
 
-    async fn read_for_sending(&self, id: &Text, backend: usize) -> Result<Hold, String> {
-        let (_hold, on_backend) = (self.environment.read_run(id).await?, self.environment.on_backend(backend));
+    async fn read_for_sending(&self, id: &Text, backend: usize) -> Result<PagePin, String> {
+        let (_pin, on_backend) = (self.environment.read_run(id).await?, self.environment.on_backend(backend));
         let unread = |ledger: &Ledger| {
             let unsent = ledger
                 .run(id)
@@ -169,7 +184,7 @@ impl Gate {
 
     async fn halt(&self, id: &Text, state: State, by: String) -> Result<(), String> {
         let decide = &mut |Run { summary, .. }: &Run| {
-            let is_possible = summary.state == State::Running || (state == State::Cancelled && !summary.is_over());
+            let is_possible = summary.is_under_way() || (state == State::Cancelled && !summary.is_over());
             is_possible.then(|| Event::State(StateChange { state, reason: String::new(), by: Some(by.clone()) }))
         };
         let halt = async { self.environment.journal.catch_up().await.and(self.environment.record(id, decide).await) };
@@ -177,7 +192,7 @@ impl Gate {
     }
 
     /// The task belongs to the console, so it outlives whichever dialog or row began it.
-    fn execute_run(&self, id: &Text, backend: usize, hold: Hold) {
+    fn execute_run(&self, id: &Text, backend: usize, pin: PagePin, contents: Option<Contents>) {
         let (environment, poller) = (self.environment.clone(), self.pollers[backend].clone());
         let Some(run) = environment.summary(id) else { return };
         environment.activity.note_began(id);
@@ -186,19 +201,36 @@ impl Gate {
             if run.intent.action == Action::Purge {
                 _ = Purge { environment: environment.clone(), backend, run }.run().await;
             } else {
-                let executor = RunExecutor::new(environment.clone(), poller, backend, &run);
-                select(pin!(executor.run()), pin!(environment.policy.keep_rereading())).await;
+                let sending = send(&environment, &poller, backend, run, contents.map(Rc::new));
+                select(pin!(sending), pin!(environment.policy.keep_rereading())).await;
             }
             environment.activity.note_ended(&id);
             (environment.on_change)();
-            drop(hold);
+            drop(pin);
         }));
     }
 }
 
-fn named(operator: &str) -> Result<String, &'static str> {
-    Some(operator.trim())
-        .filter(|name| !name.is_empty())
-        .map(String::from)
-        .ok_or("Nothing was done: the audit log needs your name.")
+/// Sends, and for a run that is to keep trying waits and sends again, until it halts or someone else takes it over.
+async fn send(
+    environment: &Rc<Environment>,
+    poller: &Rc<OutcomePoller>,
+    backend: usize,
+    mut run: RunSummary,
+    contents: Option<Rc<Contents>>,
+) -> Option<()> {
+    loop {
+        RunExecutor::new(environment.clone(), poller.clone(), backend, &run, contents.clone()).run().await;
+        let next_try = |now: &RunSummary| now.next_try().filter(|_| now.execution == run.execution);
+        while next_try(&environment.summary(&run.id)?)? > environment.platform.now() {
+            environment.platform.sleep(BETWEEN_LOOKS_AT_A_WAIT).await;
+        }
+        let mut is_resumed = false;
+        let resume = &mut |now: &Run| {
+            is_resumed = next_try(&now.summary).is_some();
+            is_resumed.then(|| Event::State(StateChange::because(State::Running, "")))
+        };
+        environment.record(&run.id, resume).await.ok()?;
+        run = environment.summary(&run.id).filter(|_| is_resumed)?;
+    }
 }

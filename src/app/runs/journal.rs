@@ -9,6 +9,7 @@ use std::rc::Rc;
 use futures_util::future::{LocalBoxFuture, join};
 use futures_util::lock::Mutex;
 
+use super::attachments::{Attachment, UnstoredAttachments, contents_key};
 use super::log::{Append, Log};
 use crate::backend::Clock;
 use crate::domain::format::time::{Millis, SECOND};
@@ -29,13 +30,14 @@ pub struct Journal {
     has_caught_up: Cell<bool>,
     busy_since: Cell<Option<Millis>>,
     problem: RefCell<Option<String>>,
-    /// Each [`Hold`] has a clone.
-    holds: Rc<()>,
+    /// Each [`PagePin`] has a clone.
+    pins: Rc<()>,
+    unstored: UnstoredAttachments,
     unloads: Cell<u32>,
 }
 
 /// While one exists, the pages that have been read stay in memory.
-pub struct Hold(#[expect(dead_code, reason = "only its count matters")] Rc<()>);
+pub struct PagePin(#[expect(dead_code, reason = "only its count matters")] Rc<()>);
 
 impl Journal {
     pub fn new(log: Rc<dyn Log>, clock: Rc<dyn Clock>, on_change: Box<dyn Fn()>) -> Self {
@@ -48,7 +50,8 @@ impl Journal {
             has_caught_up: Cell::default(),
             busy_since: Cell::default(),
             problem: RefCell::default(),
-            holds: Rc::default(),
+            pins: Rc::default(),
+            unstored: UnstoredAttachments::default(),
             unloads: Cell::default(),
         }
     }
@@ -84,24 +87,24 @@ impl Journal {
         self.has_caught_up.get()
     }
 
-    pub async fn read_pages(&self, pages: Vec<PageRef>) -> Result<Hold, String> {
-        let hold = Hold(self.holds.clone());
+    pub async fn read_pages(&self, pages: Vec<PageRef>) -> Result<PagePin, String> {
+        let pin = PagePin(self.pins.clone());
         for page in pages {
             if self.ledger().is_unread(page) {
                 self.in_turn(Box::pin(self.read_page(page))).await?;
                 (self.on_change)();
             }
         }
-        Ok(hold)
+        Ok(pin)
     }
 
     /// Reads all that the duplicate guard needs for some letters.
-    pub async fn read_history(&self, unread: &dyn Fn(&Ledger) -> Vec<PageRef>) -> Result<Hold, String> {
-        let hold = Hold(self.holds.clone());
+    pub async fn read_history(&self, unread: &dyn Fn(&Ledger) -> Vec<PageRef>) -> Result<PagePin, String> {
+        let pin = PagePin(self.pins.clone());
         loop {
             let pages = unread(&self.ledger());
             if pages.is_empty() {
-                return Ok(hold);
+                return Ok(pin);
             }
             self.read_pages(pages).await?;
         }
@@ -109,10 +112,38 @@ impl Journal {
 
     /// Records what `decide` makes of the ledger. It is asked again if another tab records something first.
     pub async fn append(&self, run: &Text, decide: &mut dyn FnMut(&Ledger) -> Vec<Event>) -> Result<(), String> {
-        self.in_turn(Box::pin(self.try_append(run, decide))).await?;
+        self.append_with(run, Vec::new(), decide).await
+    }
+
+    /// The same, with attachments that are stored in the same transaction.
+    pub async fn append_with(
+        &self,
+        run: &Text,
+        attachments: Vec<Attachment>,
+        decide: &mut dyn FnMut(&Ledger) -> Vec<Event>,
+    ) -> Result<(), String> {
+        self.in_turn(Box::pin(self.try_append(run, &attachments, decide))).await?;
         self.problem.take();
         (self.on_change)();
         Ok(())
+    }
+
+    pub fn keeps_payloads(&self) -> bool {
+        self.log.keeps_payloads()
+    }
+
+    /// Returns the attachment if the log's store may have it, and otherwise keeps it in memory.
+    pub fn sift(&self, attachment: Attachment, is_plain: bool) -> Option<Attachment> {
+        if is_plain || self.keeps_payloads() {
+            return Some(attachment);
+        }
+        self.unstored.keep(attachment);
+        None
+    }
+
+    pub async fn read_attachments(&self, prefix: String) -> Result<Vec<String>, String> {
+        let unstored = self.unstored.read(&prefix);
+        if unstored.is_empty() { self.log.read_keyed(prefix).await } else { Ok(unstored) }
     }
 
     /// Stores a snapshot if one is due, and frees the memory of pages that are no longer needed.
@@ -123,7 +154,7 @@ impl Journal {
             })
             .await?;
         }
-        if Rc::strong_count(&self.holds) == 1
+        if Rc::strong_count(&self.pins) == 1
             && self.busy_since.get().is_none()
             && self.ledger.borrow_mut().unload_pages()
         {
@@ -137,7 +168,7 @@ impl Journal {
         self.busy_since.set(Some(self.clock.elapsed()));
         let outcome = async {
             if !*is_open {
-                self.ledger.replace(Ledger::from_index(&self.log.read_snapshots(INDEX_PREFIX.into()).await?)?);
+                self.ledger.replace(Ledger::from_index(&self.log.read_keyed(INDEX_PREFIX.into()).await?)?);
                 *is_open = true;
                 (self.on_change)();
             }
@@ -153,21 +184,32 @@ impl Journal {
         outcome
     }
 
-    async fn try_append(&self, run: &Text, decide: &mut dyn FnMut(&Ledger) -> Vec<Event>) -> Result<(), String> {
+    async fn try_append(
+        &self,
+        run: &Text,
+        attachments: &[Attachment],
+        decide: &mut dyn FnMut(&Ledger) -> Vec<Event>,
+    ) -> Result<(), String> {
         loop {
             let (after, events) = (self.ledger().record_count(), decide(&self.ledger()));
             if events.is_empty() {
                 return Ok(());
             }
-            let snapshots = if events.contains(&Event::Snapshot) { self.ledger().snapshots() } else { Vec::new() };
+            let mut keyed =
+                if events.contains(&Event::Snapshot) { self.ledger().snapshots() } else { attachments.to_vec() };
+            let ends_run = events.iter().any(|event| matches!(event, Event::State(change) if change.state.is_final()));
+            keyed.extend(ends_run.then(|| (contents_key(run), String::new())));
             let is_durable = events.iter().any(Event::must_be_durable);
             let records: Vec<_> =
                 events.into_iter().map(|event| Record::new(self.clock.now(), run.clone(), event)).collect();
             if self
                 .log
-                .append(Append { after, records: records.iter().map(Record::encode).collect(), snapshots, is_durable })
+                .append(Append { after, records: records.iter().map(Record::encode).collect(), keyed, is_durable })
                 .await?
             {
+                if ends_run {
+                    self.unstored.forget(&contents_key(run));
+                }
                 for record in records {
                     self.apply(record).await?;
                 }
@@ -205,7 +247,7 @@ impl Journal {
             return Ok(());
         }
         let (record, key) = self.ledger().sources_of(page);
-        let (targets, outcomes) = join(self.log.read_records(record - 1, 1), self.log.read_snapshots(key)).await;
+        let (targets, outcomes) = join(self.log.read_records(record - 1, 1), self.log.read_keyed(key)).await;
         let (targets, outcomes) = targets?.pop().zip(outcomes?.pop()).ok_or("a part of it is missing")?;
         self.ledger.borrow_mut().read_page(page, &targets, &outcomes)
     }

@@ -6,8 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::app::tasks::retry_on_429;
 use crate::backend::{Backend, Clock, Fault, Position};
 use crate::domain::format::time::{Millis, SECOND};
-use crate::domain::letter::{FetchedLetter, Identity, Letter, Status};
-use crate::domain::run::Target;
+use crate::domain::letter::{FetchedLetter, Identity, Status};
 use crate::domain::text::Text;
 
 /// A listing serves for this long, and for a few times as long as it took, so that a long run is not all listing.
@@ -38,7 +37,7 @@ pub async fn read_whole(adapter: &dyn Backend, clock: &dyn Clock, queue: &Text) 
 
 /// What a working list says of a letter's id.
 pub enum Listed {
-    As(Box<Letter>),
+    As(Box<FetchedLetter>),
     /// `is_certain` unless the server counts more letters than it listed.
     Absent {
         is_certain: bool,
@@ -50,7 +49,7 @@ pub enum Listed {
 pub struct Listings(Mutex<FxHashMap<Text, Listing>>);
 
 struct Listing {
-    letters: FxHashMap<(Text, Text), Target>,
+    letters: FxHashMap<(Text, Text), FetchedLetter>,
     is_whole: bool,
     began_at: Millis,
     good_until: Millis,
@@ -83,7 +82,7 @@ impl Listings {
         }
         let listing = &listings[queue];
         Ok(match listing.letters.get(&key) {
-            Some(listed) => Listed::As(Box::new(listed.letter())),
+            Some(listed) => Listed::As(Box::new(listed.clone())),
             None => Listed::Absent { is_certain: listing.is_whole },
         })
     }
@@ -93,8 +92,8 @@ impl Listing {
     async fn read(adapter: &dyn Backend, clock: &dyn Clock, queue: &Text) -> Result<Self, Fault> {
         let began_at = clock.elapsed();
         let WholeQueue { pending, listed, total, doubt } = read_whole(adapter, clock, queue).await?;
-        let entry = |FetchedLetter { letter, .. }| {
-            ((letter.identity.queue.clone(), letter.identity.id.clone()), Target::of(&letter))
+        let entry = |fetched: FetchedLetter| {
+            ((fetched.letter.identity.queue.clone(), fetched.letter.identity.id.clone()), fetched)
         };
         let now = clock.elapsed();
         Ok(Self {

@@ -2,26 +2,30 @@
 
 use futures_util::future::LocalBoxFuture;
 
-use crate::domain::run::Snapshot;
-
 /// Numbered records that last, shared by every tab, and snapshots under their keys. An error is a phrase that says why
 /// storage failed.
 pub trait Log {
     /// Up to `most` of the records after the first `count`.
     fn read_records(&self, count: u64, most: usize) -> LocalBoxFuture<'_, Result<Vec<String>, String>>;
 
-    /// The snapshots whose keys begin so, in the order of their keys.
-    fn read_snapshots(&self, prefix: String) -> LocalBoxFuture<'_, Result<Vec<String>, String>>;
+    /// The snapshots or attachments whose keys begin so, in the order of their keys.
+    fn read_keyed(&self, prefix: String) -> LocalBoxFuture<'_, Result<Vec<String>, String>>;
 
     /// Stores all of it in one transaction, or nothing (`false`) if another tab has appended first.
     fn append(&self, append: Append) -> LocalBoxFuture<'_, Result<bool, String>>;
+
+    /// Whether it is a place for payloads and secrets. A browser's storage is not.
+    fn keeps_payloads(&self) -> bool {
+        false
+    }
 }
 
 pub struct Append {
     /// How many records the log must hold for this to be stored.
     pub after: u64,
     pub records: Vec<String>,
-    pub snapshots: Vec<Snapshot>,
+    /// Snapshots and attachments, under their keys. An empty text deletes its key.
+    pub keyed: Vec<(String, String)>,
     /// It must survive a power cut.
     pub is_durable: bool,
 }

@@ -4,6 +4,7 @@
 //! are traits, so the runs can be in this tab or on a server.
 
 mod activity;
+mod attachments;
 mod checker;
 mod commands;
 mod earlier;
@@ -16,14 +17,19 @@ mod listing;
 mod log;
 mod outbox;
 mod outcomes;
+mod preparing;
 mod purge;
+mod remarks;
 mod reports;
 mod service;
+mod undo;
 
+pub use attachments::Attachment;
 pub use commands::{Command, Commands};
+pub use environment::NO_BACKEND;
 pub(super) use feed::Recall;
-pub use gate::NO_BACKEND;
 pub use log::{Append, Log};
 pub(super) use purge::list_for_purge;
 pub use reports::{AuditResults, ExportFormat};
 pub use service::{LogStatus, RunView, Runs};
+pub use undo::WaitingDiscard;

@@ -3,7 +3,7 @@
 use super::environment::Environment;
 use crate::backend::{AuditSink, Fault};
 use crate::domain::run::audit::entries_since;
-use crate::domain::run::{Event, Intent};
+use crate::domain::run::{Event, Intent, RecordedRemark};
 use crate::domain::text::Text;
 
 /// Consoles on one origin share the log, and each delivers only its own runs.
@@ -24,6 +24,15 @@ pub fn due_runs(environment: &Environment) -> Vec<Text> {
     due.map(|run| run.id.clone()).collect()
 }
 
+pub fn due_remarks(environment: &Environment) -> Vec<RecordedRemark> {
+    let is_due = |RecordedRemark { remark, is_delivered, .. }: &&RecordedRemark| {
+        !is_delivered
+            && environment.config.audit.is_some()
+            && environment.backend_ids.iter().any(|backend| backend.address == remark.backend)
+    };
+    environment.journal.ledger().remarks().iter().filter(is_due).cloned().collect()
+}
+
 /// One run that the receiver will not take does not hold up the others.
 pub async fn deliver(environment: &Environment) -> Result<(), Fault> {
     let Some(sink) = &environment.config.audit else { return Ok(()) };
@@ -34,13 +43,17 @@ pub async fn deliver(environment: &Environment) -> Result<(), Fault> {
             other => other?,
         }
     }
+    for remark in due_remarks(environment) {
+        sink.post(remark.entry()).await?;
+        _ = environment.journal.append(&remark.id, &mut |ledger| vec![Event::AuditSent(ledger.record_count())]).await;
+    }
     outcome
 }
 
 /// The entries for what has happened in a run since a record, and the last record that they cover.
 pub async fn entries(environment: &Environment, id: &str, since: u64) -> Option<(Vec<String>, u64)> {
     let pages = environment.journal.ledger().pages_of(id, since);
-    let _hold = environment.journal.read_pages(pages).await.ok()?;
+    let _pin = environment.journal.read_pages(pages).await.ok()?;
     let ledger = environment.journal.ledger();
     let run = ledger.run(id)?;
     Some((entries_since(run, since, environment.is_live(&run.summary)), run.summary.changed_in))

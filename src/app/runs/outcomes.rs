@@ -109,7 +109,7 @@ impl OutcomePoller {
     async fn awaited_in(&self, id: &Text) -> Result<Vec<(usize, bool)>, String> {
         let journal = &self.environment.journal;
         let pages = journal.ledger().pages_awaiting_outcomes(&|run| run.id == *id);
-        let _hold = journal.read_pages(pages).await?;
+        let _pin = journal.read_pages(pages).await?;
         let ledger = journal.ledger();
         let Some(run) = ledger.run(id) else { return Ok(Vec::new()) };
         let is_live = self.environment.is_live(&run.summary);
@@ -164,8 +164,8 @@ impl OutcomePoller {
     fn trial_round(&self, (run, index): &Watched) -> Option<usize> {
         let ledger = self.environment.journal.ledger();
         let (run, now) = (ledger.run(run)?, self.environment.platform.now());
-        let is_on_trial =
-            run.summary.is_on_trial(&run.line(*index)?.progress) && now - run.summary.active_at < LONGEST_TRIAL_WATCH;
+        let is_watched = now - run.summary.active_at < LONGEST_TRIAL_WATCH || run.summary.gives_up_at() > Some(now);
+        let is_on_trial = run.summary.is_on_trial(&run.line(*index)?.progress) && is_watched;
         is_on_trial.then(|| if self.environment.is_live(&run.summary) { TRIAL_ROUNDS.0 } else { TRIAL_ROUNDS.1 })
     }
 
@@ -199,7 +199,7 @@ impl OutcomePoller {
     async fn read_line(&self, id: &Text, index: usize) -> Option<AuditLine> {
         let journal = &self.environment.journal;
         let page = journal.ledger().page_of(id, index)?;
-        let _hold = journal.read_pages(vec![page]).await.ok()?;
+        let _pin = journal.read_pages(vec![page]).await.ok()?;
         let ledger = journal.ledger();
         let run = ledger.run(id)?;
         Some(AuditLine::new(&run.summary, index, run.line(index)?, false))
@@ -209,16 +209,21 @@ impl OutcomePoller {
         let Some(line) = self.read_line(&watched.0, watched.1).await.filter(|line| line.outcome.is_awaited()) else {
             return Finding::default();
         };
+        // Without its new id a message from a file cannot be found, and the old letter proves nothing.
+        if line.intent.is_from_file() && line.progress.new_id.is_none() {
+            let step = (line.outcome == Outcome::Queued).then(|| Step::new(line.index, Outcome::Untracked));
+            return Finding { step, may_learn_more: false };
+        }
         let sent = SentLetter { target: line.target.clone(), new_id: line.progress.new_id.clone() };
         let found = async {
             let Sighting { state, is_repeated } = self.environment.adapter(self.backend).poll_outcome(&sent).await?;
             let is_in_doubt = line.outcome == Outcome::Unknown || line.intent.action != Action::Replay;
             let state = match state {
                 LetterState::NotFound | LetterState::Unsupported
-                    if is_in_doubt || self.trial_round(watched).is_some() =>
+                    if (is_in_doubt || self.trial_round(watched).is_some()) && !line.intent.is_from_file() =>
                 {
                     match checker.find_in_list(&line.target.identity, Millis::MIN).await? {
-                        Listed::As(letter) if letter.is_same_failure(&line.target.letter()) => return Ok(None),
+                        Listed::As(listed) if listed.letter.is_same_failure(&line.target.letter()) => return Ok(None),
                         Listed::As(_) if line.intent.action != Action::Replay => LetterState::Waiting,
                         Listed::Absent { is_certain: false } if is_in_doubt => return Ok(None),
                         _ => LetterState::Gone,

@@ -55,7 +55,8 @@ impl Purge {
                 let deadline = self.environment.platform.elapsed() + LONGEST_DELAY;
                 self.record_for_all(&Step::new(0, Outcome::Sending)).await?;
                 let Some(permit) = self.environment.journal.ledger().permit(&self.run.id, 0) else { return Ok(()) };
-                self.write(WriteRequest { permit, deadline, force: false, reextract: false }).await
+                self.write(WriteRequest { permit, deadline, force: false, reextract: false, payload: None, kind: None })
+                    .await
             }
             Err(reason) => Step::because(0, Outcome::Skipped, &reason),
         };
@@ -86,6 +87,15 @@ impl Purge {
         let queue = queue.ok_or("The server no longer lists this queue.")?;
         environment.policy.allows_writes().and(queue.allows(Action::Purge))?;
         let listed = list_for_purge(environment.adapter(self.backend), &*environment.platform, &queue.name).await?;
+        if self
+            .run
+            .intent
+            .causes
+            .iter()
+            .any(|cause| environment.is_held(&environment.journal.ledger(), self.backend, cause))
+        {
+            return Err("A cause in the queue is on hold, so nothing was deleted.".into());
+        }
         let is_same =
             listed.len() == planned.len() && listed.iter().all(|fetched| planned.contains(&fetched.letter.identity));
         if is_same { Ok(()) } else { Err("The queue has changed since it was counted, so nothing was deleted.".into()) }

@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
+use super::attachments::originals_prefix;
 use super::outbox::entries;
 use super::service::Runs;
 use crate::domain::cause::CauseNote;
 use crate::domain::letter::{Action, Letter};
 use crate::domain::run::audit::{AuditLine, LineFilter, Segment, csv_header, summary};
-use crate::domain::run::{GuardLimits, Ledger, RunSummary, Sending, Target};
+use crate::domain::run::{GuardLimits, Ledger, RecordedRemark, RunSummary, Sending, Target};
 
 /// The lines that match a filter. They are read from the log only as they are shown.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,7 +36,7 @@ impl Runs {
         let uncounted = |ledger: &Ledger| {
             segments(ledger).iter().filter(|segment| segment.count.is_none()).map(|segment| segment.page).collect()
         };
-        let _hold = journal.read_history(&uncounted).await?;
+        let _pin = journal.read_history(&uncounted).await?;
         let segments = segments(&journal.ledger());
         Ok(AuditResults { filter, segments })
     }
@@ -65,15 +66,23 @@ impl Runs {
     /// In pieces, so that it is never copied whole.
     pub async fn export(&self, filter: LineFilter, format: ExportFormat) -> Result<Vec<String>, String> {
         let mut parts = Vec::from_iter((format == ExportFormat::Csv).then(csv_header));
+        let write_remark =
+            if format == ExportFormat::Csv { RecordedRemark::csv_line } else { RecordedRemark::json_line };
+        parts.extend(self.matching_remarks(&filter).iter().map(write_remark));
         let write = if format == ExportFormat::Csv { AuditLine::csv_line } else { AuditLine::json_line };
         self.for_each_page(filter, &mut |run, lines| parts.push(lines.iter().map(|line| write(line, run)).collect()))
             .await?;
         Ok(parts)
     }
 
+    /// The letters as they were before the run edited or discarded them, as JSON Lines, as far as they have been kept.
+    pub async fn originals(&self, id: &str) -> Result<Vec<String>, String> {
+        self.environment.journal.read_attachments(originals_prefix(id)).await
+    }
+
     /// The hand-over note.
     pub async fn summary(&self, id: &str, describe: &dyn Fn(&CauseNote) -> String) -> Result<String, String> {
-        let _hold = self.environment.read_run(id).await?;
+        let _pin = self.environment.read_run(id).await?;
         let ledger = self.environment.journal.ledger();
         let run = ledger.run(id).ok_or("There is no such run.")?;
         Ok(summary(run, self.environment.is_live(&run.summary), describe))
@@ -101,8 +110,10 @@ impl Runs {
 
     /// Whether the duplicate guard holds a letter back, though the server still lists it.
     pub fn was_sent(&self, backend: usize, letter: &Letter) -> bool {
-        let (on_backend, limits) =
-            (self.environment.on_backend(backend), GuardLimits { max_replays: usize::MAX, excused_to: 0 });
+        let (on_backend, limits) = (
+            self.environment.on_backend(backend),
+            GuardLimits { max_replays: usize::MAX, excused_to: 0, is_from_file: false },
+        );
         self.environment.journal.ledger().guard(&on_backend, Action::Replay, &Target::of(letter), limits).is_some()
     }
 
@@ -113,7 +124,7 @@ impl Runs {
     ) -> Result<(), String> {
         let AuditResults { filter, segments } = self.search(filter).await?;
         for Segment { page, .. } in segments {
-            let _hold = self.environment.journal.read_pages(vec![page]).await?;
+            let _pin = self.environment.journal.read_pages(vec![page]).await?;
             {
                 let ledger = self.environment.journal.ledger();
                 let run = &ledger.runs()[page.run];

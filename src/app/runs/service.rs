@@ -7,7 +7,8 @@ use super::commands::{Command, Commands};
 use super::environment::Environment;
 use super::gate::Gate;
 use super::log::Log;
-use super::outbox::{deliver, due_runs};
+use super::outbox::{deliver, due_remarks, due_runs};
+use super::undo::WaitingDiscards;
 use crate::app::config::Config;
 use crate::app::platform::Platform;
 use crate::app::policy::WritePolicy;
@@ -25,6 +26,7 @@ pub struct Runs {
     pub(super) gate: Rc<Gate>,
     audit_fault: RefCell<Option<Fault>>,
     alarm: Alarm,
+    pub(super) waiting: WaitingDiscards,
 }
 
 /// A run as it stands now.
@@ -65,6 +67,7 @@ impl Runs {
             gate,
             audit_fault: RefCell::default(),
             alarm: Alarm::default(),
+            waiting: WaitingDiscards::default(),
         });
         runs.environment.platform.spawn(Box::pin(runs.clone().follow_log()));
         runs.environment.platform.spawn(Box::pin(runs.clone().keep_delivering()));
@@ -115,7 +118,10 @@ impl Runs {
 
     /// How many runs `audit.url` has not had in full, and why the last try failed.
     pub fn undelivered(&self) -> (usize, Option<String>) {
-        (due_runs(&self.environment).len(), self.audit_fault.borrow().as_ref().map(Fault::describe))
+        (
+            due_runs(&self.environment).len() + due_remarks(&self.environment).len(),
+            self.audit_fault.borrow().as_ref().map(Fault::describe),
+        )
     }
 
     pub(super) fn view(&self, run: &RunSummary) -> RunView {

@@ -3,6 +3,7 @@
 //! Recent versions retry a completed job, and all remove a waiting one. Only the gate's second look stands between a
 //! stale list and those, so `fetch` trusts `status` alone (`isFailed` stays true).
 
+mod editing;
 mod flows;
 mod job;
 mod queues;
@@ -26,17 +27,18 @@ use super::api::Api;
 use super::fault::{Fault, FaultKind};
 use super::transport::Clock;
 use crate::domain::format::json::Json;
-use crate::domain::letter::{Action, BackendProfile, Identity, Letter, Queue, SideEffect};
+use crate::domain::letter::{Action, BackendProfile, Editing, Identity, Letter, Queue, SideEffect};
 use crate::domain::text::Text;
 
 pub const TYPE: BackendType = BackendType {
     name: "bull-board",
     is_remote: true,
-    keys: &[],
-    build: |_, deps| {
+    keys: &["edit"],
+    build: |settings, deps| {
         Ok(Rc::new(BullBoard {
             api: deps.api,
             clock: deps.clock,
+            is_editable: settings.flag("edit")?.unwrap_or(false),
             routes: Routes::default(),
             queues: RefCell::default(),
             families: Families::default(),
@@ -48,6 +50,7 @@ pub const TYPE: BackendType = BackendType {
 struct BullBoard {
     api: Rc<Api>,
     clock: Rc<dyn Clock>,
+    is_editable: bool,
     routes: Routes,
     /// As of the last read of the counts.
     queues: RefCell<Vec<QueueFacts>>,
@@ -63,7 +66,8 @@ impl BullBoard {
         };
         let (job, state) = job::with_state(body.json()?)?;
         let fetched = self.read_job(&identity.queue, 0, job);
-        let is_same_job = fetched.letter.identity.created_at == identity.created_at;
+        // A job that was just added is known only by its id.
+        let is_same_job = identity.created_at.is_none() || fetched.letter.identity.created_at == identity.created_at;
         let allowed = job.pointer("/opts/attempts").and_then(Json::count).unwrap_or(1) as u32;
         let attempts = fetched.letter.retries.filter(|_| is_same_job).map(|made| (made, allowed));
         let state = match &*state {
@@ -82,6 +86,9 @@ impl Backend for BullBoard {
         BackendProfile {
             lists_newest_first: true,
             largest_page: self.routes.largest_page(),
+            editing: self.allows_editing().map(|()| Editing::Separate),
+            adding: self.allows_editing(),
+            rounds_numbers: true,
             ..BackendProfile::default()
         }
     }
@@ -122,7 +129,7 @@ impl Backend for BullBoard {
     /// A replay is one more attempt, unless the job has some of its own left.
     fn poll_outcome<'a>(&'a self, sent: &'a SentLetter) -> Reply<'a, Sighting> {
         Box::pin(async move {
-            let (state, attempts) = self.read_one(&sent.target.identity).await?;
+            let (state, attempts) = self.read_one(&sent.identity()).await?;
             let is_too_many =
                 |((made, allowed), before): ((u32, u32), u32)| made > allowed.max(before.saturating_add(1));
             Ok(Sighting { state, is_repeated: attempts.zip(sent.target.retries).is_some_and(is_too_many) })
@@ -153,6 +160,14 @@ impl Backend for BullBoard {
             let logs = lines.map(|line| line.text().into()).collect();
             Ok(Background { logs, flow: self.flow_around(identity).await?, stack: None })
         })
+    }
+
+    fn edit<'a>(&'a self, request: &'a WriteRequest) -> Reply<'a, WriteResult> {
+        Box::pin(self.update_data(request))
+    }
+
+    fn add<'a>(&'a self, request: &'a WriteRequest) -> Reply<'a, WriteResult> {
+        Box::pin(self.add_job(request))
     }
 
     fn write<'a>(&'a self, request: &'a WriteRequest) -> Reply<'a, WriteResult> {

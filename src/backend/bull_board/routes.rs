@@ -105,9 +105,17 @@ impl BullBoard {
     }
 
     pub(super) async fn put(&self, request: &WriteRequest, path: &str) -> Result<(), Fault> {
-        self.api.write(request, Method::Put, path, None).await.and_then(checked).map(drop).map_err(|fault| match fault
-            .kind
-        {
+        self.send(request, Method::Put, path, None).await.map(drop)
+    }
+
+    pub(super) async fn send(
+        &self,
+        request: &WriteRequest,
+        method: Method,
+        path: &str,
+        body: Option<String>,
+    ) -> Result<Success, Fault> {
+        self.api.write(request, method, path, body).await.and_then(checked).map_err(|fault| match fault.kind {
             // The state check of `retry/failed` throws, which the board reports as a 500.
             FaultKind::Failed(500) if says_any(&fault, &["is not in the failed state", "has not failed"]) => {
                 Fault { kind: FaultKind::Refused(409), ..fault }

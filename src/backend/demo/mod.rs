@@ -6,13 +6,15 @@ use std::cell::{RefCell, RefMut};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use self::pipeline::{Failure, Healing, QUEUES};
 use super::BackendType;
 use super::adapter::{Backend, LetterState, Page, Position, Reply, WriteRequest, WriteResult};
 use super::fault::{Fault, FaultKind};
 use super::transport::Clock;
 use crate::domain::format::time::{DAY, Millis, SECOND};
-use crate::domain::letter::{Action, BackendProfile, Identity, Queue};
+use crate::domain::letter::{Action, BackendProfile, Editing, FetchedLetter, Identity, Queue};
 use crate::domain::text::Text;
 
 /// Long enough to take in the first screen.
@@ -50,6 +52,8 @@ struct World {
     dead: [Vec<usize>; QUEUES.len()],
     /// When each replay is due, its order, and whether it was re-extracted.
     replays: VecDeque<(Millis, usize, bool)>,
+    /// By order number: the payloads that have been edited.
+    edited: FxHashMap<usize, Text>,
     next_arrival: Millis,
 }
 
@@ -57,7 +61,13 @@ impl World {
     fn new(count: usize, now: Millis) -> Self {
         // An empty demo stays empty.
         let next_arrival = if count == 0 { Millis::MAX } else { now + FIRST_ARRIVAL };
-        let mut world = Self { orders: Vec::new(), dead: Default::default(), replays: VecDeque::new(), next_arrival };
+        let mut world = Self {
+            orders: Vec::new(),
+            dead: Default::default(),
+            replays: VecDeque::new(),
+            edited: FxHashMap::default(),
+            next_arrival,
+        };
         pipeline::history(count, now).for_each(|failure| world.add(failure));
         world
     }
@@ -73,7 +83,11 @@ impl World {
             let heals = match failure.healing() {
                 Healing::Healed => true,
                 Healing::Mostly => !(number + failure.replays as usize).is_multiple_of(25),
-                Healing::ByReextracting | Healing::ByFixing => was_reextracted,
+                Healing::ByReextracting => was_reextracted,
+                Healing::ByFixing => {
+                    was_reextracted
+                        || self.edited.get(&number).is_some_and(|payload| payload.contains(r#""country":"GB""#))
+                }
                 Healing::Never => false,
             };
             *state = if heals { OrderState::Done } else { OrderState::Dead };
@@ -85,6 +99,18 @@ impl World {
         if self.next_arrival <= now {
             self.add(pipeline::arrival(self.orders.len(), now));
             self.next_arrival = now + BETWEEN_ARRIVALS;
+        }
+    }
+
+    fn letter(&self, number: usize) -> FetchedLetter {
+        let letter = self.orders[number].0.letter(number);
+        FetchedLetter { payload: self.edited.get(&number).cloned().or(letter.payload), ..letter }
+    }
+
+    fn find_dead(&self, id: &str) -> Result<(usize, Failure), Fault> {
+        match self.find(id) {
+            Some((number, failure, OrderState::Dead)) => Ok((number, failure)),
+            _ => Err(Fault::new(FaultKind::Refused(409), "It is not a dead letter.")),
         }
     }
 
@@ -111,6 +137,8 @@ impl Backend for Demo {
             first_page: 100,
             lists_newest_first: true,
             can_reextract: true,
+            editing: Ok(Editing::Separate),
+            adding: Ok(()),
             is_demo: true,
             ..BackendProfile::default()
         }
@@ -142,7 +170,7 @@ impl Backend for Demo {
             let numbers = dead.iter().rev().skip(position.offset).take(position.limit);
             let end = position.offset + position.limit;
             Ok(Page {
-                letters: numbers.map(|number| world.orders[*number].0.letter(*number)).collect(),
+                letters: numbers.map(|number| world.letter(*number)).collect(),
                 next: (end < dead.len()).then(|| position.at(end)),
                 total: Some(dead.len()),
                 ..Page::default()
@@ -152,8 +180,9 @@ impl Backend for Demo {
 
     fn fetch<'a>(&'a self, identity: &'a Identity) -> Reply<'a, LetterState> {
         Box::pin(async move {
-            Ok(match self.world().await.find(&identity.id) {
-                Some((number, failure, OrderState::Dead)) => LetterState::Dead(Box::new(failure.letter(number))),
+            let world = self.world().await;
+            Ok(match world.find(&identity.id) {
+                Some((number, _, OrderState::Dead)) => LetterState::Dead(Box::new(world.letter(number))),
                 Some((.., OrderState::Waiting)) => LetterState::Waiting,
                 Some((.., OrderState::Done)) => LetterState::Succeeded,
                 Some((.., OrderState::Discarded)) | None => LetterState::Gone,
@@ -161,12 +190,29 @@ impl Backend for Demo {
         })
     }
 
+    fn edit<'a>(&'a self, request: &'a WriteRequest) -> Reply<'a, WriteResult> {
+        Box::pin(async move {
+            let mut world = self.world().await;
+            let (number, _) = world.find_dead(&request.permit.identity().id)?;
+            world.edited.insert(number, request.payload()?.into());
+            Ok(WriteResult::default())
+        })
+    }
+
+    fn add<'a>(&'a self, request: &'a WriteRequest) -> Reply<'a, WriteResult> {
+        Box::pin(async move {
+            let mut world = self.world().await;
+            let order = pipeline::added(&request.permit.identity().queue, self.clock.now());
+            let order = order.ok_or_else(|| Fault::new(FaultKind::Refused(404), "There is no such queue."))?;
+            world.orders.push((order, OrderState::Done));
+            Ok(WriteResult { new_id: Some(order.id(world.orders.len() - 1).into()), ..WriteResult::default() })
+        })
+    }
+
     fn write<'a>(&'a self, request: &'a WriteRequest) -> Reply<'a, WriteResult> {
         Box::pin(async move {
             let mut world = self.world().await;
-            let Some((number, mut failure, OrderState::Dead)) = world.find(&request.permit.identity().id) else {
-                return Err(Fault::new(FaultKind::Refused(409), "It is not a dead letter."));
-            };
+            let (number, mut failure) = world.find_dead(&request.permit.identity().id)?;
             world.dead[failure.queue()].retain(|dead| *dead != number);
             if request.permit.action() != Action::Replay {
                 world.orders[number].1 = OrderState::Discarded;

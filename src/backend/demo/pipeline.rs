@@ -144,6 +144,12 @@ fn failure(number: usize, hour: usize, failed_at: Millis) -> Failure {
     Failure { cause, created_at: failed_at - 3 * MINUTE, failed_at, replays: 0 }
 }
 
+/// A message that is sent anew, and meets no trouble.
+pub fn added(queue: &str, now: Millis) -> Option<Failure> {
+    let cause = SCENARIOS.iter().position(|scenario| QUEUES[ROUTES[scenario.route].0] == queue)?;
+    Some(Failure { cause, created_at: now, failed_at: now, replays: 0 })
+}
+
 /// The id of the incident's cause.
 pub fn returning_cause() -> Text {
     Fingerprint::of(&fill(SCENARIOS[0].error, 0)).id().into()

@@ -104,6 +104,10 @@ impl Fields {
         self.sources.iter().any(|(known, _)| *known == name)
     }
 
+    pub fn maps_as_it_is(&self, name: &str) -> bool {
+        self.sources.iter().any(|(known, source)| *known == name && !source.is_base64)
+    }
+
     /// A field that takes a request of its own.
     pub fn fetched(&self, name: &str) -> Option<(&Source, &Template)> {
         let (_, source) = self.sources.iter().find(|(known, _)| *known == name)?;

@@ -5,8 +5,20 @@ use super::source::{Condition, Source};
 use super::template::Template;
 use crate::domain::format::settings::{Invalid, Section};
 
-pub const KEYS: &[&str] =
-    &["queues", "list", "get", "replay", "discard", "purge", "fields", "statuses", "categories", "oneWriteAtATime"];
+pub const KEYS: &[&str] = &[
+    "queues",
+    "list",
+    "get",
+    "replay",
+    "discard",
+    "purge",
+    "edit",
+    "enqueue",
+    "fields",
+    "statuses",
+    "categories",
+    "oneWriteAtATime",
+];
 
 pub struct Mapping {
     pub queues: Option<Queues>,
@@ -15,6 +27,8 @@ pub struct Mapping {
     pub replay: Option<Write>,
     pub discard: Option<Write>,
     pub purge: Option<Write>,
+    pub edit: Option<Write>,
+    pub enqueue: Option<Write>,
     pub fields: Fields,
     pub takes_one_write_at_a_time: bool,
 }
@@ -69,21 +83,49 @@ impl Mapping {
             root.section(key)?.map(|section| read_write(section, placeholders, needed)).transpose()
         };
         let queue: &[&str] = if has_queues { &["queue"] } else { &[] };
-        Ok(Self {
+        let mapping = Self {
+            edit: write("edit", &[&letter[..], &["payload"]].concat(), &[&id[..], &["payload"]].concat())?,
+            enqueue: write("enqueue", &["queue", "type", "payload"], &[queue, &["payload"]].concat())?,
             list: read_list(root.required("list", Section::section)?, queue)?,
             get: root.section("get")?.map(|get| read_get(get, &letter, &id)).transpose()?,
-            replay: write("replay", &[&letter[..], &["force", "reextract"]].concat(), &id)?,
+            replay: write("replay", &[&letter[..], &["force", "reextract", "payload"]].concat(), &id)?,
             discard: write("discard", &[&letter[..], &["force"]].concat(), &id)?,
             purge: write("purge", queue, queue)?,
             takes_one_write_at_a_time: root.flag("oneWriteAtATime")?.unwrap_or(false),
             queues,
             fields,
-        })
+        };
+        mapping.check_payload(root)?;
+        Ok(mapping)
+    }
+
+    pub fn replay_uses(&self, placeholder: &str) -> bool {
+        self.replay.as_ref().is_some_and(|replay| replay.request.uses(placeholder))
+    }
+
+    /// What is written as a payload must be what was read as one.
+    fn check_payload(&self, root: &Section) -> Result<(), Invalid> {
+        let writes = [("replay", &self.replay), ("edit", &self.edit), ("enqueue", &self.enqueue)];
+        for (key, Write { request, .. }) in writes.into_iter().filter_map(|(key, write)| Some((key, write.as_ref()?))) {
+            if request.uses("payload") && !request.has_only_as_value("payload") {
+                return Err(root.invalid(key, "may have \"{payload}\" only in its body, as a whole value"));
+            } else if request.uses("payload") && !self.fields.maps_as_it_is("payload") {
+                return Err(
+                    root.invalid(key, "uses {payload}, so \"fields.payload\" must be mapped, with no \"encoding\"")
+                );
+            }
+        }
+        if self.edit.is_some() && self.get.is_none() {
+            return Err(root.invalid("get", "is missing: with \"edit\", it shows that the edit has been made"));
+        } else if self.edit.is_some() && self.replay_uses("payload") {
+            return Err(root.invalid("edit", "is not needed, since \"replay\" carries the payload"));
+        }
+        Ok(())
     }
 
     /// The requests that name one letter.
     pub fn letter_requests(&self) -> impl Iterator<Item = &Template> {
-        let writes = [&self.replay, &self.discard].into_iter().flatten().map(|write| &write.request);
+        let writes = [&self.replay, &self.discard, &self.edit].into_iter().flatten().map(|write| &write.request);
         writes.chain(self.get.iter().map(|get| &get.request)).chain(self.fields.requests())
     }
 }

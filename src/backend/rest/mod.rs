@@ -24,7 +24,7 @@ use super::api::{Api, unaddressable};
 use super::fault::{Fault, FaultKind};
 use super::{BackendType, id_field};
 use crate::domain::format::json::Json;
-use crate::domain::letter::{Action, BackendProfile, FailureShows, Identity, Queue};
+use crate::domain::letter::{Action, BackendProfile, Editing, FailureShows, Identity, Queue};
 use crate::domain::text::Text;
 
 pub use proposal::Proposal;
@@ -51,7 +51,7 @@ struct Rest {
 impl Backend for Rest {
     fn profile(&self) -> BackendProfile {
         let Mapping { list, get, replay, fields, .. } = &self.mapping;
-        let uses = |name| replay.as_ref().is_some_and(|replay| replay.request.uses(name));
+        let uses = |name| self.mapping.replay_uses(name);
         let gets_new_id = replay.as_ref().is_some_and(|replay| replay.new_id.is_some());
         let failure_shows = match get {
             Some(_) if fields.has_word_for(Standing::Succeeded) && (gets_new_id || fields.maps("failedAt")) => {
@@ -64,6 +64,19 @@ impl Backend for Rest {
             largest_page: list.page_size,
             lists_without_errors: self.omits_errors.get(),
             failure_shows,
+            editing: match self.mapping.edit {
+                Some(_) => Ok(Editing::Separate),
+                None if uses("payload") => Ok(Editing::WithReplay),
+                None => Err(
+                    "The configuration maps no \"edit\" request for this backend, and its \"replay\" has no {payload}.",
+                ),
+            },
+            adding: self
+                .mapping
+                .enqueue
+                .as_ref()
+                .map(drop)
+                .ok_or("The configuration maps no \"enqueue\" request for this backend."),
             can_reextract: uses("reextract"),
             takes_force: uses("force"),
             takes_one_write_at_a_time: self.mapping.takes_one_write_at_a_time,
@@ -121,7 +134,29 @@ impl Backend for Rest {
                 Action::Purge => (purge, vec![Value::text("queue", &identity.queue)]),
             };
             values.extend([Value::bare("force", write.force), Value::bare("reextract", write.reextract)]);
-            self.send(mapped.as_ref().ok_or_else(|| Fault::new(FaultKind::Refused(405), ""))?, write, &values).await
+            self.send(mapped.as_ref(), write, values).await
+        })
+    }
+
+    fn edit<'a>(&'a self, write: &'a WriteRequest) -> Reply<'a, WriteResult> {
+        Box::pin(async move {
+            self.send(self.mapping.edit.as_ref(), write, self.values_for(write.permit.identity())?).await
+        })
+    }
+
+    fn add<'a>(&'a self, write: &'a WriteRequest) -> Reply<'a, WriteResult> {
+        Box::pin(async move {
+            let values = vec![
+                Value::text("queue", &write.permit.identity().queue),
+                Value::text("type", write.kind.as_deref().unwrap_or_default()),
+            ];
+            let enqueue = self.mapping.enqueue.as_ref();
+            let in_path =
+                values.iter().filter(|value| enqueue.is_some_and(|enqueue| enqueue.request.has_in_path(value.name)));
+            if let Some(restriction) = unaddressable(&in_path.map(|value| &*value.text).collect::<Vec<_>>()) {
+                return Err(Fault::new(FaultKind::Refused(400), restriction.reason()));
+            }
+            self.send(enqueue, write, values).await
         })
     }
 }
@@ -139,11 +174,15 @@ impl Rest {
 
     async fn send(
         &self,
-        Write { request, ok, new_id }: &Write,
+        mapped: Option<&Write>,
         write: &WriteRequest,
-        values: &[Value],
+        mut values: Vec<Value>,
     ) -> Result<WriteResult, Fault> {
-        let sent = self.api.write(write, request.method, &request.path(values), request.body(values)).await;
+        let Write { request, ok, new_id } = mapped.ok_or_else(|| Fault::new(FaultKind::Refused(405), ""))?;
+        if request.uses("payload") {
+            values.push(Value::bare("payload", write.payload()?));
+        }
+        let sent = self.api.write(write, request.method, &request.path(&values), request.body(&values)).await;
         let body = sent.map_err(|fault| fault.blaming(&request.key))?;
         let reply = body.json().unwrap_or(Json::NULL);
         let is_ok = match ok {

@@ -83,6 +83,13 @@ impl Template {
         names_in(&self.path).any(|used| used == name)
     }
 
+    /// Whether the placeholder is never in the path, nor a part of a longer string.
+    pub fn has_only_as_value(&self, name: &str) -> bool {
+        let (body, placeholder) = (self.body.as_deref().unwrap_or_default(), format!("{{{name}}}"));
+        !self.has_in_path(name)
+            && strings_in(Json::from_raw(body)).all(|(_, text)| text == placeholder || !text.contains(&placeholder))
+    }
+
     /// The fixed words of the path, which an id must not be mistaken for.
     pub fn words(&self) -> impl Iterator<Item = &str> {
         self.path.split('?').take(1).flat_map(|path| path.split('/'))

@@ -48,12 +48,18 @@ pub struct CauseNote {
     /// How many of the run's letters have it.
     #[serde(default)]
     pub count: usize,
+    /// Its HTTP status.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<u16>,
+    /// The merger that evidence or a rule had put it in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merged_into: Option<Text>,
 }
 
 impl CauseNote {
     pub fn of(cause: &Cause, category: Category, count: usize) -> Self {
-        let (id, Fingerprint { class, pattern, .. }) = (cause.id.clone(), cause.fingerprint.clone());
-        Self { id, class, category, pattern: Some(pattern), count }
+        let (id, Fingerprint { class, pattern, status }) = (cause.id.clone(), cause.fingerprint.clone());
+        Self { id, class, category, pattern: Some(pattern), count, code: status, merged_into: None }
     }
 
     /// As a cause of its own, for when no letter has it any more.
@@ -61,7 +67,7 @@ impl CauseNote {
         let pattern = self.pattern.clone().unwrap_or_else(|| format!("(cause {})", self.id));
         Cause {
             id: self.id.clone(),
-            fingerprint: Fingerprint { class: self.class.clone(), status: None, pattern },
+            fingerprint: Fingerprint { class: self.class.clone(), status: self.code, pattern },
             constants: Constants::default(),
             diagnosis: Diagnosis { category: self.category, reason: "the audit log says so", advice: "" },
             runbook: None,
@@ -150,7 +156,7 @@ impl Cause {
 }
 
 impl Rule {
-    fn applies_to(&self, cause: &Cause) -> bool {
+    pub fn applies_to(&self, cause: &Cause) -> bool {
         let class = cause.fingerprint.class.as_deref().unwrap_or_default();
         self.cause.as_ref().is_none_or(|id| **id == *cause.id)
             && self.class.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(class))
@@ -183,6 +189,10 @@ impl Causes {
         Self { rules, mask, ..Self::default() }
     }
 
+    pub fn with_same_rules(&self) -> Self {
+        Self::new(self.rules.clone(), self.mask.clone())
+    }
+
     pub fn mask(&self) -> &Mask {
         &self.mask
     }
@@ -197,6 +207,17 @@ impl Causes {
 
     pub fn shown_as(&self, cause: CauseRef) -> CauseRef {
         self.shown_as[cause.index()]
+    }
+
+    /// The merger that evidence or a rule has put the cause in.
+    pub fn automatic_merger(&self, cause: CauseRef) -> Option<&Arc<Cause>> {
+        let shown = self.get(self.shown_as(cause));
+        shown.merger.as_ref().is_some_and(|merger| merger.by != MergedBy::Operator).then_some(shown)
+    }
+
+    pub fn note_of(&self, cause: CauseRef) -> CauseNote {
+        let merged_into = self.automatic_merger(cause).map(|merger| merger.id.clone());
+        CauseNote { merged_into, ..CauseNote::of(self.get(cause), self.get(cause).diagnosis.category, 0) }
     }
 
     pub fn table_len(&self) -> usize {

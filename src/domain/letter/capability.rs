@@ -109,9 +109,23 @@ pub struct BackendProfile {
     pub greatest_rate: Option<u32>,
     /// Writes overlap badly on this server.
     pub takes_one_write_at_a_time: bool,
+    /// How a letter's payload can be changed, or why it cannot.
+    pub editing: Result<Editing, &'static str>,
+    /// Whether it takes new messages.
+    pub adding: Capability,
+    /// It reads numbers as JavaScript does, so a long one may not be as the producer wrote it.
+    pub rounds_numbers: bool,
     pub is_demo: bool,
     /// Why a letter may have no error text.
     pub missing_error: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Editing {
+    /// By a request of its own, before the replay.
+    Separate,
+    /// Every replay carries its payload.
+    WithReplay,
 }
 
 /// How the console learns that a replayed letter failed again.
@@ -138,6 +152,9 @@ impl Default for BackendProfile {
             takes_force: false,
             greatest_rate: None,
             takes_one_write_at_a_time: false,
+            editing: Err("This backend cannot change a payload."),
+            adding: Err("This backend cannot add a message."),
+            rounds_numbers: false,
             is_demo: false,
             missing_error: "The backend has no error text for this letter.",
         }

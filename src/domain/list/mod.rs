@@ -4,6 +4,7 @@ mod arrangement;
 mod export;
 mod groups;
 mod histogram;
+pub mod import;
 mod place;
 mod rows;
 mod selection;

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use crate::domain::format::json::{Json, Token};
 
 /// Each step reads its part of the payload again, so a depth without limit could take quadratic time.
-const DEEPEST: usize = 32;
+pub(super) const DEEPEST: usize = 32;
 const MOST_LISTED: usize = 10;
 
 /// Whether any value at `path` passes `is_wanted`. A list stands for each of its items, unless a number picks one,

@@ -1,6 +1,5 @@
 //! Which configured backend a stored run was on, after the configuration has changed.
 
-use super::record::Intent;
 use crate::domain::text::Text;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,18 +19,18 @@ impl BackendId {
         self.address.split('?').next() == address.split('?').next()
     }
 
-    /// The backend at the run's address; failing that, the one of its type that has kept its name.
-    pub fn owner_of(intent: &Intent, backends: &[Self]) -> Option<usize> {
-        let has_name = |backend: &Self| backend.name == intent.backend_name;
+    /// The backend at a stored address; failing that, the one of its type that has kept its name.
+    pub fn owner_of(address: &str, name: &str, backends: &[Self]) -> Option<usize> {
+        let has_name = |backend: &Self| backend.name == name;
         let has_moved = |backend: &Self| {
-            let without_query = intent.backend.split('?').next().unwrap_or_default();
+            let without_query = address.split('?').next().unwrap_or_default();
             has_name(backend)
-                && backend.address.split(' ').next() == intent.backend.split(' ').next()
+                && backend.address.split(' ').next() == address.split(' ').next()
                 && (backend.is_named || without_query.ends_with(&backend.route))
         };
         let find = |fits: &dyn Fn(&Self) -> bool| backends.iter().position(fits);
-        find(&|backend| backend.address == intent.backend && has_name(backend))
-            .or_else(|| find(&|backend| backend.address == intent.backend))
+        find(&|backend| *backend.address == *address && has_name(backend))
+            .or_else(|| find(&|backend| *backend.address == *address))
             .or_else(|| find(&has_moved))
     }
 }

@@ -5,8 +5,10 @@ use rustc_hash::FxHashSet;
 use super::ledger::{Ledger, PageRef};
 use super::model::{Run, RunSummary};
 use super::outcome::Outcome;
-use super::page::{RunLine, id_hash};
-use super::record::{Intent, Target};
+use super::page::{Progress, RunLine, id_hash};
+use super::record::{Intent, State, Target};
+use super::remark::HELD;
+use super::repair::EditState;
 use crate::domain::letter::{Action, Identity};
 use crate::domain::text::sorted;
 
@@ -18,6 +20,10 @@ pub enum Guard {
     Unconfirmed,
     /// It has come back `maxReplays` times.
     Looping,
+    /// Another run has its edit on the way.
+    BeingEdited,
+    /// Force does not lift this.
+    Held,
 }
 
 /// One time that a run claimed a message.
@@ -60,6 +66,8 @@ impl Guard {
             Self::AlreadySent => "The message has already been sent.",
             Self::Unconfirmed => "The message may have been sent already.",
             Self::Looping => "The message has come back too often.",
+            Self::BeingEdited => "The message is being edited by another run.",
+            Self::Held => HELD,
         }
     }
 }
@@ -119,6 +127,10 @@ impl Ledger {
                 continue;
             }
             let is_replay = run.intent.action == Action::Replay;
+            // A file brings back what was discarded, and its copy is no reason to keep the dead letter.
+            if (limits.is_from_file && !is_replay) || (run.intent.is_from_file() && action != Action::Replay) {
+                continue;
+            }
             let is_sibling =
                 action == Action::Replay && is_replay && line.target.siblings.contains(&target.identity.id);
             if is_sibling || is_same_failure(&line.target, target) {
@@ -134,13 +146,25 @@ impl Ledger {
     pub fn guard_in(&self, on_backend: OnBackend, run: &Run, index: usize, max_replays: usize) -> Option<Guard> {
         let (intent, target) = (&run.summary.intent, &run.line(index)?.target);
         let excused_to = intent.forced_to.filter(|_| intent.forces(target)).unwrap_or(0);
-        self.guard(on_backend, intent.action, target, GuardLimits { max_replays, excused_to })
+        let is_editing = |other: &Sending| {
+            let Progress { edit, outcome, .. } = other.line.progress;
+            edit == EditState::Editing
+                && outcome == Outcome::NotSent
+                && other.run.state == State::Running
+                && other.run.id != run.summary.id
+        };
+        let limits = GuardLimits { max_replays, excused_to, is_from_file: intent.is_from_file() };
+        self.guard(on_backend, intent.action, target, limits)
+            .or_else(|| self.claims_on(on_backend, target).iter().any(is_editing).then_some(Guard::BeingEdited))
     }
 
     /// `None` unless the run's claim on the letter is in the log and still open.
     pub fn permit(&self, run: &str, index: usize) -> Option<WritePermit> {
         let run = self.run(run)?;
-        let line = run.line(index).filter(|line| line.progress.outcome == Outcome::Sending)?;
+        let is_claimed = |Progress { outcome, edit, .. }: &Progress| {
+            *outcome == Outcome::Sending || (*outcome == Outcome::NotSent && *edit == EditState::Editing)
+        };
+        let line = run.line(index).filter(|line| is_claimed(&line.progress))?;
         Some(WritePermit { action: run.summary.intent.action, identity: line.target.identity.clone() })
     }
 }
@@ -149,6 +173,7 @@ impl Ledger {
 pub struct GuardLimits {
     pub max_replays: usize,
     pub excused_to: u64,
+    pub is_from_file: bool,
 }
 
 /// A stamp that could not be read when the letter was sent, and can now, does not make it another letter.

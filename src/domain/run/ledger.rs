@@ -6,9 +6,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::model::{Run, RunSummary, Trial};
-use super::outcome::Outcome;
 use super::page::{LETTERS_IN_A_PAGE, RunLine, RunPage, id_hash};
 use super::record::{Event, Record, State, Step};
+use super::remark::RecordedRemark;
 use crate::domain::format::time::Millis;
 use crate::domain::text::Text;
 
@@ -17,6 +17,7 @@ pub struct Ledger {
     /// Oldest first.
     pub(super) runs: Vec<Run>,
     by_id: FxHashMap<Text, usize>,
+    pub(super) remarks: Vec<RecordedRemark>,
     /// By [`id_hash`]: the lines that have been claimed, among the pages that have been read.
     pub(super) claimed: FxHashMap<u32, Vec<LineRef>>,
     pub(super) record_count: u64,
@@ -109,6 +110,10 @@ impl Ledger {
         match event {
             Event::Planned(intent) => self.add_run(Run::new(id, intent, at, record)),
             Event::Snapshot => self.snapshot_in = record,
+            Event::Remark(remark) => self.add_remark(id, at, remark),
+            Event::AuditSent(_) if !self.by_id.contains_key(&id) => {
+                self.remarks.iter_mut().filter(|remark| remark.id == id).for_each(|remark| remark.is_delivered = true)
+            }
             event => {
                 if let Some(&position) = self.by_id.get(&id) {
                     self.apply_to_run(position, event, at);
@@ -124,13 +129,13 @@ impl Ledger {
             run.summary.changed_in = record;
         }
         match event {
-            Event::Planned(_) | Event::Snapshot => {}
+            Event::Planned(_) | Event::Snapshot | Event::Remark(_) => {}
             Event::AuditSent(to) => run.summary.audit_sent_to = run.summary.audit_sent_to.max(to),
             Event::Targets(targets) => run.add_page(RunPage::new(targets, record)),
             Event::TrialPassed => run.summary.trial = Trial::Passed,
             Event::State(change) => run.change_state(change, at, record),
             Event::Steps(steps) => {
-                let adds_an_id = |step: &&Step| step.outcome == Outcome::Sending || step.new_id.is_some();
+                let adds_an_id = |step: &&Step| step.is_claim() || step.new_id.is_some();
                 let claimed: Vec<_> = steps.iter().filter(adds_an_id).map(|step| step.target).collect();
                 run.apply_steps(steps, at, record);
                 for index in claimed {

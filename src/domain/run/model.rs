@@ -40,6 +40,8 @@ pub struct RunSummary {
     pub changed_in: u64,
     /// The last record that `audit.url` has had.
     pub audit_sent_to: u64,
+    /// How often it has waited to try again.
+    pub waits: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -82,7 +84,22 @@ impl RunSummary {
     }
 
     pub fn is_over(&self) -> bool {
-        matches!(self.state, State::Cancelled | State::Finished)
+        self.state.is_final()
+    }
+
+    /// It goes on by itself, for as long as whoever sends it is there.
+    pub fn is_under_way(&self) -> bool {
+        matches!(self.state, State::Running | State::Waiting)
+    }
+
+    /// It has halted by itself. An operator's pause has no reason.
+    pub fn needs_operator(&self) -> bool {
+        matches!(self.state, State::Stopped | State::Asking | State::Paused) && !self.reason.is_empty()
+    }
+
+    fn take_trial_again(&mut self, record: u64) {
+        (self.judged_after, self.last_failure, self.repeats_seen) = (record, None, self.repeats);
+        self.trial = if self.intent.pace.first == 0 { Trial::Passed } else { Trial::Pending };
     }
 
     pub fn is_owned_by(&self, execution: u64) -> bool {
@@ -118,7 +135,8 @@ impl RunSummary {
     pub fn standing(&self, is_live: bool) -> &'static str {
         match self.state {
             State::Running if is_live => "Running",
-            State::Running => "Interrupted",
+            State::Waiting if is_live => "Waiting to try again",
+            State::Running | State::Waiting => "Interrupted",
             State::Paused | State::Asking => "Paused",
             State::Stopped => "Stopped itself",
             State::Cancelled => "Cancelled",
@@ -157,6 +175,7 @@ impl Run {
             judged_after: record,
             changed_in: record,
             audit_sent_to: 0,
+            waits: 0,
         };
         Self { summary, pages: Vec::new(), stored_in: record }
     }
@@ -221,6 +240,10 @@ impl Run {
             self.resume(at, record);
         }
         let summary = &mut self.summary;
+        if state == State::Waiting {
+            summary.waits += 1;
+            summary.take_trial_again(record);
+        }
         summary.steering.extend(by.map(|by| Steering { at, by, state }));
         (summary.state, summary.reason, summary.active_at) = (state, reason, at);
     }
@@ -240,8 +263,7 @@ impl Run {
         if summary.state == State::Asking {
             summary.trial = Trial::Waived;
         } else if summary.state == State::Stopped || has_unrecorded_trial {
-            (summary.judged_after, summary.last_failure, summary.repeats_seen) = (record, None, summary.repeats);
-            summary.trial = if summary.intent.pace.first == 0 { Trial::Passed } else { Trial::Pending };
+            summary.take_trial_again(record);
         }
     }
 }

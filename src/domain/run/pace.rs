@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::keep_trying::KeepTrying;
 use crate::domain::letter::{Action, BackendProfile};
 
+pub(super) const USUAL_TRIAL: usize = 5;
 const LARGEST_WITHOUT_TRIAL: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,11 +21,13 @@ pub struct Pace {
     pub is_in_order: bool,
     /// The run stops when more than this share of recent letters fail.
     pub stop_percent: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keep_trying: Option<KeepTrying>,
 }
 
 impl Default for Pace {
     fn default() -> Self {
-        Self { first: 0, wait_seconds: 10, rate: 0, is_in_order: true, stop_percent: 20 }
+        Self { first: 0, wait_seconds: 10, rate: 0, is_in_order: true, stop_percent: 20, keep_trying: None }
     }
 }
 
@@ -31,7 +35,7 @@ impl Pace {
     pub fn suited_to(action: Action, count: usize, profile: &BackendProfile) -> Self {
         let (first, rate) = match action {
             Action::Replay if profile.is_fragile => (usize::from(count > 1), 20),
-            Action::Replay => (if count > LARGEST_WITHOUT_TRIAL { 5 } else { 0 }, 20),
+            Action::Replay => (if count > LARGEST_WITHOUT_TRIAL { USUAL_TRIAL } else { 0 }, 20),
             Action::Discard | Action::Purge => (0, 0),
         };
         Self { first, rate, ..Self::default() }

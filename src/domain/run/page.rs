@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::outcome::{Outcome, Tally};
 use super::record::{Step, Target, is_default};
+use super::repair::EditState;
 use crate::domain::format::time::Millis;
 use crate::domain::letter::SideEffectNote;
 use crate::domain::text::{Text, fold};
@@ -33,6 +34,8 @@ pub struct Progress {
     pub side_effects: Box<[SideEffectNote]>,
     #[serde(skip_serializing_if = "is_default")]
     pub is_repeated: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub edit: EditState,
     /// The numbers of the records in which it last had its turn, and last changed.
     #[serde(skip_serializing_if = "is_default")]
     pub tried_in: u64,
@@ -98,6 +101,9 @@ impl RunPage {
         if let Some(new_id) = step.new_id {
             self.id_hashes.push(id_hash(&new_id));
             (progress.new_id, progress.changed_in) = (Some(new_id), record);
+        }
+        if let Some(edit) = step.edit.filter(|_| progress.edit != EditState::Edited) {
+            (progress.edit, progress.changed_in) = (edit, record);
         }
         if !progress.outcome.may_become(step.outcome) {
             return false;

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::outcome::Outcome;
 use super::pace::Pace;
+use super::remark::Remark;
+use super::repair::{Digests, EditState, Repair};
 use crate::domain::cause::CauseNote;
 use crate::domain::format::json::{Json, encode};
 use crate::domain::format::time::Millis;
@@ -21,7 +23,7 @@ pub struct Record {
     #[serde(rename = "v")]
     version: usize,
     pub at: Millis,
-    /// Empty for an event that is about no run.
+    /// The id of the run or the remark. Empty for an event that is about neither.
     pub run: Text,
     pub event: Event,
 }
@@ -35,6 +37,7 @@ pub enum Event {
     Steps(Vec<Step>),
     State(StateChange),
     TrialPassed,
+    Remark(Arc<Remark>),
     /// `audit.url` has had everything up to this record's number.
     #[serde(rename = "delivered")]
     AuditSent(u64),
@@ -50,6 +53,8 @@ pub enum State {
     Paused,
     /// The first letters proved nothing, and the operator must say whether to go on.
     Asking,
+    /// It would have stopped, but is to keep trying.
+    Waiting,
     Stopped,
     Cancelled,
     Finished,
@@ -95,6 +100,8 @@ pub struct Intent {
     /// The `audit.url` of the console that began it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub audit_url: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repair: Option<Repair>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -125,6 +132,9 @@ pub struct Target {
     pub is_parent: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_forced: bool,
+    /// Set where its payload is to be edited.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digests: Option<Digests>,
 }
 
 /// A change in one target's outcome.
@@ -145,6 +155,16 @@ pub struct Step {
     /// The server counts more deliveries than the one that was sent.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_repeated: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edit: Option<EditState>,
+}
+
+pub(super) fn label_of(action: Action, repair: Option<&Repair>) -> &'static str {
+    match repair {
+        Some(Repair::Fix(_)) => "Fix and replay",
+        Some(Repair::FromFile) => "Replay from file",
+        None => action.label(),
+    }
 }
 
 fn always() -> bool {
@@ -164,10 +184,16 @@ impl Event {
     /// Whether a write may follow from it, so that it must be on the disk and not only in the system's cache.
     pub fn must_be_durable(&self) -> bool {
         match self {
-            Self::Steps(steps) => steps.iter().any(|step| step.outcome == Outcome::Sending),
+            Self::Steps(steps) => steps.iter().any(Step::is_claim),
             Self::AuditSent(_) | Self::Snapshot => false,
             _ => true,
         }
+    }
+}
+
+impl State {
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Cancelled | Self::Finished)
     }
 }
 
@@ -181,6 +207,15 @@ impl Intent {
     pub fn groups(&self) -> Vec<GroupNote> {
         let as_group = |cause: &CauseNote| GroupNote { cause: cause.clone(), destination: Text::default() };
         if self.groups.is_empty() { self.causes.iter().map(as_group).collect() } else { self.groups.clone() }
+    }
+
+    pub fn label(&self) -> &'static str {
+        label_of(self.action, self.repair.as_ref())
+    }
+
+    /// Its letters are sent as new messages, and the dead ones are not touched.
+    pub fn is_from_file(&self) -> bool {
+        self.repair == Some(Repair::FromFile)
     }
 
     pub fn forces(&self, target: &Target) -> bool {
@@ -208,6 +243,16 @@ impl Target {
 impl Step {
     pub fn new(target: usize, outcome: Outcome) -> Self {
         Self { target, outcome, ..Self::default() }
+    }
+
+    /// A step in a letter's edit, after which it is still to be sent.
+    pub fn of_edit(target: usize, state: EditState) -> Self {
+        Self { edit: Some(state), ..Self::new(target, Outcome::NotSent) }
+    }
+
+    /// Whether a write follows it.
+    pub fn is_claim(&self) -> bool {
+        self.outcome == Outcome::Sending || self.edit == Some(EditState::Editing)
     }
 
     pub fn because(target: usize, outcome: Outcome, detail: &str) -> Self {

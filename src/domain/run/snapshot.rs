@@ -9,6 +9,8 @@ use super::ledger::{Ledger, PageRef};
 use super::model::Run;
 use super::page::{Progress, RunLine, RunPage};
 use super::record::{Event, Record};
+use super::remark::RecordedRemark;
+use super::repair::EditState;
 use crate::domain::format::json::encode;
 
 pub const INDEX_PREFIX: &str = "v2/index/";
@@ -22,6 +24,12 @@ const MOST_PAGES_KEPT: usize = 300;
 pub type Snapshot = (String, String);
 
 #[derive(Serialize, Deserialize)]
+struct Head {
+    records: u64,
+    remarks: Vec<RecordedRemark>,
+}
+
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct StoredPage {
     changed_in: u64,
@@ -33,8 +41,8 @@ impl Ledger {
     pub fn from_index(index: &[String]) -> Result<Self, String> {
         let mut ledger = Self::default();
         let Some((head, runs)) = index.split_first() else { return Ok(ledger) };
-        ledger.record_count = serde_json::from_str(head).map_err(damaged)?;
-        ledger.snapshot_in = ledger.record_count;
+        let Head { records, remarks } = serde_json::from_str(head).map_err(damaged)?;
+        (ledger.record_count, ledger.snapshot_in, ledger.remarks) = (records, records, remarks);
         for run in runs {
             ledger.add_run(serde_json::from_str(run).map_err(damaged)?);
         }
@@ -57,7 +65,9 @@ impl Ledger {
         stored.pages[page].fill(lines.collect());
         stored.pages[page].changed_in = changed_in;
         stored.recount();
-        let claimed = stored.lines_of(page).filter(|(_, line)| line.progress.sent_at.is_some());
+        let claimed = stored
+            .lines_of(page)
+            .filter(|(_, line)| line.progress.sent_at.is_some() || line.progress.edit != EditState::Unedited);
         for index in claimed.map(|(index, _)| index).collect::<Vec<_>>() {
             self.index_claim(run, index);
         }
@@ -71,7 +81,8 @@ impl Ledger {
 
     /// What has changed since the last snapshot. It must be stored with an [`Event::Snapshot`] as the next record.
     pub fn snapshots(&self) -> Vec<Snapshot> {
-        let mut snapshots = vec![(HEAD_KEY.into(), (self.record_count + 1).to_string())];
+        let head = Head { records: self.record_count + 1, remarks: self.remarks.clone() };
+        let mut snapshots = vec![(HEAD_KEY.into(), encode(&head))];
         for (position, run) in self.changed_runs() {
             snapshots.push((format!("{INDEX_PREFIX}run/{position:010}"), encode(run)));
             for page in self.changed_pages(run) {

@@ -1,11 +1,13 @@
 //! The confirmation. All that it shows comes from the frozen plan, so a refresh changes nothing in it.
 
+mod changes;
 mod letters;
 mod pace;
 
 use std::rc::Rc;
 
 use crate::domain::letter::Action;
+use changes::ChangeFields;
 use leptos::prelude::*;
 
 use self::pace::PaceFields;
@@ -22,6 +24,7 @@ struct Form {
     inclusion: Memo<Inclusion>,
     reextract: RwSignal<bool>,
     pace: PaceFields,
+    changes: Option<ChangeFields>,
     typed: RwSignal<String>,
     note: RwSignal<String>,
     operator: RwSignal<String>,
@@ -35,7 +38,10 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
     let boxes: Vec<_> =
         ticks.iter().map(|(effect, is_ticked)| letters::side_effect_box(ui, plan, effect, *is_ticked)).collect();
     let unticked = RwSignal::new(Vec::new());
+    let changes = plan.is_fix().then(|| ChangeFields::new(ui, plan));
+    let preview = Memo::new(move |_| Some(changes?.read().map(|changes| stored.read_value().preview(&changes))));
     let inclusion = Memo::new(move |_| Inclusion {
+        unchanged: preview.read().iter().flatten().flat_map(|preview| preview.unchanged.iter().copied()).collect(),
         unticked_groups: unticked.get(),
         force: force.get(),
         side_effects: ticks.iter().filter(|(_, is_ticked)| is_ticked.get()).map(|((kind, ..), _)| *kind).collect(),
@@ -46,6 +52,7 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
         inclusion,
         reextract: RwSignal::new(reextract),
         pace: PaceFields::new(usual.pace),
+        changes,
         typed: RwSignal::default(),
         note: RwSignal::default(),
         operator: RwSignal::new(usual.operator),
@@ -55,36 +62,40 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
         .into_iter()
         .filter(|part| !part.is_empty());
     let content = view! {
-        <p class="muted">{format!("{}. {}", about.collect::<Vec<_>>().join(" · "), consequence(action))}</p>
+        <p class="muted">{format!("{}. {}", about.collect::<Vec<_>>().join(" · "), consequence(plan))}</p>
         {letters::groups(plan, inclusion, unticked)}
+        {changes.map(ChangeFields::view)}
+        {move || preview.read().as_ref().map(|preview| changes::preview(ui, &stored.read_value(), preview))}
         {letters::warnings(plan)}
         {move || letters::copies(&stored.read_value(), &inclusion.read())}
         {boxes}
         {letters::force_box(ui, plan, force)}
-        {(is_replay && plan.profile.can_reextract).then(|| checkbox("Re-extract from source", form.reextract))}
+        {(is_replay && plan.profile.can_reextract && plan.repair.is_none()).then(|| checkbox("Re-extract from source", form.reextract))}
+        {(is_replay && plan.letters.len() > 1).then(|| form.pace.view(ui, plan, form.count))}
         <div class="form">
-            {(is_replay && plan.letters.len() > 1).then(|| form.pace.view(ui, plan.profile, form.count))}
             <span>"Note"</span>
             {text_field("text", "Note", "Why, for the audit log", form.note)}
             {name_field(ui, form.operator)}
         </div>
         {proof_field(form)}
         <div class="actions">
-            {(!is_replay).then(|| download_button(ui, form))}
+            {(!is_replay || plan.is_fix()).then(|| download_button(ui, form))}
             {cancel_button(ui, "Cancel")}
             {move || confirm_button(ui, form)}
         </div>
     };
-    let chosen = plan.letters.len();
+    let (chosen, label) = (plan.letters.len(), plan.label());
     let title = move || {
         let part = (form.count.get() != chosen).then(|| format!("{} of ", number(form.count.get())));
-        format!("{} {}{}?", action.label(), part.unwrap_or_default(), counted(chosen, "dead letter", "dead letters"))
+        format!("{label} {}{}?", part.unwrap_or_default(), counted(chosen, "dead letter", "dead letters"))
     };
     modal(ui, Signal::derive(title), content.into_any())
 }
 
-fn consequence(action: Action) -> &'static str {
-    match action {
+fn consequence(plan: &Plan) -> &'static str {
+    match plan.action {
+        _ if plan.is_fix() => "Each payload is overwritten on the server, just before its replay.",
+        _ if plan.repair.is_some() => "Each is sent as a new message, with a new id and its queue's usual options.",
         Action::Replay => {
             "Whatever arrives later is left alone. A target that already got the data some other way may get it twice."
         }
@@ -114,18 +125,20 @@ fn download_button(ui: Ui, form: Form) -> AnyView {
             form.plan.read_value().included(&form.inclusion.get_untracked()).map(|planned| planned.slot).collect();
         export::json_lines(ui, slots);
     };
+    let name =
+        if form.changes.is_some() { "Download the originals (unmasked)" } else { "Download them first (unmasked)" };
     let label = move || {
         ui.connection.track();
         ui.session().payloads.job().map(|job| format!("{} of {}", number(job.done), number(job.total)))
     };
-    view! { <span class="start">{button("link", "Download them first (unmasked)", download)}<span class="muted">{label}</span></span> }.into_any()
+    view! { <span class="start">{button("link", name, download)}<span class="muted">{label}</span></span> }.into_any()
 }
 
 fn confirm_button(ui: Ui, form: Form) -> AnyView {
     ui.connection.track();
     let plan = form.plan.get_value();
-    let awaits_download =
-        ui.session().payloads.job().is_some() && (plan.action != Action::Replay || !plan.at_risk.is_empty());
+    let awaits_download = ui.session().payloads.job().is_some()
+        && (plan.action != Action::Replay || plan.is_fix() || !plan.at_risk.is_empty());
     let readiness = form.answers().and_then(|answers| plan.check(&answers)).and(if awaits_download {
         Err("Letters are still being read.")
     } else {
@@ -134,7 +147,12 @@ fn confirm_button(ui: Ui, form: Form) -> AnyView {
     let class = if plan.action == Action::Replay { "primary" } else { "primary danger" };
     let confirm =
         move || _ = untrack(|| form.answers()).map(|answers| acting::confirmed(ui, form.plan.get_value(), answers));
-    action_button(class, format!("{} {}", plan.action.label(), number(form.count.get())), readiness, confirm)
+    action_button(
+        class,
+        format!("{} {}", if plan.is_fix() { plan.label() } else { plan.action.label() }, number(form.count.get())),
+        readiness,
+        confirm,
+    )
 }
 
 impl Form {
@@ -143,6 +161,7 @@ impl Form {
             inclusion: self.inclusion.get(),
             reextract: self.reextract.get(),
             pace: self.pace.read()?,
+            changes: self.changes.map(ChangeFields::read).transpose()?.unwrap_or_default(),
             note: self.note.get(),
             operator: self.operator.get(),
             typed: self.typed.get(),

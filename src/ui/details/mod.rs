@@ -16,8 +16,10 @@ use super::widgets::{badge, button, category_badge, checkbox, icon_button, px, s
 use super::{Ui, acting, effect};
 use crate::app::{Chosen, LetterView};
 use crate::domain::inventory::Slot;
+use crate::domain::letter::Action;
 use crate::domain::letter::Letter;
 use crate::domain::view::Location;
+use crate::ui::repair::fix_button;
 
 pub use fields::{external_link, facts};
 
@@ -144,9 +146,11 @@ fn absent(ui: Ui) -> AnyView {
 fn actions(ui: Ui, slot: Option<Slot>, reextract: RwSignal<bool>) -> Vec<AnyView> {
     ui.connection.track();
     let complete = move |choice| Chosen { reextract: reextract.get_untracked(), ..choice };
-    let listed = slot.and_then(|slot| ui.catalog().letter(slot));
-    let buttons = listed.map(|listed| acting::letter_buttons(ui, ["primary", "danger"], &listed, Rc::new(complete)));
-    buttons.unwrap_or_default().into_iter().rev().collect()
+    let Some(listed) = slot.and_then(|slot| ui.catalog().letter(slot)) else { return Vec::new() };
+    let mut buttons = acting::letter_buttons(ui, ["primary", "danger"], &listed, Rc::new(complete));
+    let choose = acting::choose_one(listed.slot, Rc::new(complete));
+    buttons.insert(1, fix_button(ui, "", "Fix and replay", acting::allows_one(ui, Action::Replay, &listed), &choose));
+    buttons.into_iter().rev().collect()
 }
 
 fn resizer(ui: Ui, dragged: RwSignal<Option<usize>>, width: Signal<usize>) -> AnyView {

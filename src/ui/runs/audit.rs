@@ -6,10 +6,12 @@ use super::lines;
 use crate::app::{ExportFormat, Platform};
 use crate::browser::locale::counted;
 use crate::domain::letter::Action;
-use crate::domain::run::Outcome;
 use crate::domain::run::audit::{AuditTerm, LineFilter};
+use crate::domain::run::{Outcome, RecordedRemark};
 use crate::ui::widgets::{button, select, text_field};
 use crate::ui::{Ui, effect};
+
+use crate::ui::remarks::describe;
 
 pub fn page(ui: Ui) -> AnyView {
     let text = RwSignal::new(ui.location.get_untracked().audit_query);
@@ -62,10 +64,25 @@ pub fn page(ui: Ui) -> AnyView {
             </div>
             {move || terms.get().err().map(|problem| view! { <p class="note warning" role="alert">{problem}</p> })}
             {move || keeping(ui)}
+            {remarks(ui, filter)}
             {lines::table(ui, filter, true)}
         </div>
     }
     .into_any()
+}
+
+fn remarks(ui: Ui, filter: Signal<LineFilter>) -> AnyView {
+    let matching = Memo::new(move |_| ui.runs().matching_remarks(&filter.read()));
+    let item = move |RecordedRemark { at, remark, .. }| {
+        let about = format!(" {} · {}", remark.backend_name, remark.cause.cause().describe());
+        view! { <li><span class="muted">{ui.exact_time(Some(at))}</span>" "<b>{remark.operator.clone()}</b>{describe(ui, &remark)}<span class="muted">{about}</span></li> }.into_any()
+    };
+    let list = move || {
+        let items: Vec<_> = matching.get().into_iter().map(item).collect();
+        (!items.is_empty())
+            .then(|| view! { <ul class="remarks" aria-label="Holds and notes" tabindex="0">{items}</ul> })
+    };
+    list.into_any()
 }
 
 /// The log has the causes of letters, so a merged cause stands for its members.

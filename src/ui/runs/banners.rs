@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 
 use super::open;
+use super::undo::waiting_discards;
 use crate::browser::locale::{counted, number};
 use crate::domain::format::time::Millis;
 use crate::domain::view::Tab;
@@ -20,7 +21,7 @@ pub fn banners(ui: Ui) -> AnyView {
             alert(format!("Nothing can be replayed or discarded, because the audit log is unavailable: {problem}."))
         })
     };
-    view! { {failing} {preparing(ui)} {move || unfinished(ui)} }.into_any()
+    view! { {failing} {waiting_discards(ui)} {preparing(ui)} {move || unfinished(ui)} }.into_any()
 }
 
 fn preparing(ui: Ui) -> AnyView {

@@ -83,6 +83,7 @@ fn line_view(ui: Ui, line: &AuditLine, names_runs: bool) -> AnyView {
         present_cause(ui, line)
             .or_else(|| progress.detail.as_deref().map(String::from))
             .or_else(|| outcome.has_failed_again().then(|| outcome.meaning().into())),
+        line.edit(),
         line.side_effects(),
         ui.runs().words_on(line).map(|words| format!("It said: “{words}”")),
         progress.new_id.as_ref().map(|id| format!("New id {id}")),
@@ -92,7 +93,7 @@ fn line_view(ui: Ui, line: &AuditLine, names_runs: bool) -> AnyView {
     if names_runs {
         let id = line.run.clone();
         let what = (
-            button("link", intent.action.label(), move || super::open(ui, &id, None)),
+            button("link", intent.label(), move || super::open(ui, &id, None)),
             intent.forces(&line.target).then(|| badge("warning", "Force")),
         );
         let who = if intent.operator.is_empty() { "unnamed" } else { &intent.operator };

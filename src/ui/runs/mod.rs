@@ -6,6 +6,7 @@ mod lines;
 mod receipt;
 mod reporting;
 mod steering;
+mod undo;
 
 use leptos::prelude::*;
 

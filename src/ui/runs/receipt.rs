@@ -1,6 +1,7 @@
 //! One run: how it stands, and its receipt.
 
 use crate::domain::letter::Action;
+use crate::domain::text::Text;
 use leptos::prelude::*;
 
 use super::steering::controls;
@@ -10,16 +11,18 @@ use crate::browser::locale::{Precision, counted, number};
 use crate::domain::cause::CauseNote;
 use crate::domain::format::time::{HOUR, MINUTE, Millis};
 use crate::domain::run::audit::LineFilter;
-use crate::domain::run::{GroupNote, Outcome, RunSummary, State};
+use crate::domain::run::{GroupNote, Outcome, Repair, RunSummary, State};
 use crate::ui::widgets::{action_button, badge, button, outcome_badge, tone_of};
 use crate::ui::{Ui, acting};
+
+use crate::ui::export;
 
 const MOST_CAUSES_SHOWN: usize = 6;
 const TEN_MINUTES: Millis = 10 * MINUTE;
 const HALF_A_DAY: Millis = 12 * HOUR;
 
 pub fn title(run: &RunSummary) -> String {
-    format!("{} of {}", run.intent.action.label(), number(run.count()))
+    format!("{} of {}", run.intent.label(), number(run.count()))
 }
 
 pub fn announcement(RunView { summary: run, is_live, .. }: &RunView) -> String {
@@ -46,7 +49,7 @@ pub fn brief(ui: Ui, view: &RunView) -> AnyView {
         {standing_badge(view)}
         {bar(view)}
         <span class="counts">{pills}<span class="muted">{time_left(ui, view)}</span></span>
-        <span class="controls">{controls(ui, view)}</span>
+        <span class="controls">{run.needs_operator().then(|| originals_button(ui, view))}{controls(ui, view)}</span>
         {explanation(view).map(|text| view! { <p class="reason">{text}</p> })}
     }
     .into_any()
@@ -85,6 +88,7 @@ pub fn full(ui: Ui, view: &RunView) -> AnyView {
         <ul class="tally">{run.receipt(view.is_live).present().map(row).collect::<Vec<_>>()}</ul>
         <div class="actions">
             <span class="start">{button("", "Copy summary", move || copy_summary(ui, copied.clone()))}{button("", "Export", move || lines::export(ui, exported.clone(), ExportFormat::Csv))}</span>
+            {originals_button(ui, view)}
             {finish_button(ui, view)}
             {controls(ui, view)}
         </div>
@@ -123,7 +127,25 @@ fn explanation(RunView { summary: run, backend, waiting_for, .. }: &RunView) -> 
 }
 
 fn time_left(ui: Ui, run: &RunView) -> Option<String> {
-    run.time_left.map(|span| format!(" {}", ending(ui, span)))
+    let next_try = run.summary.next_try().filter(|_| run.is_live);
+    let next_try = next_try.map(|at| format!(" Tries again at {}.", ui.time(at, Precision::Seconds)));
+    next_try.or_else(|| run.time_left.map(|span| format!(" {}", ending(ui, span))))
+}
+
+fn originals_button(ui: Ui, run: &RunView) -> Option<AnyView> {
+    let id = matches!(run.summary.intent.repair, Some(Repair::Fix(_))).then(|| run.summary.id.clone())?;
+    let download = async move |id: Text| match ui.runs().originals(&id).await {
+        Ok(lines) if lines.is_empty() => {
+            ui.say("There are none. A browser keeps them only in the tab that made the edits, until it is closed.")
+        }
+        Ok(lines) => ui
+            .download(&export::file_name(ui, "originals", export::JSON_LINES), &mut lines.iter().map(String::as_bytes)),
+        Err(problem) => ui.complain(format!("Nothing was downloaded: {problem}.")),
+    };
+    Some(button("", "Download the originals (unmasked)", move || {
+        let id = id.clone();
+        ui.spawn(async move { download(id).await })
+    }))
 }
 
 /// When a run that takes so long from now will end.
@@ -140,8 +162,11 @@ pub fn ending(ui: Ui, span: Millis) -> String {
 fn finish_button(ui: Ui, run: &RunView) -> Option<AnyView> {
     let count =
         Some(run.summary.receipt(run.is_live).of(Outcome::Unknown)).filter(|count| *count > 0 && !run.is_live)?;
-    let (id, action) =
-        (run.summary.id.clone(), Some(run.summary.intent.action).filter(|action| *action != Action::Purge)?);
+    let (id, action) = (
+        run.summary.id.clone(),
+        Some(run.summary.intent.action)
+            .filter(|action| *action != Action::Purge && !run.summary.intent.is_from_file())?,
+    );
     let session = ui.console().sessions()[run.backend?].clone();
     let readiness = match ui.coverage().is_loaded {
         _ if session.position != ui.session().position => Err("Switch to this run's backend first."),

@@ -38,7 +38,7 @@ pub fn controls(ui: Ui, RunView { summary: run, is_live, backend, .. }: &RunView
     let plain = |steer: Steer| button("", steer.label(), on_click(steer));
     if run.is_over() {
         return Vec::new();
-    } else if *is_live && run.state == State::Running {
+    } else if *is_live && run.is_under_way() {
         return vec![plain(Steer::Cancel), plain(Steer::Pause)];
     }
     let readiness = match backend {

@@ -9,6 +9,8 @@ use crate::domain::format::time::to_iso;
 use crate::domain::letter::SideEffectKind;
 use crate::domain::run::model::{Run, RunSummary};
 use crate::domain::run::record::State;
+use crate::domain::run::{RecordedRemark, Remark};
+use crate::domain::text::Text;
 
 /// Keeps a request well under the 1 MB that proxies commonly allow, and Express's 100 kB.
 const MOST_LETTERS_IN_AN_ENTRY: usize = 250;
@@ -43,7 +45,7 @@ struct OutcomeFields<'a> {
     target: TargetFields<'a>,
     sent_at: Option<String>,
     outcome: String,
-    detail: Option<&'a str>,
+    detail: Option<Text>,
     new_id: Option<&'a str>,
     side_effects: Option<String>,
 }
@@ -56,6 +58,15 @@ struct ExportedLine<'a> {
     letter: OutcomeFields<'a>,
     /// Who paused, resumed or cancelled the run.
     steering: Option<String>,
+    #[serde(flatten)]
+    repair: RepairFields,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct RepairFields {
+    edit: Option<String>,
+    from_file: bool,
 }
 
 #[derive(Serialize)]
@@ -71,7 +82,16 @@ struct AuditEntry<'a> {
 #[serde(tag = "kind", rename_all = "lowercase")]
 enum EntryContent<'a> {
     Intent { count: usize, letters: Vec<IntendedLetter<'a>> },
-    Outcome { sequence: u64, state: State, steering: Option<String>, letters: Vec<OutcomeFields<'a>> },
+    Outcome { sequence: u64, state: State, steering: Option<String>, letters: Vec<DeliveredOutcome<'a>> },
+    Remark { cause: &'a str, until: Option<String> },
+}
+
+#[derive(Serialize)]
+struct DeliveredOutcome<'a> {
+    #[serde(flatten)]
+    letter: OutcomeFields<'a>,
+    #[serde(flatten)]
+    repair: RepairFields,
 }
 
 #[derive(Serialize)]
@@ -89,17 +109,21 @@ impl AuditLine {
     }
 
     pub fn csv_line(&self, run: &RunSummary) -> String {
-        let json = encode(&self.exported(run));
-        csv_row(
-            &mut Json::from_raw(&json)
-                .members()
-                .map(|(_, value)| if value.is_null() { "".into() } else { value.text() }),
-        )
+        csv_of(&self.exported(run))
+    }
+
+    fn repair_fields(&self) -> RepairFields {
+        RepairFields { edit: self.edit(), from_file: self.intent.is_from_file() }
     }
 
     fn exported<'a>(&'a self, run: &'a RunSummary) -> ExportedLine<'a> {
         let fields = RunFields { force: self.intent.forces(&self.target), ..run_fields(run) };
-        ExportedLine { run: fields, letter: self.outcome_fields(), steering: steering(run) }
+        ExportedLine {
+            run: fields,
+            letter: self.outcome_fields(),
+            steering: steering(run),
+            repair: self.repair_fields(),
+        }
     }
 
     fn target_fields(&self) -> TargetFields<'_> {
@@ -113,11 +137,56 @@ impl AuditLine {
             target: self.target_fields(),
             sent_at: self.sent_at().map(to_iso),
             outcome: self.outcome.exported_name(),
-            detail: self.progress.detail.as_deref(),
+            detail: self.progress.detail.clone(),
             new_id: self.progress.new_id.as_deref(),
             side_effects: self.side_effects(),
         }
     }
+}
+
+impl RecordedRemark {
+    pub fn json_line(&self) -> String {
+        encode(&self.exported()) + "\n"
+    }
+
+    pub fn csv_line(&self) -> String {
+        csv_of(&self.exported())
+    }
+
+    /// For `audit.url`.
+    pub fn entry(&self) -> String {
+        let content =
+            EntryContent::Remark { cause: &self.remark.cause.id, until: self.remark.kind.until().map(to_iso) };
+        encode(&AuditEntry { id: self.id.to_string(), run: self.exported().run, content })
+    }
+
+    fn exported(&self) -> ExportedLine<'_> {
+        let Remark { kind, backend_name, operator, text, cause, .. } = &*self.remark;
+        let (started_at, action) = (to_iso(self.at), kind.label().to_ascii_lowercase());
+        let run = RunFields {
+            run: &self.id,
+            started_at,
+            operator,
+            action,
+            backend: backend_name,
+            note: text,
+            ..RunFields::default()
+        };
+        let target = TargetFields { cause: Some(&cause.id), ..TargetFields::default() };
+        let detail = kind.until().map(|until| format!("Until {}", to_iso(until)).into());
+        ExportedLine {
+            run,
+            letter: OutcomeFields { target, detail, ..OutcomeFields::default() },
+            ..ExportedLine::default()
+        }
+    }
+}
+
+fn csv_of(line: &ExportedLine) -> String {
+    let json = encode(line);
+    csv_row(
+        &mut Json::from_raw(&json).members().map(|(_, value)| if value.is_null() { "".into() } else { value.text() }),
+    )
 }
 
 /// With a byte order mark, without which Excel does not read UTF-8.
@@ -148,7 +217,13 @@ pub fn entries_since(run: &Run, since: u64, is_live: bool) -> Vec<String> {
     let parts =
         changed.chunks(MOST_LETTERS_IN_AN_ENTRY).chain((changed.is_empty() && has_news_of_its_own).then_some(&[][..]));
     for (part, lines) in parts.enumerate() {
-        let (sequence, letters) = (summary.changed_in, lines.iter().map(|line| line.outcome_fields()).collect());
+        let (sequence, letters) = (
+            summary.changed_in,
+            lines
+                .iter()
+                .map(|line| DeliveredOutcome { letter: line.outcome_fields(), repair: line.repair_fields() })
+                .collect(),
+        );
         let content = EntryContent::Outcome { sequence, state: summary.state, steering: steering(summary), letters };
         entries.push(entry(format!("{}-outcome-{since}-{sequence}-{part}", summary.id), content));
     }

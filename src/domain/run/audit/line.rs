@@ -9,6 +9,7 @@ use crate::domain::run::model::RunSummary;
 use crate::domain::run::outcome::Outcome;
 use crate::domain::run::page::{Progress, RunLine};
 use crate::domain::run::record::{Intent, Target};
+use crate::domain::run::{Digests, EditState, Repair};
 use crate::domain::text::Text;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,6 +44,21 @@ impl AuditLine {
 
     pub fn sent_at(&self) -> Option<Millis> {
         self.progress.sent_at.filter(|_| self.outcome.may_have_been_sent())
+    }
+
+    /// What was done to its payload, with no value.
+    pub fn edit(&self) -> Option<String> {
+        let (Some(Repair::Fix(paths)), Some(Digests { before, after })) = (&self.intent.repair, &self.target.digests)
+        else {
+            return None;
+        };
+        let verb = match self.progress.edit {
+            EditState::Editing => "May have edited",
+            EditState::Unedited if !self.outcome.may_have_been_sent() => return None,
+            _ => "Edited",
+        };
+        let paths: Vec<_> = paths.iter().map(|path| if path.is_empty() { "the text" } else { path }).collect();
+        Some(format!("{verb} {} ({before} to {after})", paths.join(", ")))
     }
 
     /// What its write reached beyond it.

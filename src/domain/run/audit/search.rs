@@ -3,6 +3,7 @@
 use super::line::AuditLine;
 use super::terms::AuditTerm;
 use crate::domain::letter::Action;
+use crate::domain::run::RecordedRemark;
 use crate::domain::run::ledger::{Ledger, PageRef};
 use crate::domain::run::model::{Run, RunSummary};
 use crate::domain::run::outcome::Outcome;
@@ -51,6 +52,14 @@ impl LineFilter {
             .map(segment)
             .filter(|segment| segment.count != Some(0))
             .collect()
+    }
+
+    /// The holds, releases and notes that match, newest first.
+    pub fn remarks(&self, ledger: &Ledger) -> Vec<RecordedRemark> {
+        let is_about_letters = self.action.is_some() || self.outcome.is_some() || self.run.is_some();
+        let matches =
+            |remark: &&RecordedRemark| !is_about_letters && self.terms.iter().all(|term| term.matches_remark(remark));
+        ledger.remarks().iter().rev().filter(matches).cloned().collect()
     }
 
     /// The page must have been read.

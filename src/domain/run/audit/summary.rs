@@ -14,7 +14,7 @@ const MOST_IDS: usize = 20;
 /// `describe` gives a cause's text. Every page of the run must have been read.
 pub fn summary(run: &Run, is_live: bool, describe: &dyn Fn(&CauseNote) -> String) -> String {
     let (summary, intent) = (&run.summary, &run.summary.intent);
-    let (action, standing) = (intent.action.label(), summary.standing(is_live));
+    let (action, standing) = (intent.label(), summary.standing(is_live));
     let mut text = format!("{action} of {} on {}: {standing}\n", summary.count(), intent.backend_name);
     let mut seen = FxHashSet::default();
     let queues = run.queues().filter(|queue| seen.insert(*queue));

@@ -6,6 +6,7 @@ use crate::domain::cause::CauseNote;
 use crate::domain::format::time::{Millis, parse_day};
 use crate::domain::inventory::Facet;
 use crate::domain::query::{Field, Moment, Query, Term};
+use crate::domain::run::RecordedRemark;
 use crate::domain::run::model::RunSummary;
 use crate::domain::run::page::{RunLine, RunPage, id_hash};
 use crate::domain::text::Needle;
@@ -92,13 +93,27 @@ impl AuditTerm {
         is_found != self.term.is_negated
     }
 
+    pub fn matches_remark(&self, RecordedRemark { id, at, remark, .. }: &RecordedRemark) -> bool {
+        let is_found = self.period.as_ref().map_or_else(
+            || {
+                self.is_in_heading(id, std::iter::once(&remark.operator), [&remark.text, &remark.backend_name])
+                    || self.is_cause(Some(&remark.cause))
+                    || (self.looks_at(&Field::Cause) && remark.members.iter().any(|member| self.equals(member)))
+            },
+            |period| period.contains(at),
+        );
+        is_found != self.term.is_negated
+    }
+
     fn is_in_run(&self, RunSummary { id, intent, steering, .. }: &RunSummary) -> bool {
-        let mut names = std::iter::once(&intent.operator).chain(steering.iter().map(|change| &change.by));
+        let names = std::iter::once(&intent.operator).chain(steering.iter().map(|change| &change.by));
+        self.is_in_heading(id, names, [&intent.note, &intent.backend_name])
+    }
+
+    fn is_in_heading<'a>(&self, id: &str, mut names: impl Iterator<Item = &'a String>, texts: [&'a String; 2]) -> bool {
         match self.term.field {
             Field::Operator => names.any(|name| self.equals(name) || name.split(' ').any(|part| self.equals(part))),
-            Field::Text => {
-                self.equals(id) || names.chain([&intent.note, &intent.backend_name]).any(|text| self.is_word_in(text))
-            }
+            Field::Text => self.equals(id) || names.chain(texts).any(|text| self.is_word_in(text)),
             _ => false,
         }
     }

@@ -1,6 +1,7 @@
 //! What a run records in one transaction.
 
 use super::state::Context;
+use crate::domain::run::EditState;
 use crate::domain::run::outcome::Outcome;
 use crate::domain::run::page::RunLine;
 use crate::domain::run::record::{Event, Step};
@@ -28,7 +29,9 @@ impl Batch {
                 line.progress.outcome != Outcome::NotSent
                     && (execution..=self.last_claim_in).contains(&line.progress.tried_in)
             };
-            steps.retain(|step| context.run.line(step.target).is_some_and(is_own));
+            steps.retain(|step| {
+                step.edit == Some(EditState::Edited) || context.run.line(step.target).is_some_and(is_own)
+            });
         }
         for claim in self.claims.iter().filter(|_| is_owner) {
             let is_unsent =

@@ -16,6 +16,7 @@ pub enum Input {
     /// With the letters that the batch claimed.
     Recorded(Vec<usize>),
     RecordFailed,
+    Edited(usize, Written),
     Written(usize, Written),
 }
 
@@ -29,6 +30,11 @@ pub enum Effect {
         other: usize,
     },
     Record(Batch),
+    /// Change the letter's payload, but not after the deadline.
+    Edit {
+        target: usize,
+        deadline: Millis,
+    },
     /// Send one request, but not after the deadline.
     Write {
         target: usize,
@@ -41,6 +47,8 @@ pub enum Effect {
 pub enum Checked {
     /// The same dead letter. The write has these side effects, and each has its consent.
     Ready(Vec<SideEffectNote>),
+    /// The same, but its payload must be changed first.
+    NeedsEdit,
     /// Someone has replayed, discarded or replaced it.
     Taken(&'static str),
     /// The write would have a side effect that was not accepted.

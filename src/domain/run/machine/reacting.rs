@@ -5,6 +5,7 @@ use super::io::{Checked, Effect, Input, Trouble, TroubleKind, Written};
 use super::state::{Context, LogState, Machine, Phase, Stage};
 use super::troubles::Troubles;
 use crate::domain::format::time::{MINUTE, Millis, SECOND};
+use crate::domain::run::EditState;
 use crate::domain::run::guard::Guard;
 use crate::domain::run::outcome::Outcome;
 use crate::domain::run::record::{Event, State, StateChange, Step};
@@ -16,6 +17,7 @@ const BETWEEN_TRIES_OF_THE_LOG: Millis = SECOND;
 
 const TOO_SLOW: &str = "Each look at a letter is out of date before its write can leave: the server, the audit log or the \
     login is too slow. Nothing more is being sent.";
+const EDIT_IGNORED: &str = "The server took the edit, but still shows the old payload.";
 const HAS_MOVED: &str =
     "It had changed since the look: someone else's write came first, or the browser repeated this one.";
 
@@ -27,6 +29,7 @@ impl Machine {
             Input::Probed(target, is_server_well) => self.on_probed(target, is_server_well, context.now),
             Input::Recorded(claimed) => return self.on_recorded(&claimed, context),
             Input::RecordFailed => self.on_record_failed(context.now),
+            Input::Edited(target, written) => self.on_edited(target, written, context.now),
             Input::Written(target, written) => self.on_written(target, written, context.now),
         }
         Vec::new()
@@ -38,10 +41,20 @@ impl Machine {
         let skip = |reason: &str| Step::because(target, Outcome::Skipped, reason);
         match checked {
             Checked::Ready(side_effects) => {
-                self.colleagues.note_untouched(target, sent_at, now);
-                let deadline = self.freshness.deadline(sent_at, now);
-                self.set_turn(target, Stage::Ready { deadline, side_effects });
+                // Only an edited payload passes the look of a fix, even if the edit's reply was lost.
+                let edit = context
+                    .run
+                    .line(target)
+                    .filter(|line| line.progress.edit == EditState::Editing)
+                    .map(|_| EditState::Edited);
+                self.make_ready(Step { side_effects, edit, ..Step::new(target, Outcome::Sending) }, sent_at, now);
             }
+            Checked::NeedsEdit
+                if context.run.line(target).is_some_and(|line| line.progress.edit == EditState::Edited) =>
+            {
+                self.note_step(Step::because(target, Outcome::Refused, EDIT_IGNORED), now)
+            }
+            Checked::NeedsEdit => self.make_ready(Step::of_edit(target, EditState::Editing), sent_at, now),
             Checked::Taken(reason) => {
                 // A tab that shares this log is no danger, since the guard stands between the two.
                 let is_ours = matches!((context.guard)(target), Some(Guard::AlreadySent | Guard::Unconfirmed));
@@ -66,6 +79,12 @@ impl Machine {
             Checked::Failed(trouble) => return self.on_check_failed(target, trouble, context),
         }
         None
+    }
+
+    fn make_ready(&mut self, claim: Step, sent_at: Millis, now: Millis) {
+        self.colleagues.note_untouched(claim.target, sent_at, now);
+        let deadline = self.freshness.deadline(sent_at, now);
+        self.set_turn(claim.target, Stage::Ready { deadline, claim });
     }
 
     fn on_check_failed(&mut self, target: usize, trouble: Trouble, context: &Context) -> Option<Effect> {
@@ -98,9 +117,11 @@ impl Machine {
     fn on_recorded(&mut self, claimed: &[usize], context: &Context) -> Vec<Effect> {
         let LogState::Recording(batch) = std::mem::replace(&mut self.log, LogState::Idle) else { return Vec::new() };
         let mut writes = Vec::new();
-        let first_claim = claimed.first().and_then(|target| context.run.line(*target));
-        self.last_claim_in = first_claim.map_or(self.last_claim_in, |line| line.progress.tried_in);
-        for Step { target, .. } in batch.claims {
+        let claimed_in =
+            claimed.iter().filter_map(|target| context.run.line(*target)).map(|line| line.progress.tried_in);
+        self.last_claim_in = claimed_in.fold(self.last_claim_in, u64::max);
+        for claim in batch.claims {
+            let target = claim.target;
             let Some(Stage::Claiming { deadline }) = self.end_turn(target) else { continue };
             if !claimed.contains(&target) {
                 // Unless the guard has skipped it, the run has been halted or taken over.
@@ -108,7 +129,10 @@ impl Machine {
                     self.put_back(target);
                 }
             } else if self.colleagues.is_surveying() || matches!(self.phase, Phase::Halting(Some(_))) {
-                self.release(target, None, context.now);
+                self.withdraw(&claim, context.now);
+            } else if claim.outcome == Outcome::NotSent {
+                self.set_turn(target, Stage::Writing);
+                writes.push(Effect::Edit { target, deadline });
             } else {
                 self.set_turn(target, Stage::Writing);
                 self.pacer.note_sent(context.now);
@@ -128,9 +152,28 @@ impl Machine {
         let failing = LogState::Failing { retry_at: now + BETWEEN_TRIES_OF_THE_LOG };
         let LogState::Recording(batch) = std::mem::replace(&mut self.log, failing) else { return };
         self.unrecorded.splice(..0, batch.steps);
-        for Step { target, .. } in batch.claims {
-            self.end_turn(target);
-            self.release(target, None, now);
+        for claim in batch.claims {
+            self.end_turn(claim.target);
+            self.withdraw(&claim, now);
+        }
+    }
+
+    /// An edit leaves the letter dead. Its next turn's look shows which payload it has, so a lost reply does no harm.
+    fn on_edited(&mut self, target: usize, written: Written, now: Millis) {
+        let (state, trouble) = match written {
+            Written::Accepted { .. } => (EditState::Edited, None),
+            Written::Unknown(trouble) => (EditState::Editing, Some(trouble)),
+            not_done => {
+                self.note_step(Step::of_edit(target, EditState::Unedited), now);
+                return self.on_written(target, not_done, now);
+            }
+        };
+        self.end_turn(target);
+        self.freshness.note_hit();
+        self.note_step(Step::of_edit(target, state), now);
+        self.put_back(target);
+        if let Some(halt) = trouble.and_then(|trouble| self.note_trouble(&trouble, now)) {
+            self.halt(Some(halt));
         }
     }
 
@@ -183,7 +226,15 @@ impl Machine {
 
     fn note_trouble(&mut self, trouble: &Trouble, now: Millis) -> Option<StateChange> {
         self.is_proven = false;
+        self.is_hopeless |= trouble.kind == TroubleKind::Fatal;
         self.troubles.back_off_or_halt(trouble, now)
+    }
+
+    fn withdraw(&mut self, claim: &Step, now: Millis) {
+        if claim.edit == Some(EditState::Editing) {
+            self.note_step(Step::of_edit(claim.target, EditState::Unedited), now);
+        }
+        self.release(claim.target, None, now);
     }
 
     /// Withdraws a claim whose write did not take place.

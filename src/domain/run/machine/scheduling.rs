@@ -8,6 +8,7 @@ use super::io::{Effect, Input};
 use super::state::{Context, LogState, Machine, Phase, Stage, Turn};
 use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::letter::{Action, FailureShows};
+use crate::domain::run::EditState;
 use crate::domain::run::model::{Run, Trial};
 use crate::domain::run::outcome::Outcome;
 use crate::domain::run::record::{Event, State, StateChange, Step};
@@ -82,7 +83,10 @@ impl Machine {
             _ => {}
         }
         if let Phase::Judging { tried, until } = &self.phase {
-            match self.judge_trial(run, tried, *until <= context.now) {
+            // With no worker there are no outcomes, and a run that is to keep trying waits for one.
+            let is_patient =
+                self.profile.failure_shows == FailureShows::OnRequest && run.summary.gives_up_at() > Some(context.date);
+            match self.judge_trial(run, tried, *until <= context.now && !is_patient) {
                 Some(Ok(())) => self.phase = Phase::Passing,
                 Some(Err(halt)) => self.halt(Some(halt)),
                 None => {}
@@ -150,7 +154,9 @@ impl Machine {
                 self.note_step(Step::because(target, Outcome::Skipped, guard.reason()), now);
                 continue;
             }
-            if !self.colleagues.is_surveying() {
+            // An edit and its replay are two turns, but one letter.
+            let is_edited = context.run.line(target).is_some_and(|line| line.progress.edit == EditState::Edited);
+            if !self.colleagues.is_surveying() && !is_edited {
                 self.pacer.note_started(now);
             }
             self.set_turn(target, Stage::Checking { sent_at: now });
@@ -219,14 +225,7 @@ impl Machine {
         let claims = if self.is_sending() { self.claim_ready_letters(context) } else { Vec::new() };
         let conclusion = match &self.phase {
             Phase::Passing => Some(Event::TrialPassed),
-            Phase::Halting(Some(change)) if self.turns.is_empty() => {
-                let has_nothing_left = change.state == State::Paused && self.unsent.is_empty();
-                Some(Event::State(if has_nothing_left {
-                    StateChange::because(State::Finished, "")
-                } else {
-                    change.clone()
-                }))
-            }
+            Phase::Halting(Some(change)) if self.turns.is_empty() => Some(Event::State(self.conclude(change, context))),
             _ => None,
         };
         let is_claim_near = self.count_turns(Stage::is_checking) > 0 && !self.colleagues.is_surveying();
@@ -247,6 +246,16 @@ impl Machine {
         Some(batch)
     }
 
+    fn conclude(&self, halt: &StateChange, context: &Context) -> StateChange {
+        let run = &context.run.summary;
+        let may_pass = !self.is_hopeless && run.repeats == run.repeats_seen && !self.unsent.is_empty();
+        match halt.state {
+            State::Paused if self.unsent.is_empty() => StateChange::because(State::Finished, ""),
+            State::Stopped if may_pass => run.wait_or_stop(&halt.reason, context.date),
+            _ => halt.clone(),
+        }
+    }
+
     /// In order, since an earlier look may yet show that someone else is at work.
     fn claim_ready_letters(&mut self, context: &Context) -> Vec<Step> {
         let is_serial = is_in_order(context.run) || self.profile.takes_one_write_at_a_time;
@@ -256,9 +265,9 @@ impl Machine {
             && self.turns[position].stage.is_ready()
             && self.count_turns(Stage::is_claimed) < most_in_flight
             && self.is_time(self.pacer.next_write(claims.len()), context.now)
-            && let Turn { target, stage: Stage::Ready { deadline, side_effects } } = self.turns.remove(position)
+            && let Turn { target, stage: Stage::Ready { deadline, claim } } = self.turns.remove(position)
         {
-            claims.push(Step { side_effects, ..Step::new(target, Outcome::Sending) });
+            claims.push(claim);
             self.set_turn(target, Stage::Claiming { deadline });
         }
         claims

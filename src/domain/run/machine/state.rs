@@ -8,7 +8,7 @@ use super::freshness::Freshness;
 use super::pacer::Pacer;
 use super::troubles::Troubles;
 use crate::domain::format::time::Millis;
-use crate::domain::letter::{BackendProfile, SideEffectNote};
+use crate::domain::letter::BackendProfile;
 use crate::domain::run::guard::Guard;
 use crate::domain::run::model::{Run, Trial};
 use crate::domain::run::outcome::Outcome;
@@ -20,6 +20,8 @@ pub struct Context<'a> {
     pub run: &'a Run,
     pub guard: &'a dyn Fn(usize) -> Option<Guard>,
     pub now: Millis,
+    /// By the calendar, as the log's times are.
+    pub date: Millis,
 }
 
 pub struct Machine {
@@ -43,6 +45,8 @@ pub struct Machine {
     /// A write has been accepted since the start or the last fault. Until then they go one at a time, so that a login
     /// page costs one Unknown and not six.
     pub(super) is_proven: bool,
+    /// What stops the run would not pass by waiting.
+    pub(super) is_hopeless: bool,
     /// When a letter last had its outcome.
     pub(super) progress_at: Millis,
     pub(super) wake_at: Millis,
@@ -82,7 +86,7 @@ pub(super) enum Stage {
     },
     Ready {
         deadline: Millis,
-        side_effects: Vec<SideEffectNote>,
+        claim: Step,
     },
     Claiming {
         deadline: Millis,
@@ -123,6 +127,7 @@ impl Machine {
             colleagues: ColleagueWatch::new(id_hash(&summary.id)),
             freshness: Freshness::default(),
             is_proven: false,
+            is_hopeless: false,
             progress_at: now,
             wake_at: now,
         }

@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 use super::model::{Inclusion, Plan, Planned};
 use crate::domain::cause::CauseNote;
 use crate::domain::letter::{Action, Capability, SideEffectKind};
-use crate::domain::run::pace::Pace;
+use crate::domain::payload::Change;
+use crate::domain::run::pace::{Pace, USUAL_TRIAL};
 use crate::domain::run::record::{GroupNote, Intent, Target};
+use crate::domain::run::{Contents, NewMessage, Repair};
 
 /// A replay of up to this many letters, ticked by hand, needs no confirmation.
 const MOST_UNCONFIRMED: usize = 20;
@@ -19,6 +21,8 @@ pub struct Answers {
     pub inclusion: Inclusion,
     pub reextract: bool,
     pub pace: Pace,
+    /// For a fix.
+    pub changes: Vec<Change>,
     pub note: String,
     pub operator: String,
     /// What was typed for [`Plan::proof`].
@@ -30,16 +34,22 @@ pub struct Answers {
 pub struct RunRequest {
     pub intent: Intent,
     pub targets: Vec<Target>,
+    pub contents: Option<Contents>,
 }
 
 impl Plan {
     pub fn usual_answers(&self, operator: &str) -> Answers {
-        let pace = Pace::suited_to(self.action, self.letters.len(), &self.profile);
+        let mut pace = Pace::suited_to(self.action, self.letters.len(), &self.profile);
+        // An edit cannot be taken back, so even a few letters get a trial.
+        if self.is_fix() && pace.first == 0 && self.letters.len() > USUAL_TRIAL {
+            pace.first = USUAL_TRIAL;
+        }
         Answers { pace, operator: operator.into(), ..Answers::default() }
     }
 
     pub fn needs_confirmation(&self, answers: &Answers) -> bool {
         self.action != Action::Replay
+            || self.repair.is_some()
             || !self.is_hand_picked
             || self.letters.len() > MOST_UNCONFIRMED
             || !self.warnings.is_empty()
@@ -62,6 +72,7 @@ impl Plan {
 
     /// `Err` says what stands in the way.
     pub fn check(&self, answers: &Answers) -> Capability {
+        self.check_changes(&answers.changes)?;
         let is_proven = self.proof(&answers.inclusion).is_none_or(|proof| match self.action {
             Action::Purge => answers.typed.trim() == proof,
             _ => answers.typed.replace(|c: char| c.is_whitespace() || ",.'’".contains(c), "") == proof,
@@ -80,7 +91,16 @@ impl Plan {
     }
 
     pub fn confirm(&self, answers: &Answers) -> Result<RunRequest, &'static str> {
-        self.check(answers)?;
+        let mut answers = answers.clone();
+        if self.is_fix() {
+            answers.inclusion.unchanged = self.preview(&answers.changes).unchanged;
+            // Each further trial would overwrite more payloads with a fix that may be wrong.
+            answers.pace.keep_trying = None;
+        }
+        if answers.pace.keep_trying.is_some() {
+            answers.pace.first = answers.pace.first.max(1);
+        }
+        self.check(&answers)?;
         let inclusion = &answers.inclusion;
         let causes = self.causes(inclusion);
         let positions: FxHashMap<_, _> =
@@ -91,6 +111,7 @@ impl Plan {
             side_effects: planned.side_effects.iter().map(|effect| effect.kind).collect(),
             is_parent: planned.is_parent,
             is_forced: planned.guard.is_some(),
+            digests: self.is_fix().then(|| planned.digests(&answers.changes)).flatten(),
             ..Target::of(&planned.letter)
         };
         let targets: Vec<_> = self.included(inclusion).map(target).collect();
@@ -111,9 +132,12 @@ impl Plan {
             forced_to: inclusion.force.then_some(self.guarded_to),
             // With no letter held back here, Force can only be meant for the server's own guard.
             forces_all: inclusion.force && !targets.iter().any(|target| target.is_forced),
-            reextract: answers.reextract && self.action == Action::Replay && self.profile.can_reextract,
+            reextract: answers.reextract
+                && self.action == Action::Replay
+                && self.repair.is_none()
+                && self.profile.can_reextract,
             pace: answers.pace,
-            causes: causes.iter().map(|(first, count)| CauseNote::of(&first.cause, first.category, *count)).collect(),
+            causes: causes.iter().map(|(first, count)| first.cause_note(*count)).collect(),
             groups: self.group_counts(inclusion).into_iter().filter(|(_, count)| *count > 0).map(group_note).collect(),
             letters_at_risk: if inclusion.side_effects.contains(&SideEffectKind::TrimsQueue) {
                 self.at_risk.len()
@@ -121,7 +145,22 @@ impl Plan {
                 0
             },
             audit_url: None,
+            repair: self.repair.clone().map(|repair| match repair {
+                Repair::Fix(_) => Repair::Fix(answers.changes.iter().map(|change| change.path().into()).collect()),
+                Repair::FromFile => repair,
+            }),
         };
-        Ok(RunRequest { intent, targets })
+        Ok(RunRequest { intent, targets, contents: self.contents(&answers) })
+    }
+
+    fn contents(&self, answers: &Answers) -> Option<Contents> {
+        let message = |planned: &Planned| NewMessage {
+            kind: planned.letter.kind.clone(),
+            payload: planned.payload.clone().unwrap_or_default(),
+        };
+        Some(match self.repair.as_ref()? {
+            Repair::Fix(_) => Contents::Changes(answers.changes.clone()),
+            Repair::FromFile => Contents::Messages(self.included(&answers.inclusion).map(message).collect()),
+        })
     }
 }

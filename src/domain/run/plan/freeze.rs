@@ -7,6 +7,7 @@ use super::warnings::replay_warnings;
 use crate::domain::inventory::{Inventory, Slot};
 use crate::domain::letter::{Action, Message, Status};
 use crate::domain::list::GroupKey;
+use crate::domain::run::Repair;
 use crate::domain::run::guard::{GuardLimits, OnBackend};
 use crate::domain::run::ledger::Ledger;
 use crate::domain::run::outcome::Outcome;
@@ -45,6 +46,8 @@ impl Plan {
                 category: entry.category,
                 guard: None,
                 side_effects: entry.letter.side_effects_of(action).cloned().collect(),
+                payload: None,
+                merged_into: inventory.causes().automatic_merger(entry.cause).map(|merger| merger.id.clone()),
                 is_parent: false,
                 siblings: siblings.get(&entry.letter.message()).cloned().unwrap_or_default(),
             });
@@ -52,6 +55,7 @@ impl Plan {
         let letters = sorted(letters, |a, b| a.letter.identity.failed_at.cmp(&b.letter.identity.failed_at));
         Self {
             action,
+            repair: None,
             backend: around.backend.clone(),
             profile: around.profile,
             warnings: if action == Action::Replay { replay_warnings(&letters, around) } else { Vec::new() },
@@ -70,10 +74,11 @@ impl Plan {
     /// Marks the letters that the duplicate guard holds back. The gate asks it again for each letter as it is sent.
     pub fn consult_guard(&mut self, ledger: &Ledger, on_backend: OnBackend, max_replays: usize) {
         self.guarded_to = ledger.record_count();
+        let limits = GuardLimits { max_replays, excused_to: 0, is_from_file: self.repair == Some(Repair::FromFile) };
         let mut was_refused = false;
         for planned in self.letters.iter_mut().filter(|_| self.action != Action::Purge) {
             let target = Target::of(&planned.letter);
-            planned.guard = ledger.guard(on_backend, self.action, &target, GuardLimits { max_replays, excused_to: 0 });
+            planned.guard = ledger.guard(on_backend, self.action, &target, limits);
             let last = ledger.claims_on(on_backend, &target).pop();
             was_refused |= last.is_some_and(|last| last.line.progress.outcome == Outcome::Refused);
         }

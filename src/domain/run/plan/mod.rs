@@ -2,10 +2,12 @@
 //! they must answer.
 
 mod confirmation;
+mod fix;
 mod freeze;
 mod model;
 mod side_effects;
 mod warnings;
 
 pub use confirmation::{Answers, RunRequest};
+pub use fix::Preview;
 pub use model::{Inclusion, Plan, PlanGroup, Planned, Surroundings};

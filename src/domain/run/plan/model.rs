@@ -4,14 +4,16 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::domain::cause::Cause;
+use crate::domain::cause::{Cause, CauseNote};
 use crate::domain::format::time::Millis;
 use crate::domain::inventory::{Inventory, Slot};
 use crate::domain::letter::{
     Action, BackendProfile, Capability, Category, Consent, Identity, Letter, Queue, SideEffect, SideEffectKind,
 };
+use crate::domain::run::Repair;
 use crate::domain::run::backend_id::BackendId;
 use crate::domain::run::guard::Guard;
+use crate::domain::run::record::label_of;
 use crate::domain::text::{Text, sorted};
 
 #[derive(Clone)]
@@ -24,6 +26,9 @@ pub struct Planned {
     pub group: usize,
     pub guard: Option<Guard>,
     pub side_effects: Vec<SideEffect>,
+    /// Only a repair needs it.
+    pub payload: Option<Text>,
+    pub(super) merged_into: Option<Text>,
     pub(super) is_parent: bool,
     pub(super) siblings: Vec<Text>,
 }
@@ -40,6 +45,7 @@ pub struct PlanGroup {
 #[derive(Clone)]
 pub struct Plan {
     pub action: Action,
+    pub repair: Option<Repair>,
     pub backend: BackendId,
     pub profile: BackendProfile,
     /// In the order of sending: oldest first, and parents last.
@@ -66,6 +72,8 @@ pub struct Inclusion {
     pub force: bool,
     pub side_effects: Vec<SideEffectKind>,
     pub unticked_groups: Vec<usize>,
+    /// The letters that a fix would not change.
+    pub unchanged: FxHashSet<Slot>,
 }
 
 /// Chosen letters that are not in the plan, for one reason.
@@ -97,6 +105,17 @@ impl LeftOut {
 }
 
 impl Plan {
+    pub fn label(&self) -> &'static str {
+        label_of(self.action, self.repair.as_ref())
+    }
+
+    /// Takes out the letters for which there is a reason.
+    pub fn leave_out(&mut self, reason_for: &dyn Fn(&Planned) -> Option<&'static str>) {
+        self.letters.retain(|planned| {
+            reason_for(planned).inspect(|reason| LeftOut::add(&mut self.left_out, reason, &planned.letter)).is_none()
+        });
+    }
+
     pub fn guarded(&self, guard: Guard) -> usize {
         self.letters.iter().filter(|planned| planned.guard == Some(guard)).count()
     }
@@ -108,6 +127,7 @@ impl Plan {
         self.letters.iter().filter(move |planned| {
             (inclusion.force || planned.guard.is_none())
                 && !inclusion.unticked_groups.contains(&planned.group)
+                && !inclusion.unchanged.contains(&planned.slot)
                 && planned.side_effects.iter().all(is_accepted)
         })
     }
@@ -142,6 +162,10 @@ impl Plan {
 }
 
 impl Planned {
+    pub fn cause_note(&self, count: usize) -> CauseNote {
+        CauseNote { merged_into: self.merged_into.clone(), ..CauseNote::of(&self.cause, self.category, count) }
+    }
+
     pub(super) fn cause_key(&self) -> (&str, Category) {
         (&self.cause.id, self.category)
     }

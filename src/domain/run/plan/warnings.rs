@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::model::{Planned, Surroundings};
+use super::model::{Plan, Planned, Surroundings};
 use crate::domain::cause::Cause;
 use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::letter::Category;
@@ -10,6 +10,15 @@ use crate::domain::letter::Category;
 /// A cause that failed within this long is taken to be failing still.
 const STILL_FAILING: Millis = 60 * SECOND;
 const LONGEST_CAUSE_NAMED: usize = 70;
+
+const COMES_BACK: &str = "a Permanent error, which comes back unless something has been fixed.";
+
+impl Plan {
+    /// A fix is the answer to a Permanent error, so it needs no warning of one.
+    pub(super) fn drop_permanent_warning(&mut self) {
+        self.warnings.retain(|warning| !warning.ends_with(COMES_BACK));
+    }
+}
 
 pub(super) fn replay_warnings(letters: &[Planned], around: &Surroundings) -> Vec<String> {
     let mut warnings = Vec::new();
@@ -20,7 +29,7 @@ pub(super) fn replay_warnings(letters: &[Planned], around: &Surroundings) -> Vec
             (permanent, all) if permanent == all => "These letters have",
             _ => "Some of these letters have",
         };
-        warnings.push(format!("{subject} a Permanent error, which comes back unless something has been fixed."));
+        warnings.push(format!("{subject} {COMES_BACK}"));
     }
     if let Some((cause, failed_at)) = latest_failure(letters, around) {
         let (cause, age) = (cause.describe(), (around.now - failed_at).max(0) / SECOND);

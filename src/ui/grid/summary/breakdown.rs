@@ -91,7 +91,7 @@ fn values(ui: Ui, key: GroupKey, column: PayloadColumn, picker: AnyView) -> AnyV
         move || ui.copy(table(&column.read_value().name, &ui.catalog().breakdown(key, &path(), usize::MAX)), None);
     view! {
         <div class="heading">
-            <h3>{move || distinct_values(breakdown.read().distinct, &column.read_value().name)}</h3>
+            <h2>{move || distinct_values(breakdown.read().distinct, &column.read_value().name)}</h2>
             <div class="end"><span class="plain-select">{picker}</span>{button("link", "Copy all", copy)}</div>
         </div>
         <ul class="breakdown" aria-label="Breakdown">{bars}</ul>

@@ -2,14 +2,17 @@
 
 use leptos::prelude::*;
 
-use crate::app::RunView;
-use crate::browser::locale::{Precision, counted, number};
+use crate::app::{Remarks, RunView};
+use crate::browser::locale::{Precision, number};
 use crate::domain::format::time::{HOUR, Millis};
 use crate::domain::letter::Action;
 use crate::domain::list::{Badge, Summary};
-use crate::domain::run::Outcome;
+use crate::domain::run::{Outcome, RecordedRemark, Repair, RuleRemark};
+use crate::domain::text::sorted;
 use crate::ui::widgets::{badge, button};
 use crate::ui::{Ui, runs};
+
+use crate::ui::remarks;
 
 const MOST_SHOWN: usize = 4;
 
@@ -33,28 +36,38 @@ pub fn badges(ui: Ui, summary: &Summary) -> Vec<AnyView> {
         Some(Badge::Rising) => Some("Rising"),
         _ => None,
     };
-    news.map(|news| badge("warning", news)).into_iter().collect()
+    let remarks = summary.cause.iter().flat_map(|cause| remarks::badges(ui, &remarks::on(ui, cause)));
+    news.map(|news| badge("warning", news)).into_iter().chain(remarks).collect()
 }
 
-pub fn panel(ui: Ui, summary: &Summary) -> AnyView {
+pub fn panel(ui: Ui, summary: &Summary, remarks: &Remarks) -> AnyView {
     let (runs, past) = earlier(ui, summary);
     let of_run = |run: &RunView| {
         let (id, intent) = (run.summary.id.clone(), &run.summary.intent);
         let receipt = button("link", "Receipt", move || runs::open(ui, &id, None));
-        entry(
-            ui,
-            run.summary.started_at,
-            view! { <b>{intent.operator.clone()}</b>{what_it_did(run)}{receipt} }.into_any(),
-        )
+        (run.summary.started_at, view! { <b>{intent.operator.clone()}</b>{what_it_did(run)}{receipt} }.into_any())
     };
-    let of_past = |(at, what): &(Millis, &'static str)| entry(ui, *at, what.into_any());
-    let entries: Vec<_> = runs.iter().take(MOST_SHOWN).map(of_run).chain(past.iter().map(of_past)).collect();
-    let note = match runs.len().saturating_sub(MOST_SHOWN) {
+    let of_remark = |RecordedRemark { at, remark, .. }: &RecordedRemark| {
+        (*at, view! { <b>{remark.operator.clone()}</b>{remarks::describe(ui, remark)} }.into_any())
+    };
+    let of_rule = |rule: &RuleRemark| {
+        view! { <li><b>"A rule"</b>{format!(" {}: “{}”", if rule.is_hold { "holds it" } else { "notes" }, rule.text)}</li> }.into_any()
+    };
+    let dated = runs.iter().take(MOST_SHOWN).map(of_run).chain(remarks.recorded.iter().take(MOST_SHOWN).map(of_remark));
+    let dated =
+        sorted(dated.chain(past.iter().map(|(at, what)| (*at, what.into_any()))).collect(), |a, b| b.0.cmp(&a.0));
+    let entries: Vec<_> = remarks
+        .by_rule
+        .iter()
+        .map(of_rule)
+        .chain(dated.into_iter().map(|(at, content)| entry(ui, at, content)))
+        .collect();
+    let note = match runs.len().saturating_sub(MOST_SHOWN) + remarks.recorded.len().saturating_sub(MOST_SHOWN) {
         _ if entries.is_empty() => "Nothing has been done about this cause.".into(),
         0 => String::new(),
-        more => format!("and {} in the audit log", counted(more, "earlier run", "earlier runs")),
+        more => format!("and {} more in the audit log", number(more)),
     };
-    view! { <h3>"History"</h3> <ul class="past" aria-label="History">{entries}</ul> <p class="muted">{note}</p> }
+    view! { <h2>"History"</h2> <ul class="past" aria-label="History">{entries}</ul> <p class="muted">{note}</p> }
         .into_any()
 }
 
@@ -65,7 +78,12 @@ fn entry(ui: Ui, at: Millis, content: AnyView) -> AnyView {
 
 fn what_it_did(RunView { summary: run, is_live, .. }: &RunView) -> String {
     let (intent, receipt) = (&run.intent, run.receipt(*is_live));
-    let verb = if intent.action == Action::Replay { "replayed" } else { "discarded" };
+    let verb = match intent.repair {
+        Some(Repair::Fix(_)) => "fixed and replayed",
+        Some(Repair::FromFile) => "replayed from a file",
+        None if intent.action == Action::Replay => "replayed",
+        None => "discarded",
+    };
     let sent: usize =
         receipt.present().filter(|(outcome, _)| outcome.may_have_been_sent()).map(|(_, count)| count).sum();
     let result = match receipt.of(Outcome::FailedAgain) + receipt.of(Outcome::FailedOtherwise) {

@@ -3,13 +3,18 @@
 mod breakdown;
 mod history;
 
+use crate::domain::letter::Action;
+use crate::ui::remarks;
+use crate::ui::repair::fix_button;
+
 use std::rc::Rc;
+use std::sync::Arc;
 
 use leptos::html::Div;
 use leptos::prelude::*;
 
 use super::{Grid, ROW_PX};
-use crate::app::{Chosen, ListCommand};
+use crate::app::{Chosen, ListCommand, Remarks};
 use crate::browser::listener::SizeWatcher;
 use crate::browser::locale::{self, Precision, counted, number};
 use crate::domain::cause::fingerprint::is_frame;
@@ -39,14 +44,15 @@ pub fn cell(grid: Grid, key: GroupKey) -> AnyView {
     effect(move || watcher.set_value(node.get().map(|node| SizeWatcher::new(&node, Box::new(measure)))));
     let summary = Memo::new(move |_| ui.catalog().with_rows(|rows| Some(rows.group(key)?.summary.clone())));
     let cause = Memo::new(move |_| summary.read().as_ref()?.cause.clone());
+    let remarks = Memo::new(move |_| cause.get().map(|cause| remarks::on(ui, &cause)).unwrap_or_default());
     view! {
         <div role="gridcell" class="overview-cell" node_ref=node>
             <div class="panels">
                 <section>{move || summary.get().map(|summary| newest(ui, &summary))}</section>
                 <section>{breakdown::panel(grid, key)}</section>
-                {move || cause.read().is_some().then(|| view! { <section>{move || summary.get().map(|summary| history::panel(ui, &summary))}</section> })}
+                {move || cause.read().is_some().then(|| view! { <section>{move || summary.get().map(|summary| history::panel(ui, &summary, &remarks.read()))}</section> })}
             </div>
-            <div class="group-actions">{move || actions(ui, key)}<div class="end">{move || cause.get().map(|cause| about_cause(ui, &cause))}</div></div>
+            <div class="group-actions">{move || actions(ui, key, cause.get(), &remarks.read())}<div class="end">{move || cause.get().map(|cause| about_cause(ui, &cause))}</div></div>
         </div>
     }
     .into_any()
@@ -67,7 +73,7 @@ fn newest(ui: Ui, summary: &Summary) -> AnyView {
         });
     let runbook =
         summary.cause.as_ref().and_then(|cause| cause.runbook.clone()).map(|url| external_link("Runbook".into(), url));
-    view! { <h3>"Newest error"</h3> {error} {timing(ui, summary)} <p class="muted">{advice}{runbook}</p> }.into_any()
+    view! { <h2>"Newest error"</h2> {error} {timing(ui, summary)} <p class="muted">{advice}{runbook}</p> }.into_any()
 }
 
 fn timing(ui: Ui, summary: &Summary) -> Option<AnyView> {
@@ -87,13 +93,19 @@ fn timing(ui: Ui, summary: &Summary) -> Option<AnyView> {
     Some(view! { <p>"Began at "<b title=ui.exact_time(Some(first))>{began}</b>", and "{since}</p> }.into_any())
 }
 
-fn actions(ui: Ui, key: GroupKey) -> Vec<AnyView> {
+fn actions(ui: Ui, key: GroupKey, cause: Option<Arc<Cause>>, remarks: &Remarks) -> Vec<AnyView> {
     ui.connection.track();
     let pending = ui.catalog().pending_in(key);
     let choose: Rc<dyn Fn() -> Chosen> =
         Rc::new(move || Chosen { slots: ui.catalog().pending_in(key), how: "one group".into(), ..Chosen::default() });
     let label = |action: &str| format!("{action} {}", number(pending.len()));
-    acting::buttons(ui, ["primary", "danger"], &label, &|action| ui.session().allows_for_any(action, &pending), &choose)
+    let is_held = remarks.is_held_at(ui.now.get_untracked()) && !remarks.is_partly_held;
+    let allows =
+        |action| if is_held { Err("This cause is on hold.") } else { ui.session().allows_for_any(action, &pending) };
+    let mut buttons = acting::buttons(ui, ["primary", "danger"], &label, &allows, &choose);
+    buttons.insert(1, fix_button(ui, "", "Fix and replay", allows(Action::Replay), &choose));
+    buttons.extend(cause.into_iter().flat_map(|cause| remarks::buttons(ui, key, &cause, remarks)));
+    buttons
 }
 
 fn about_cause(ui: Ui, cause: &Cause) -> Vec<AnyView> {
