@@ -30,7 +30,7 @@ pub const THINGS: Words = Words::of(
      lookup sync title description street company reference category version role password zone",
 );
 /// A capitalised phrase with one of these is a system, a region or a rule, and so part of the cause.
-const IMPERSONAL: Words = Words::of(
+pub const IMPERSONAL: Words = Words::of(
     "google microsoft amazon aws azure apple stripe salesforce oracle sap north south east west asia europe america \
      check rule policy",
 );
@@ -118,6 +118,7 @@ fn may_be_cause(content: &str, around: Around<'_>) -> bool {
     let is_outcome = matches!(cue, "got" | "received" | "was" | "found");
     is_message
         || names_thing(content)
+        || is_wrapped_name(around)
         || (NAME_CUES.has(cue) && (earlier, cue) != ("for", "type"))
         || starts_with_any(around.after, REQUIREMENTS)
         || DEMANDS.has(cue)
@@ -130,6 +131,13 @@ fn may_be_cause(content: &str, around: Around<'_>) -> bool {
             && is_identifier(content)
             && matches!(around.next_word(), "" | "in"))
         || (cue == "parsing" && const { Words::of("error failed while") }.has(earlier) && is_identifier(content))
+}
+
+/// `CodingKeys(stringValue: "zip")`: the wrapper says what the value is.
+fn is_wrapped_name(around: Around<'_>) -> bool {
+    let label = around.before.trim_end_matches([' ', ':', '=']).trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    around.cue == "Value"
+        && label.strip_suffix('(').is_some_and(|wrapper| matches!(last_word(wrapper), "Key" | "Keys" | "Field"))
 }
 
 fn is_announced_as_value(content: &str, around: Around<'_>) -> bool {

@@ -89,6 +89,16 @@ pub fn raw_message(error: &str) -> Option<&str> {
     })
 }
 
+/// The length of the member at `at`, if a body was cut short in it and it says nothing. Where the cut falls varies.
+pub fn cut_member_len(text: &str, at: usize) -> Option<usize> {
+    let rest = text[..at].ends_with(',').then(|| head(&text[at..], 100))?;
+    let member = &rest[..[" (truncated", "...", "…"].iter().filter_map(|mark| rest.find(mark)).min()?];
+    let key = leading(&member[1..], |byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let after = &member[1 + key.len()..];
+    let is_id = is_data_key(last_word(key)) && after.starts_with("\":") && !after.contains([',', '}', ' ']);
+    (is_id || "\":\"".starts_with(after)).then_some(member.len())
+}
+
 fn annotated(message: &str, names: &[String]) -> String {
     match (message, names) {
         (_, []) => message.to_owned(),

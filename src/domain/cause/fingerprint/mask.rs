@@ -3,9 +3,10 @@
 use super::number::{self, Code};
 use super::pattern::{CLOSE, OPEN, push_placeholder};
 use super::text::{
-    Around, bracketed_len, has_digit, head, leading, quotation, starts_with_any, strip_prefix, without_trailing,
+    Around, bracketed_len, has_digit, head, is_unspaced, leading, quotation, starts_with_any, strip_prefix,
+    without_trailing,
 };
-use super::{context, envelope, locator, shape};
+use super::{context, envelope, hl7, locator, shape};
 
 /// How deep quotations and bodies are opened within each other.
 const MAX_NESTING: u8 = 4;
@@ -74,8 +75,9 @@ impl Masker<'_> {
                 'a'..='z' | '0'..='9' => self.token(text, at),
                 _ => self.echo(&text[at..]).or_else(|| match c {
                     '{' | '[' | '(' | '<' => self.group(text, at),
+                    '"' if let Some(len) = envelope::cut_member_len(text, at) => Some(len),
                     '"' | '\'' | '`' | '“' | '‘' | '«' => self.quotation(text, at),
-                    _ => self.token(text, at),
+                    _ => hl7::push(&mut self.pattern, &text[at..]).or_else(|| self.token(text, at)),
                 }),
             };
             at += taken.unwrap_or_else(|| self.character(c));
@@ -296,6 +298,9 @@ fn number_sign(text: &str, at: usize) -> usize {
 /// The word, number, name, path or URL with which `text` starts.
 fn token_at(text: &str) -> &str {
     let is_letter = |c: char| c >= 'ª' && !('\u{2000}'..='\u{303f}').contains(&c) && !matches!(c, '«' | '»');
+    if text.starts_with(is_unspaced) {
+        return &text[..text.find(|c| !(is_unspaced(c) && c.is_alphabetic())).unwrap_or(text.len())];
+    }
     let (mut end, mut has_slash, mut in_query) = (0, false, false);
     while let Some(byte) = text.as_bytes().get(end) {
         has_slash |= *byte == b'/';
@@ -304,7 +309,11 @@ fn token_at(text: &str) -> &str {
             b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'/' => 1,
             b'-' | b'.' | b':' | b'@' | b'+' | b'%' if end > 0 => 1,
             b'?' | b'=' | b'&' | b',' if in_query => 1,
-            _ => match text[end..].chars().next().filter(|c| is_letter(*c)) {
+            _ => match text[end..]
+                .chars()
+                .next()
+                .filter(|c| is_letter(*c) && (!is_unspaced(*c) || (has_slash && c.is_alphabetic())))
+            {
                 Some(letter) => letter.len_utf8(),
                 None => break,
             },

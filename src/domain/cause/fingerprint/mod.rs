@@ -14,6 +14,7 @@ mod envelope;
 mod evidence;
 mod frame;
 mod hint;
+mod hl7;
 mod locator;
 mod log;
 mod mask;

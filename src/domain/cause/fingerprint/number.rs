@@ -1,7 +1,8 @@
 //! Numbers: a code is part of the cause, a quantity is not.
 
+use super::hl7;
 use super::shape::SCHEMA_PARTS;
-use super::text::{Around, has_digit, head, is_capitalised, is_digits, leading, leading_word, words};
+use super::text::{Around, has_digit, head, is_capitalised, is_digits, leading, leading_word, tail, words};
 use super::vocabulary::Words;
 
 const HTTP_STATUSES: Words = Words::of(
@@ -11,8 +12,9 @@ const HTTP_STATUSES: Words = Words::of(
 const SMTP_REPLIES: Words = Words::of("421 450 451 452 454 530 535 550 551 552 553 554");
 const HTTP_CUES: Words =
     Words::of("http https status statuscode httpstatus response returned responded replied answered");
-const CODE_CUES: Words =
-    Words::of("code errno sqlstate error err errcode exit signal smtp state rc reply hresult reason");
+const CODE_CUES: Words = Words::of(
+    "code errno sqlstate error err errcode exit signal smtp state rc reply hresult reason substatus subcode sqlcode errorcode retcode returncode resultcode exitcode refusal fehlercode fehler erreur errore erro codice codigo foutcode",
+);
 /// The kinds of code that are data.
 const DATA_CODES: Words =
     Words::of("zip postal post country area coupon promo discount product tracking verification byte");
@@ -45,11 +47,16 @@ pub fn code(token: &str, around: Around<'_>) -> Option<Code> {
     }
     let cue = around.cue;
     let is_hresult = token.len() == 10 && token.starts_with("0x8");
-    if is_hresult || (is_capitalised(token) && SCHEMA_PARTS.has(cue)) {
+    if is_hresult
+        || (is_capitalised(token) && SCHEMA_PARTS.has(cue))
+        || numbers_field(token, around)
+        || hl7::is_error_code(token, around)
+    {
         return Some(Code::Other);
     }
     let (http, smtp) = (HTTP_STATUSES.has(token), SMTP_REPLIES.has(token));
-    let is_cued = CODE_CUES.has(cue) && !DATA_CODES.has(around.word_before(2)) && !around.before.ends_with('#');
+    let is_cued = (CODE_CUES.has(cue) && !DATA_CODES.has(around.word_before(2)) && !around.before.ends_with('#'))
+        || follows_foreign_code_cue(around);
     if !(http || smtp) {
         let is_enhanced_smtp = token.len() <= 8
             && token.starts_with(['4', '5'])
@@ -98,6 +105,34 @@ pub fn code(token: &str, around: Around<'_>) -> Option<Code> {
     let is_reply = matches!(cue, "got" | "received" | "with" | "said" | "returned")
         || matches!(around.next_word(), "from" | "response" | "error");
     (is_cued || is_http || is_mail || (is_failure && ((is_set_off && !is_index) || is_reply))).then_some(Code::Other)
+}
+
+/// Cues that are not spelled in ASCII.
+fn follows_foreign_code_cue(around: Around<'_>) -> bool {
+    let label = around.before.trim_end_matches([' ', ':', '=', '：']);
+    !tail(label, 6).is_ascii()
+        && ["од ошибки", "шибка", "错误码", "错误代码", "エラーコード", "오류 코드"]
+            .iter()
+            .any(|cue| label.ends_with(cue))
+}
+
+/// `field 39`, `parameter $2`, `column index 3`. Without a row, `column 7` is a position in a text.
+fn numbers_field(token: &str, around: Around<'_>) -> bool {
+    const NUMBERED: Words = Words::of("field parameter param argument tag");
+    if token.len() > 4 || !is_digits(token) {
+        return false;
+    }
+    let label = around.before.trim_end_matches([' ', '#', '$', '=']);
+    if !label.ends_with(|c: char| c.is_ascii_alphabetic()) {
+        return false;
+    }
+    let noun = around.word_before(1);
+    let is_numbered = NUMBERED.has(noun)
+        || (noun.eq_ignore_ascii_case("column") && around.word_before(2).eq_ignore_ascii_case("row"))
+        || (matches!(noun, "index" | "number")
+            && (NUMBERED.has(around.word_before(2)) || around.word_before(2).eq_ignore_ascii_case("column")));
+    // In `Argument #1 ($id)`, the name follows.
+    is_numbered && !has_unit(around) && !around.after.starts_with(" ($")
 }
 
 /// `503 Service Unavailable`, or just `503`.

@@ -109,6 +109,10 @@ fn is_prefixed_key(prefix: &str, key: &str) -> bool {
 
 /// `ORA-00001`, `E11000`, `R01`, `field_12`: too short to be an id, or known not to be one.
 fn is_error_code(atom: &str) -> bool {
+    // Oracle numbers the constraints that were given no name.
+    if atom.strip_prefix("SYS_C").is_some_and(is_digits) {
+        return true;
+    }
     let prefix = leading_word(atom);
     let number = atom[prefix.len()..].trim_start_matches(['-', '_']);
     if prefix.is_empty() || !is_digits(number) {
