@@ -3,36 +3,34 @@
 //! Patterns that differ only in their slots are a family. Each slot is judged by all that the family has in it: twelve
 //! field names and twelve tenants look alike, so their number alone proves little.
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Fingerprint;
 use super::context::is_vocabulary;
 use super::hint::{self, Leaning};
-use super::pattern::{Digest, OPEN};
+use super::pattern::{Digest, OPEN, WIDENED};
+use super::place::{Place, words_of};
 use super::slot::{PatternSlot, QUOTES, slots, word_len};
 use super::text::last_word;
+use super::variants::{MANY, Row, Seen, data_words};
 use super::vocabulary::Words;
 use crate::domain::format::json::{Json, Token};
 use crate::domain::secret::{HIDDEN, Mask, SecretValues};
 
 const MOST_VALUES: usize = 200_000;
 const MOST_PAYLOAD_TOKENS: usize = 2000;
-/// More variants than a program has reasons or fields for in one message.
-const MANY: usize = 50;
 /// How many merged patterns a stray one is held against, which keeps the whole linear.
 const MOST_TEMPLATES: usize = 100;
 const MOST_EXAMPLES: usize = 5;
 /// A merged pattern is looked for among the combinations of this many slots.
 const MOST_COMBINED_SLOTS: usize = 6;
-/// Stands for a slot in which members differ. No pattern holds a control character.
-const WIDENED: char = '\0';
 /// A merger's id starts with a letter that is no hex digit, and so is never a fingerprint's.
 const ID_PREFIX: &str = "m";
 /// What a payload has under these keys says what kind of message it is, or how it fared.
 const KIND_KEYS: Words =
     Words::of("type kind status state reason error message event action operation op method field service step");
-/// As likely to be a record's state as a bad input, wherever they have been seen.
-const STATES: Words = Words::of("pending unknown none null new draft active open closed default other");
 
 // What is known of a text, as bits.
 const VALUE: u8 = 1;
@@ -161,7 +159,7 @@ impl Evidence {
     fn verdict(&self, slot: &str) -> Verdict {
         let text = slot.trim_matches(QUOTES);
         match self.facts(text) & (VALUE | NAME) {
-            VALUE if STATES.has(text) => Verdict::Unsure,
+            VALUE if hint::STATES.has(text) => Verdict::Unsure,
             VALUE => Verdict::Known,
             0 if is_person(text) && text.split(' ').any(|part| self.facts(part) & VALUE != 0) => Verdict::Known,
             0 if hint::may_name_cause(text) => Verdict::Name,
@@ -174,6 +172,19 @@ impl Evidence {
 
     /// Candidates are merged only with those that have the same class, status and number beside them.
     pub fn likenesses(&self, candidates: &[(&Fingerprint, usize)]) -> Vec<Likeness> {
+        let mut found = self.alike_in_slots(candidates);
+        found.retain(|likeness| likeness.members.len() > 1);
+        let mut found = self.alike_in_words(candidates, found);
+        // Where one pattern spans two kinds, an id can name only one of them.
+        let mut taken = FxHashSet::default();
+        found.retain_mut(|likeness| {
+            likeness.pattern = likeness.pattern.replace(WIDENED, "‹value›");
+            likeness.members.len() > 1 && taken.insert(digest(&likeness.id))
+        });
+        found
+    }
+
+    fn alike_in_slots(&self, candidates: &[(&Fingerprint, usize)]) -> Vec<Likeness> {
         let (families, tallies) = self.tally(candidates);
         let mut found = Vec::<Likeness>::new();
         let (mut positions, mut templates) = (FxHashMap::default(), FxHashMap::<u64, Vec<usize>>::default());
@@ -221,13 +232,65 @@ impl Evidence {
                 }
             }
         }
-        // Where one pattern spans two kinds, an id can name only one of them.
-        let mut taken = FxHashSet::default();
-        found.retain_mut(|likeness| {
-            likeness.pattern = likeness.pattern.replace(WIDENED, "‹value›");
-            likeness.members.len() > 1 && taken.insert(digest(&likeness.id))
-        });
         found
+    }
+
+    /// Joins likenesses and the candidates that are in none. A likeness that gains nothing keeps its id.
+    fn alike_in_words(&self, candidates: &[(&Fingerprint, usize)], earlier: Vec<Likeness>) -> Vec<Likeness> {
+        let mut is_placed = vec![false; candidates.len()];
+        earlier.iter().flat_map(|likeness| &likeness.members).for_each(|member| is_placed[*member] = true);
+        let alone: Vec<_> = (0..candidates.len()).filter(|member| !is_placed[*member]).collect();
+        let members_of = |row: usize| {
+            earlier.get(row).map_or_else(|| std::slice::from_ref(&alone[row - earlier.len()]), |known| &known.members)
+        };
+        let rows: Vec<_> = (0..earlier.len() + alone.len())
+            .map(|row| {
+                let (fingerprint, kind) = candidates[members_of(row)[0]];
+                let pattern = earlier.get(row).map_or(&fingerprint.pattern, |known| &known.pattern);
+                Row {
+                    heading: fingerprint.heading().with(kind as u64).value(),
+                    pattern,
+                    members: members_of(row).len(),
+                }
+            })
+            .collect();
+        let (mut found, mut positions) = (Vec::<(Likeness, Vec<usize>)>::new(), FxHashMap::default());
+        for (row, words) in data_words(&rows, &|word| self.seen(word)).into_iter().enumerate() {
+            if words.is_empty() && row >= earlier.len() {
+                continue;
+            }
+            let (fingerprint, kind) = candidates[members_of(row)[0]];
+            let pattern = with_widened(rows[row].pattern, &mut words.iter().map(|word| word.range.clone()));
+            let identity = identity(fingerprint, &pattern);
+            let position = *positions.entry(identity.with(kind as u64).value()).or_insert(found.len());
+            if position == found.len() {
+                let likeness = Likeness { id: id_of(identity), pattern, members: Vec::new(), varies: Vec::new() };
+                found.push((likeness, Vec::new()));
+            }
+            let (likeness, parts) = &mut found[position];
+            parts.push(row);
+            likeness.members.extend(members_of(row));
+            let examples = earlier.get(row).into_iter().flat_map(|known| &known.varies).map(String::as_str);
+            // A printed object is too long for an example, and may hold what a payload's mask hides.
+            let words = words.iter().filter(|word| word.place != Place::PrintedObject);
+            for example in examples.chain(words.map(|word| &rows[row].pattern[word.range.clone()])) {
+                self.add_example(&mut likeness.varies, example);
+            }
+        }
+        let mut earlier: Vec<_> = earlier.into_iter().map(Some).collect();
+        let unless_unchanged = |(likeness, parts): (Likeness, Vec<usize>)| match parts[..] {
+            [only] => earlier.get_mut(only).and_then(Option::take),
+            _ => Some(likeness),
+        };
+        found.into_iter().filter_map(unless_unchanged).collect()
+    }
+
+    fn seen(&self, word: &str) -> Seen {
+        match self.facts(word) & (VALUE | NAME) {
+            VALUE if !hint::STATES.has(word) => Seen::AsValue,
+            0 | VALUE => Seen::Never,
+            _ => Seen::AsName,
+        }
     }
 
     /// Reads each candidate, and counts what each slot of each family holds.
@@ -301,8 +364,8 @@ impl Evidence {
         let text = slot.trim_matches(QUOTES);
         let is_secret = |part: &str| self.facts(part) & SECRET != 0;
         if examples.len() < MOST_EXAMPLES
-            && !(text.is_empty() || text.contains(OPEN) || text.contains(HIDDEN))
-            && !(is_secret(text) || text.split(' ').any(is_secret))
+            && !(text.is_empty() || text.contains([OPEN, WIDENED]) || text.contains(HIDDEN))
+            && !(is_secret(text) || text.split([' ', '.']).any(is_secret))
             && !examples.iter().any(|example| example == text)
         {
             examples.push(text.into());
@@ -322,8 +385,24 @@ impl Evidence {
         slots.truncate(MOST_COMBINED_SLOTS);
         (1..1 << slots.len()).any(|chosen: usize| {
             id_of(identity(fingerprint, &widened(&fingerprint.pattern, &slots, &|at| chosen >> at & 1 == 1))) == id
-        })
+        }) || fits_by_words(fingerprint, id)
     }
+}
+
+fn fits_by_words(fingerprint: &Fingerprint, id: &str) -> bool {
+    let (plain, mut placed): (Vec<_>, Vec<_>) =
+        words_of(&fingerprint.pattern).into_iter().partition(|word| word.place == Place::Plain);
+    placed.truncate(MOST_COMBINED_SLOTS);
+    let gives_id = |ranges: &mut dyn Iterator<Item = Range<usize>>| {
+        id_of(identity(fingerprint, &with_widened(&fingerprint.pattern, ranges))) == id
+    };
+    let is_free = |range: &Range<usize>| !hint::may_name_cause(&fingerprint.pattern[range.clone()]);
+    placed.retain(|word| is_free(&word.range));
+    plain.into_iter().any(|word| is_free(&word.range) && gives_id(&mut std::iter::once(word.range)))
+        || (1..1 << placed.len()).any(|chosen: usize| {
+            let chosen = placed.iter().enumerate().filter(|(at, _)| chosen >> at & 1 == 1);
+            gives_id(&mut chosen.map(|(_, word)| word.range.clone()))
+        })
 }
 
 fn is_person(slot: &str) -> bool {
@@ -331,11 +410,16 @@ fn is_person(slot: &str) -> bool {
 }
 
 fn widened(pattern: &str, slots: &[PatternSlot], is_chosen: &dyn Fn(usize) -> bool) -> String {
+    let chosen = slots.iter().enumerate().filter(|(index, _)| is_chosen(*index));
+    with_widened(pattern, &mut chosen.map(|(_, slot)| slot.range.clone()))
+}
+
+fn with_widened(pattern: &str, ranges: &mut dyn Iterator<Item = Range<usize>>) -> String {
     let (mut result, mut copied_to) = (String::with_capacity(pattern.len()), 0);
-    for (_, slot) in slots.iter().enumerate().filter(|(index, _)| is_chosen(*index)) {
-        result.push_str(&pattern[copied_to..slot.range.start]);
+    for range in ranges {
+        result.push_str(&pattern[copied_to..range.start]);
         result.push(WIDENED);
-        copied_to = slot.range.end;
+        copied_to = range.end;
     }
     result + &pattern[copied_to..]
 }

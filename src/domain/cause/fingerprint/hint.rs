@@ -11,6 +11,8 @@ use super::vocabulary::Words;
 
 /// What follows these says how things stand, which is the cause itself.
 const STATE_CUES: Words = Words::of("status state reason is was are be because");
+/// As likely to be a record's state as a bad input, wherever they have been seen.
+pub const STATES: Words = Words::of("pending unknown none null new draft active open closed default other");
 
 /// What the words around a slot suggest that it holds.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +25,9 @@ pub enum Leaning {
 pub fn leaning(around: Around<'_>) -> Leaning {
     let (cue, earlier) = (around.cue, around.word_before(2));
     let is_outcome = matches!(cue, "got" | "received" | "found") || earlier == "but";
-    if (NAME_CUES.has(cue) && !(around.mark() == Some(':') && FAULTS.has(earlier) && cue == "argument"))
+    let is_absent_name = cue == "found" && earlier == "not" && NAME_CUES.has(around.word_before(3));
+    if is_absent_name
+        || (NAME_CUES.has(cue) && !(around.mark() == Some(':') && FAULTS.has(earlier) && cue == "argument"))
         || (!is_outcome && (STATE_CUES.has(cue) || DEMANDS.has(cue) || DEMANDS.has(earlier)))
         || starts_with_any(around.after, REQUIREMENTS)
     {

@@ -2,7 +2,8 @@
 //!
 //! The text is read as a `chain` of exceptions, without its `frame`s and `log` prefixes and with any JSON `envelope`
 //! opened. Then `mask` replaces what varies, which it knows by `shape` or by `context`. What is
-//! left in doubt is a `slot`, which only `evidence` from other letters can show to be a value.
+//! left in doubt is a `slot`, which only `evidence` from other letters can show to be a value. Last,
+//! any word is taken for one if it has enough `variants` for its `place`.
 //!
 //! An operator discards a whole group, so merging two causes is far worse than splitting one: in doubt, a word stays.
 //! Links and stored records hold fingerprint ids, and a change of rule here changes some of them.
@@ -20,9 +21,11 @@ mod log;
 mod mask;
 mod number;
 mod pattern;
+mod place;
 mod shape;
 mod slot;
 mod text;
+mod variants;
 mod vocabulary;
 
 use std::hash::{Hash, Hasher};

@@ -5,6 +5,8 @@ use super::text::{has_byte, head, split_once, strip_prefix};
 /// These enclose the name of a placeholder. Where an error holds one itself, it is written as `<` or `>`.
 pub const OPEN: char = '‹';
 pub const CLOSE: char = '›';
+/// Stands for a slot in which members differ. No pattern holds a control character.
+pub const WIDENED: char = '\0';
 
 /// Stands between an exception and the one that wraps it.
 const JOINT: &str = " ← ";
