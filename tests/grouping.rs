@@ -108,7 +108,7 @@ fn nearly_every_cause_in_the_sample_is_one_group() {
 
 #[test]
 fn held_out_errors_are_grouped_as_documented() {
-    for (most, least_accuracy) in [(12, 0.9), (3, 0.79)] {
+    for (most, least_accuracy) in [(12, 0.91), (3, 0.79)] {
         let (mut samples, mut counts) = (read(include_str!("fixtures/held-out-errors.jsonl")), BTreeMap::new());
         samples
             .retain(|sample| *counts.entry(sample.label.clone()).and_modify(|count| *count += 1).or_insert(1) <= most);
@@ -162,6 +162,25 @@ fn codes_and_names_keep_causes_apart() {
         ("JsonException: bad\n at [Source: (String)\"{}\"; line: 1] (through reference chain: O[\"@\"])", "qty", "vat"),
         ("java.lang.NullPointerException\n\tat shop.Orders.@(Orders.java:7)", "ship", "bill"),
         ("thread 'main' panicked at src/job.rs:@:5:\ncalled `Option::unwrap()` on a `None` value", "12", "40"),
+        ("MSH|^~\\&|A|B|C|D|20260301||ACK|7|P|2.5\rERR||PID^1^@|101^Required field missing", "5", "11"),
+        ("MSH|^~\\&|@|B|C|D|20260301||ACK|7|P|2.5\rMSA|AR|7", "LAB", "PHARMACY"),
+        ("ERR|^^^@", "101", "207"),
+        ("订单1042@", "不存在", "已取消"),
+        ("注文1042は@", "見つかりません", "取消済みです"),
+        ("支付失败，错误码：@", "4001", "4013"),
+        ("SQLCODE=@", "-803", "-407"),
+        ("nothing in @", "OBX-5", "OBX-11"),
+        ("field @ is malformed", "39", "52"),
+        ("Required tag missing, field=@", "55", "44"),
+        ("cannot type parameter $@", "1", "2"),
+        ("cannot scan column index @", "13", "15"),
+        ("empty cell in row 7, column @", "13", "15"),
+        ("unique constraint (SHOP.SYS_C00@) violated", "8213", "8377"),
+        ("refused, substatus @", "3200", "3201"),
+        ("Abbruch mit Fehlercode @", "17", "42"),
+        ("Сбой, код ошибки @", "17", "42"),
+        (r#"keyNotFound(CodingKeys(stringValue: "@", intValue: nil))"#, "vat", "tier"),
+        (r#"refused: {"error":"invalid","reason":"@ (truncated...)"#, "stolen", "frozen"),
         ("Error: sync\n\nCaused by:\n    0: load\n    1: @", "not_found", "over_quota"),
     ] {
         let [one, other] = [one, other].map(|part| Fingerprint::of(&template.replace('@', part)));
@@ -179,6 +198,11 @@ fn data_does_not_split_a_cause() {
         ("no account for @ in tenant acme", "Zoë O'Brien", "Omar de la Cruz"),
         ("quota used up for tenant @", "acme", "blue-sky"),
         ("ValueError: could not convert string to float: @", "'n/a'", "\"it's\""),
+        ("MSH|^~\\&|A|@|C|D|20260301||ACK|7|P|2.5\rERR||PID^1^5|101", "EAST", "WEST"),
+        ("订单@不存在", "1042", "ORD-77031"),
+        ("ERR||OBX^@^5|102^Data type error", "1", "12"),
+        ("bad JSON at line 1 column @", "17", "230"),
+        (r#"refused: {"error":"invalid",@ (truncated...)"#, r#""trace_i"#, r#""trace_id":"e7"#),
         ("cannot ship @", "ABC-1234", "ABC-1234-XL, DEF-9876"),
         ("GET https://api.example.com/orders@ timed out", "?page=2", "?tenant=acme&sort=new"),
         ("\x1b[31mERROR\x1b[0m cannot store @", r#"{"a": 1}"#, r#"{"b": {"c": "x"}}"#),
@@ -234,6 +258,79 @@ fn many_names_or_reasons_are_no_evidence() {
     ] {
         assert_eq!(Queue::default().with(error, words, None).group_count(), words.split('|').count(), "{error}");
     }
+}
+
+const TENANTS: &str = "acme|hooli|wonka|tyrell|oscorp|north-star";
+
+#[test]
+fn a_word_is_data_when_its_place_has_enough_variants() {
+    for (error, words) in [
+        ("PUT https://crm.example.com/accounts/@/contacts gave no answer", "acme|hooli|wonka"),
+        ("cannot fetch s3://media/@", "acme/scan.pdf|hooli/logo.png|wonka/price-list.docx"),
+        ("cannot read \"@\" today", "Old notes.pdf|scan.png|My price list.docx"),
+        ("cannot import @", "north.csv|may.csv|stock.csv|leads.xml|old.json|misc.txt"),
+        ("user @ may not approve", "ann.lee|bob|carla"),
+        ("Mailbox of @ is full", "ann|bob|carla|dmitri|elif|farid"),
+        ("No rate for @", "Lyon|Porto|Osaka|Leeds|Graz|Turin"),
+        ("lock cart:@:7 is taken", TENANTS),
+        ("no method for #<Cart owner: @>", "ann|bob|carla"),
+    ] {
+        let queue = Queue::default().with(error, words, None);
+        assert_eq!(queue.group_count(), 1, "{error}");
+        let first = words.split('|').next().unwrap();
+        let last = Queue::default().with(error, first, None);
+        assert_eq!(last.causes.members_of(&queue.group(0).id), last.letters, "{error}");
+    }
+}
+
+#[test]
+fn variants_that_may_name_a_cause_stay_apart() {
+    for (error, words) in [
+        ("cannot read /srv/@.csv", "rates|taxes|zones"),
+        ("cannot load templates/@.pdf", "welcome|reminder|receipt"),
+        ("GET https://shop.example.com/api/@.json failed", "shop|cart|stock|menu|feed|basket"),
+        ("POST /payments/7/@ failed", "capture|void|confirm|expire|settle|reverse"),
+        ("POST /users/@ failed", "search|merge|invite"),
+        ("no consumer for @", "dispute|mandate|chargeback|top-up|sweep|accrual"),
+        ("cannot render mail/@.html", "welcome|reset|digest|goodbye|promo|winback"),
+        ("crm.@ may not be unset", "motto|alias|pronoun|suffix|prefix|initial"),
+        ("stuck in @", "triage|review|audit|escrow|transit|customs"),
+        ("user @ is too long", "motto|alias|pronoun|suffix|prefix|initial"),
+        ("declined: @", "high-risk|low-funds|geo-fence|card-hot|pin-tries|bin-range"),
+        ("Pflichtfeld @ fehlt", "Straße|Ort|E-Mail|USt-IdNr|Haus-Nr|Anrede"),
+        ("no reply from @.example.com", "tax|crm|geo|ship|pay|auth"),
+    ] {
+        assert_eq!(Queue::default().with(error, words, None).group_count(), words.split('|').count(), "{error}");
+    }
+}
+
+#[test]
+fn a_free_word_does_not_take_the_rest_of_its_path_along() {
+    let queue = Queue::default().with("GET /accounts/@/deals failed", TENANTS, None);
+    assert_eq!(queue.with("GET /accounts/@/notes failed", TENANTS, None).group_count(), 2);
+}
+
+#[test]
+fn a_name_in_one_errors_path_is_data_in_anothers_sentence() {
+    let queue = Queue::default().with("no secret for @", "acme|hooli|wonka|tyrell", None);
+    assert_eq!(queue.group_count(), 4);
+    assert_eq!(queue.with("GET /accounts/@/deals failed", TENANTS, None).group_count(), 2);
+}
+
+#[test]
+fn ten_thousand_names_in_a_sentence_are_one_cause() {
+    let syllables = ["ba", "ke", "li", "mo", "nu", "ra", "se", "ti", "vo", "zed"];
+    let names: Vec<String> =
+        (0..10_000).map(|n| [1, 10, 100, 1000].map(|place| syllables[n / place % 10]).concat()).collect();
+    let names = names.join("|") + "|page|mark|price";
+    for error in ["could not deliver to @ because the mailbox is full", "sadly @ left the building"] {
+        assert_eq!(Queue::default().with(error, &names, None).group_count(), 1, "{error}");
+    }
+}
+
+#[test]
+fn an_absent_key_is_a_name() {
+    assert_eq!(Queue::default().with("key not found: @", "vat|tier|x-ref", None).group_count(), 3);
 }
 
 #[test]
@@ -390,6 +487,38 @@ fn doubt_is_unknown() {
     }
 }
 
+#[test]
+fn what_an_error_says_outranks_its_status() {
+    use Category::{Permanent, Transient, Unknown};
+    for (error, expected) in [
+        ("HTTP 409: version conflict on order 7", Transient),
+        ("HTTP 400 Bad Request: deadlock detected", Transient),
+        ("ThroughputExceededException: status code 400", Transient),
+        ("HTTP 403 Forbidden: rate limit exceeded", Transient),
+        ("HTTP 429: this call exceeds what is allowed", Transient),
+        ("HTTP 429: quota exceeded for writes per minute", Transient),
+        ("StaleObjectError: cannot save Order", Transient),
+        ("HTTP 429: your credit balance is too low", Permanent),
+        ("HTTP 409: invoice 7 already exists", Permanent),
+        ("HTTP 409 Conflict", Permanent),
+        ("HTTP 403: account 7 is locked", Permanent),
+        ("FileNotFoundError: scan.pdf", Permanent),
+        ("HTTP 429: quota exhausted", Unknown),
+        ("HTTP 429: daily limit reached", Unknown),
+        ("HTTP 429: invalid credentials", Unknown),
+        ("HTTP 409: someone got there first", Unknown),
+        ("HTTP 409: version conflict, and the name already exists", Unknown),
+        ("HTTP 400: the socket timed out", Unknown),
+        ("HTTP 400: the export is not ready", Unknown),
+        ("HTTP 400: VERSION_MISMATCH", Unknown),
+        ("could not serialize the order", Unknown),
+        ("needs version 4.2.1", Unknown),
+        ("java.util.ConcurrentModificationException", Unknown),
+    ] {
+        assert_eq!(category(error), expected, "{error}");
+    }
+}
+
 /// Work that grew with the square of these lengths would not end.
 #[test]
 fn huge_errors_give_short_patterns() {
@@ -406,6 +535,11 @@ fn huge_errors_give_short_patterns() {
         "\nCaused by: x",
         "\nword",
         "é ",
+        "MSH|^~",
+        "PID^1",
+        "单1",
+        "A1-.",
+        ",\"",
     ] {
         let error = unit.repeat(1_000_000 / unit.len());
         assert!(Fingerprint::of(&error).pattern.len() <= 600);
