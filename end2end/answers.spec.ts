@@ -20,7 +20,7 @@ test("every pasted id is accounted for, and a new list replaces the old", async 
   await site.open(page, { backends: [bull.backend] }, UNGROUPED);
   await ui.button("Discard", ui.letter("c")).click();
   await ui.confirm("Discard 1");
-  await ui.expectReceipt(["1 Succeeded"]);
+  await ui.expectReceipt(["1 Discarded"]);
   await ui.filter("queue:orders");
   await ui.paste("7,001\n7,002\n7,003\n7,004\n");
   await expect.poll(() => ui.ids()).toEqual(["a"]);
@@ -91,7 +91,7 @@ test.describe("in Sydney", () => {
     await ui.dialog.getByLabel("Note").fill("INC-456");
     await ui.dialog.getByLabel("to confirm").fill("461");
     await ui.confirm("Discard 461");
-    await ui.expectReceipt(["461 Succeeded"], 30_000);
+    await ui.expectReceipt(["461 Discarded"], 30_000);
     await ui.tab("Audit log").click();
     for (const [search, count] of [
       ["27", "1 entry"],
@@ -126,7 +126,7 @@ test("a summary has its queues and cause after a reload, and a fresh count while
   await site.open(page, { backends: [bull.backend] });
   await ui.button("Discard all").click();
   await ui.confirm("Discard 2");
-  await ui.expectReceipt(["2 Succeeded"]);
+  await ui.expectReceipt(["2 Discarded"]);
   await site.open(page, undefined, "#tab=runs");
   await ui.button(/^Live/).click();
   await bull.fail(jobs(3, "billing"));

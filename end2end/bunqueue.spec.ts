@@ -167,7 +167,7 @@ test.describe("with a small rate limit", () => {
     await site.open(page, live(bunqueue));
     await expect(ui.status).toHaveText("100 dead letters");
     await ui.button("Replay all").click();
-    for (const limit of ["Try first", "Rate"]) await ui.dialog.getByLabel(limit, { exact: true }).fill("0");
+    await ui.setPace({ "Try first": 0, Rate: 0 });
     await ui.confirm("Replay 100");
     await ui.expectReceipt(["100 Queued"], 30_000);
     expect((await bunqueue.work("emails")).map(({ id }) => id).sort()).toEqual(ids);

@@ -55,7 +55,7 @@ test("a discard pauses for a colleague's replay, and deletes no waiting job", as
     await atDialog(browser, site, bull, "Replay"),
     await atDialog(browser, site, bull, "Discard"),
   ];
-  await replayer.dialog.getByLabel("Try first").fill("0");
+  await replayer.setPace({ "Try first": 0 });
   await replayer.confirm(`Replay ${COUNT}`);
   await sleep(2000);
   await discarder.confirm(`Discard ${COUNT}`);

@@ -49,7 +49,7 @@ test("the example portal recovers from a failed token request, and one expiry re
     delay: 100,
   });
   portal.renewToken("second");
-  await ui.expectReceipt(["60 Succeeded"]);
+  await ui.expectReceipt(["60 Discarded"]);
   expect(renewals).toBe(1);
 });
 
@@ -90,7 +90,7 @@ test("readOnly reaches an open tab: before a run, and during one", async ({ page
 
   await site.open(page, config);
   await ui.button("Replay all").click();
-  await ui.dialog.getByLabel("Try first").fill("0");
+  await ui.setPace({ "Try first": 0 });
   await ui.dialog.getByLabel("Rate").fill("2");
   await ui.confirm("Replay 40");
   site.configure({ ...config, readOnly: true });

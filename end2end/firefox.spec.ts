@@ -33,7 +33,7 @@ test("the main job in Firefox", async ({ page, site, bull, ui }) => {
   await ui.groups.filter({ hasText: "ValidationError" }).getByRole("checkbox").click();
   await ui.button("Discard selected (2)").click();
   await ui.confirm("Discard 2");
-  await ui.expectReceipt(["2 Succeeded"]);
+  await ui.expectReceipt(["2 Discarded"]);
   expect([...worker.deliveries].sort()).toEqual(
     jobs(30)
       .map(({ id }) => id)

@@ -51,7 +51,7 @@ async function workIncident(page: Page, site: Site, bull: Bull, ui: Screen) {
     await expect(ui.button(`Discard ${shown(validation.count)}`, ui.dialog)).toBeDisabled();
     await ui.dialog.locator("input[required]").fill(String(validation.count));
     await ui.confirm(`Discard ${shown(validation.count)}`);
-    await ui.expectReceipt([`${shown(validation.count)} Succeeded`], 90_000);
+    await ui.expectReceipt([`${shown(validation.count)} Discarded`], 90_000);
     expect(await bull.failedIds("orders")).toEqual(without(incident.ids.orders, validation.ids));
     expect(await bull.failedIds("emails")).toEqual(incident.ids.emails);
   });

@@ -206,7 +206,7 @@ test("a purge deletes one stream, and nothing if that has changed", async ({ pag
 
   await beginPurge(ui, ORDERS);
   await ui.confirm("Purge 3");
-  await ui.expectReceipt(["3 Succeeded"]);
+  await ui.expectReceipt(["3 Discarded"]);
   expect([await protean.ids(ORDERS), await protean.ids(WEBHOOKS)]).toEqual([[], ids.slice(3)]);
 
   await beginPurge(ui, WEBHOOKS);

@@ -6,7 +6,7 @@ async function replayThenDiscard(ui: Screen, replayed: [string, number], discard
   await ui.filter(replayed[0]);
   await ui.button("Replay all filtered").click();
   // Nothing works on these servers' queues, so a trial would have no outcome.
-  if (receipt === "Queued") await ui.dialog.getByLabel("Try first").fill("0");
+  if (receipt === "Queued") await ui.setPace({ "Try first": 0 });
   await ui.confirm(`Replay ${replayed[1]}`);
 
   await ui.expectReceipt([`${replayed[1]} ${receipt}`], 40_000);
@@ -15,7 +15,7 @@ async function replayThenDiscard(ui: Screen, replayed: [string, number], discard
   await ui.button("Discard all").click();
   if (discarded > 100) await ui.dialog.getByRole("textbox", { name: /type/i }).fill(String(discarded));
   await ui.confirm(`Discard ${discarded}`);
-  await ui.expectReceipt([`${discarded} Succeeded`], 40_000);
+  await ui.expectReceipt([`${discarded} Discarded`], 40_000);
   await ui.page.reload();
 }
 

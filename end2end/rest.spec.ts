@@ -25,7 +25,7 @@ test("the HL7 engine: a token, offsets, text payloads, and a login that expires 
   await expect(ui.payload.locator(".text")).toHaveText(["MSH|^~\\&|LAB", "PID|1||tier-pro"]);
   await ui.button("Discard", ui.details).click();
   await ui.confirm("Discard 1");
-  await ui.expectReceipt(["1 Succeeded"]);
+  await ui.expectReceipt(["1 Discarded"]);
 
   await ui.filter(`id:${Array.from({ length: 60 }, (_, n) => n + 1)}`);
   await ui.button("Replay all filtered").click();
@@ -77,7 +77,7 @@ test("a negated payload term never reaches a letter whose payload is unread", as
   await expect(page.getByText("The search has covered 2 of 131 letters")).toBeVisible();
   await ui.button("Discard all filtered").click();
   await ui.confirm("Discard 1");
-  await ui.expectReceipt(["1 Succeeded"]);
+  await ui.expectReceipt(["1 Discarded"]);
   const free = platform.rows.filter(({ id, failedAt }) => ["r129", "r128"].includes(id) && failedAt % 2 === 0);
   expect(site.writes.map(({ path }) => path)).toEqual([`/api/instances/shop-erp/dlq/${free[0].id}/discard`]);
 
@@ -127,7 +127,7 @@ test("a purge ignores the filter, says so, and stops if the queue has changed", 
   await ui.expectReceipt(["30 Skipped"]);
   expect(site.writes).toEqual([]);
   await purge(31);
-  await ui.expectReceipt(["31 Succeeded"]);
+  await ui.expectReceipt(["31 Discarded"]);
   expect([stream.rows, site.writes.length]).toEqual([[], 1]);
 });
 

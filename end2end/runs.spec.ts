@@ -237,7 +237,7 @@ test("100,000 matches are all targets, with progress and cancel", async ({ page,
   await ui.letters.first().getByRole("checkbox").check();
   await ui.button("Select all 100,000 matching").click();
   await ui.button("Replay selected (100,000)").click();
-  await ui.dialog.getByLabel("Stop if").fill("100");
+  await ui.setPace({ "Stop if": 100 });
   await ui.confirm("Replay 100,000");
   await expect(ui.run.getByRole("progressbar")).toHaveAttribute("aria-valuemax", "100000", { timeout: 60_000 });
   await expect.poll(() => counted(ui, "Not sent")).toBeLessThan(99_980);
@@ -286,7 +286,7 @@ test("a discard offers its letters first, and reaches audit.url after an outage"
       .map((line) => JSON.parse(line).payload),
   ).toEqual([{ id: "m0" }, { id: "m1" }]);
   await ui.confirm("Discard 2");
-  await ui.expectReceipt(["2 Succeeded"]);
+  await ui.expectReceipt(["2 Discarded"]);
   await ui.tab("Audit log").click();
   await expect(page.getByText(/1 run is waiting to be delivered.*503/)).toBeVisible();
   mend();

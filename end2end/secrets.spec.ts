@@ -50,7 +50,7 @@ test("secrets in errors and payloads are hidden in rows, titles, copies, the CSV
   await ui.button("Discard all").click();
   await ui.dialog.getByLabel("Note").fill("rotated password=hunterTwo");
   await ui.confirm(`Discard ${LEAKS.length}`);
-  await ui.expectReceipt([`${LEAKS.length} Succeeded`]);
+  await ui.expectReceipt([`${LEAKS.length} Discarded`]);
   await ui.button("Receipt").click();
   expect(await ui.copied(ui.button("Copy summary"))).not.toMatch(ANY_SECRET);
   expect(await stored(page)).not.toMatch(ANY_SECRET);

@@ -39,7 +39,8 @@ test("the main job in WebKit", async ({ site, bull }) => {
     await find('//*[@aria-label="Payload"][contains(., "HERON")]');
     await press("Discard all filtered");
     await click('//dialog//button[.="Discard 1"]');
-    await find('//button[.="1 Succeeded"]');
+    await press("Discard now");
+    await find('//button[.="1 Discarded"]');
     await press("Clear filters");
     await press("Replay all");
     await click('//dialog//button[.="Replay 30"]');

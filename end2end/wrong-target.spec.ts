@@ -11,7 +11,7 @@ test("discarding all filtered leaves the other cause", async ({ page, site, bull
   await ui.button("Discard all filtered").click();
   await expect(ui.dialog).toContainText("permanent");
   await ui.confirm("Discard 3");
-  await ui.expectReceipt(["3 Succeeded"]);
+  await ui.expectReceipt(["3 Discarded"]);
   expect(await bull.failedIds("orders")).toEqual(["b1", "b2"]);
 });
 
@@ -22,7 +22,7 @@ test("discarding all leaves a letter that arrived after the load", async ({ page
   await bull.fail([job("m2")]);
   await ui.button("Discard all").click();
   await ui.confirm("Discard 1");
-  await ui.expectReceipt(["1 Succeeded"]);
+  await ui.expectReceipt(["1 Discarded"]);
   expect(await bull.failedIds("orders")).toEqual(["m2"]);
 });
 
@@ -90,7 +90,7 @@ test("a dialog keeps its targets through refreshes", async ({ page, site, bull, 
   await bull.fail([job("m3", { failedAt: undefined })]);
   await refreshes(site, 3);
   await ui.confirm("Discard 2");
-  await ui.expectReceipt(["2 Succeeded"]);
+  await ui.expectReceipt(["2 Discarded"]);
   expect(await bull.failedIds("orders")).toEqual(["m3"]);
 });
 
@@ -118,7 +118,7 @@ test("odd characters reach the right letter, and unsafe ids reach none", async (
   await ui.button("Discard all").click();
   await expect(ui.dialog).toContainText("left out");
   await ui.confirm("Discard 1");
-  await ui.expectReceipt(["1 Succeeded"]);
+  await ui.expectReceipt(["1 Discarded"]);
   expect(writes(site)).toEqual([`${ODD_QUEUE}/${odd}/clean`]);
   expect(await bull.failedIds(ODD_QUEUE)).toEqual([]);
 });

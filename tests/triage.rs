@@ -177,6 +177,8 @@ fn letters_recalled_from_the_log_keep_their_causes_apart() {
     let mut triage = triage_of([]);
     for id in ["one", "two"] {
         let note = CauseNote {
+            code: None,
+            merged_into: None,
             id: id.into(),
             class: Some("Error".into()),
             category: Category::Unknown,
@@ -248,7 +250,10 @@ proptest! {
                 }
             }
             prop_assert_eq!(triage.selected().len(), triage.selection.count());
-            prop_assert!((0..triage.rows.count()).all(|index| triage.rows.index_of(triage.rows.at(index).unwrap()) == Some(index)));
+            // A summary is several rows tall.
+            for (row, first) in (0..triage.rows.count()).map(|index| triage.rows.placed_at(index).unwrap()) {
+                prop_assert_eq!(triage.rows.index_of(row), Some(first));
+            }
         }
     }
 

@@ -40,7 +40,7 @@ export async function seedCauses(bull: Bull): Promise<(ui: Screen) => Promise<vo
     await ui.button("Clear filters").first().click();
     await ui.button("Discard all").click();
     await ui.confirm("Discard 1");
-    await ui.expectReceipt(["1 Succeeded"]);
+    await ui.expectReceipt(["1 Discarded"]);
     expect(await bull.state("orders", "invalid")).toBe("unknown");
   };
 }

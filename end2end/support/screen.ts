@@ -55,10 +55,21 @@ export class Screen {
     await this.search.press("Enter");
   }
 
-  /** Confirms the open dialog, whose button must read `label`. */
+  /** Confirms the open dialog, whose button must read `label`. A discard is not left to wait. */
   async confirm(label: string): Promise<void> {
     await this.button(label, this.dialog).click();
     await expect(this.dialog).toBeHidden();
+    const removal = /^(Discard|Purge) /.exec(label);
+    if (removal) await this.button(`${removal[1]} now`).click();
+  }
+
+  /** Fills in the open dialog's pace, by the fields' names. */
+  async setPace(fields: Record<string, number | boolean>): Promise<void> {
+    await this.button("Change", this.dialog).click();
+    for (const [name, value] of Object.entries(fields)) {
+      const field = this.dialog.getByLabel(name, { exact: true });
+      await (typeof value === "boolean" ? field.setChecked(value) : field.fill(String(value)));
+    }
   }
 
   /** Waits until the latest run has exactly these counts, such as "5 Succeeded". */

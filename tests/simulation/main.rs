@@ -58,6 +58,21 @@ fn if_any_404_meant_gone_receipts_would_be_false() {
 }
 
 #[test]
+fn without_comparing_payloads_an_edit_overwrites_one_that_nobody_saw() {
+    assert!(shows(Sabotage::NoPayloadCheck, Violation::WrongPayload));
+}
+
+#[test]
+fn without_its_record_a_hold_binds_nothing() {
+    assert!(shows(Sabotage::NoHold, Violation::Held));
+}
+
+#[test]
+fn without_undo_a_discard_goes_ahead() {
+    assert!(shows(Sabotage::NoUndo, Violation::Unconfirmed));
+}
+
+#[test]
 fn without_durable_claims_a_write_could_outlive_its_record() {
     assert!(shows(Sabotage::NoDurability, Violation::Unrecorded));
 }

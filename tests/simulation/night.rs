@@ -3,12 +3,13 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use dlq_console::backend::{Broken, Method, Request};
+use dlq_console::backend::{Broken, Method, Request, Response};
 use dlq_console::domain::format::time::{Millis, SECOND};
 use dlq_console::domain::letter::Action;
-use dlq_console::domain::run::Tally;
+use dlq_console::domain::payload::Change;
+use dlq_console::domain::run::{Answers, KeepTrying, RemarkKind, Tally};
 
-use crate::referee::{Effect, FORCED, Referee, Violation};
+use crate::referee::{Effect, FORCED, Referee, UNDONE, Violation};
 use crate::support::dice::Dice;
 use crate::support::shapes::{self, Shape};
 use crate::support::store::{Message, State, Store};
@@ -41,6 +42,12 @@ pub enum Sabotage {
     Trusted404,
     /// The log ignores that a record must be on the disk.
     NoDurability,
+    /// A read of one letter is answered with the payload that the run expects.
+    NoPayloadCheck,
+    /// A hold is not recorded.
+    NoHold,
+    /// Undo does what "Discard now" does.
+    NoUndo,
 }
 
 struct Night {
@@ -72,12 +79,13 @@ pub fn play(seed: u64, sabotage: Option<Sabotage>) -> (Vec<Tally>, Vec<(Violatio
     world.latency.set(1 + dice.below(40) as Millis);
     let config =
         shape.config.replacen('{', r#"{"pollSeconds":2,"#, 1).replace(r#""url""#, r#""timeoutSeconds":1,"url""#);
+    let config = config.replace(r#""type":"bull-board""#, r#""type":"bull-board","edit":true"#);
     let profiles = [world.profile.clone(), world.profile.clone(), Rc::new(Profile::default())];
     let mut tabs = profiles.each_ref().map(|profile| world.open_in(profile, &config));
     night.has_faults.set(true);
     for _ in 0..24 {
         let tab = &mut tabs[dice.below(3) as usize];
-        match dice.below(32) {
+        match dice.below(36) {
             _ if tab.browser.is_frozen() => night.stir(&world),
             0..=8 => night.begin(tab),
             9..=11 => *tab = world.open_in(&tab.browser.profile.clone(), &config),
@@ -87,6 +95,8 @@ pub fn play(seed: u64, sabotage: Option<Sabotage>) -> (Vec<Tally>, Vec<(Violatio
                 drop(tab.browser.profile.problem.replace_with(|problem| problem.is_none().then(|| "it is full".into())))
             }
             20 => night.unrouted_until.set(world.now.get() + dice.below(3000) as Millis),
+            21 => night.hold_or_release(tab),
+            22 if shape.removal == Some(Action::Discard) => night.discard_and_undo(&world, tab),
             _ => night.stir(&world),
         }
         // Every await is a step, so crashes and the other tabs' moves fall between all of them.
@@ -116,6 +126,8 @@ impl Night {
         let id = (0..IDS).map(self.shape.id).find(is_named);
         let is_unrouted = world.now.get() < self.unrouted_until.get() && self.has_faults.get();
         let fault = if self.has_faults.get() { self.dice.below(30) } else { u64::MAX };
+        let payload =
+            id.as_ref().and_then(|id| self.store.find("orders", id)).map(|message| message.payload.to_string());
         let before = format!("{:?}", self.store.messages.borrow());
         let reply = match fault {
             _ if is_unrouted && self.sabotage == Some(Sabotage::Trusted404) && id.is_some() => {
@@ -124,6 +136,10 @@ impl Night {
             _ if is_unrouted => answer(404, r#"{"message":"no route"}"#),
             _ if self.sabotage == Some(Sabotage::NoSecondLook) && id.is_some() && request.method == Method::Get => {
                 (self.shape.serve)(&self.first_failures, request)
+            }
+            _ if self.sabotage == Some(Sabotage::NoPayloadCheck) && request.method == Method::Get => {
+                (self.shape.serve)(&self.store, request)
+                    .map(|reply| Response { body: reply.body.replace(r#","touched":true"#, ""), ..reply })
             }
             0 => answer(429, ""),
             1 => answer(401, ""),
@@ -135,7 +151,15 @@ impl Night {
             7 if self.dice.one_in(4) => answer(403, ""),
             _ => (self.shape.serve)(&self.store, request),
         };
-        if request.method != Method::Get {
+        if request.method == Method::Patch {
+            self.referee.borrow_mut().judge_edit(
+                &world.sender.borrow(),
+                &id.unwrap(),
+                payload.as_deref(),
+                world.now.get(),
+            );
+            self.observe(world);
+        } else if request.method != Method::Get {
             let sender = world.sender.borrow();
             let effect = match &reply {
                 _ if before != format!("{:?}", self.store.messages.borrow()) => Effect::Done,
@@ -145,7 +169,7 @@ impl Night {
             if self.sabotage == Some(Sabotage::NoDurability) {
                 sender.durable.set(0);
             }
-            self.referee.borrow_mut().judge_write(&sender, &id.unwrap(), effect, world.now.get());
+            self.referee.borrow_mut().judge_write(&sender, &id.unwrap(), payload.as_deref(), effect, world.now.get());
             self.observe(world);
         }
         reply
@@ -159,13 +183,47 @@ impl Night {
         let is_discard = self.shape.removal == Some(Action::Discard) && self.dice.one_in(3);
         let (force, first, is_in_order) = (self.dice.one_in(12), self.dice.below(3) as usize, self.dice.one_in(2));
         let listed = tab.letters().into_iter().map(|letter| letter.identity).collect();
-        let started = tab.begin(if is_discard { Action::Discard } else { Action::Replay }, |answers| {
+        let adjust = |answers: &mut Answers| {
             answers.inclusion.force = force || self.sabotage == Some(Sabotage::NoGuard);
             answers.note = if force { FORCED } else { "" }.into();
             (answers.pace.first, answers.pace.is_in_order) = (first, is_in_order);
-        });
+            answers.pace.keep_trying = self.dice.one_in(4).then(KeepTrying::default);
+        };
+        let started = if !is_discard && tab.session.profile().editing.is_ok() && self.dice.one_in(2) {
+            tab.fix(Change::set("order", "", &format!("fix{}", self.dice.below(1_000_000))), adjust)
+        } else {
+            tab.begin(if is_discard { Action::Discard } else { Action::Replay }, adjust)
+        };
         if let Ok(run) = started {
             self.referee.borrow_mut().confirmed.insert(run, listed);
+        }
+    }
+
+    fn hold_or_release(&self, tab: &Tab) {
+        let Some(first) = tab.session.catalog.matching().first().and_then(|slot| tab.session.catalog.letter(*slot))
+        else {
+            return;
+        };
+        let (world, profile) = (&tab.browser.world, &tab.browser.profile);
+        let holds: Vec<_> =
+            profile.ledger().remarks().iter().filter(|hold| hold.holds_at(0)).map(|hold| hold.id.clone()).collect();
+        if !holds.is_empty() {
+            self.referee.borrow_mut().holds.retain(|(holder, ..)| !Rc::ptr_eq(holder, profile));
+            _ = tab.remark(RemarkKind::Release { holds });
+        } else if self.sabotage == Some(Sabotage::NoHold) || tab.remark(RemarkKind::Hold { until: None }).is_ok() {
+            self.referee.borrow_mut().holds.push((profile.clone(), first.cause.id.clone(), world.now.get()));
+        }
+    }
+
+    fn discard_and_undo(&self, world: &World, tab: &Tab) {
+        tab.discard_after_waiting(UNDONE);
+        world.pass(self.dice.below(3000) as Millis);
+        for discard in tab.runs.waiting_discards() {
+            if self.sabotage == Some(Sabotage::NoUndo) {
+                tab.runs.discard_now(&discard.id)
+            } else {
+                _ = tab.runs.undo(&discard.id)
+            }
         }
     }
 
@@ -194,7 +252,8 @@ impl Night {
         let is_dead = self.store.find("orders", &id).is_some_and(|message| message.state == State::Dead);
         let reuses_ids = !self.referee.borrow().has_one_failure_an_id;
         let error = || ["the warehouse timed out", "no postcode"][self.dice.below(2) as usize].into();
-        match self.dice.below(6) {
+        match self.dice.below(7) {
+            6 if is_dead => self.store.change(&id, |message| message.payload["touched"] = true.into()),
             0 | 1 => self.store.work(&mut |_| (reuses_ids && self.dice.one_in(4)).then(error)),
             2 if is_dead => self.store.requeue("orders", &id),
             3 => self.store.remove("orders", &id),

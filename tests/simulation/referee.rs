@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use dlq_console::domain::format::time::{Millis, SECOND};
 use dlq_console::domain::letter::{Action, Identity};
-use dlq_console::domain::run::{Outcome, Run, RunLine};
+use dlq_console::domain::payload::digest;
+use dlq_console::domain::run::{EditState, HELD, Outcome, Run, RunLine};
 use dlq_console::domain::text::Text;
 
 use crate::support::Profile;
@@ -13,6 +14,9 @@ use crate::support::store::{Message, State, Store};
 
 /// The note on a run for which the operator meant Force.
 pub const FORCED: &str = "forced";
+/// The note on a discard that the operator undid.
+pub const UNDONE: &str = "undone";
+
 /// No client can know of a change between its look and its write. This is the most that may lie between them.
 const OLDEST_LOOK: Millis = 10 * SECOND + 200;
 
@@ -23,6 +27,9 @@ pub enum Violation {
     Stale,
     Repeated,
     FalseOutcome,
+    /// An edit overwrote a payload that was not previewed, or a fix replayed one that it had not made.
+    WrongPayload,
+    Held,
 }
 
 /// One failure of one message.
@@ -59,6 +66,10 @@ pub struct Referee {
     pub confirmed: HashMap<Text, Vec<Identity>>,
     /// And so needs no stamp to tell them apart.
     pub has_one_failure_an_id: bool,
+    /// Whose log holds which cause, and since when.
+    pub holds: Vec<(Rc<Profile>, Text, Millis)>,
+    /// By id: the payload, and since when.
+    payloads: HashMap<String, (String, Millis)>,
     writes: Vec<Write>,
     pub violations: Vec<(Violation, String)>,
 }
@@ -79,11 +90,45 @@ impl Referee {
             }
         }
         let messages = store.messages.borrow();
+        for message in messages.iter() {
+            let payload = message.payload.to_string();
+            if self.payloads.get(&message.id).is_none_or(|(known, _)| *known != payload) {
+                self.payloads.insert(message.id.clone(), (payload, now));
+            }
+        }
         let done = messages.iter().filter(|message| message.state == State::Done);
         self.completed.extend(done.map(|message| (message.id.clone(), message.created_at)));
     }
 
-    pub fn judge_write(&mut self, profile: &Rc<Profile>, id: &str, effect: Effect, now: Millis) {
+    /// `payload` is the one that the request met.
+    pub fn judge_edit(&mut self, profile: &Profile, id: &str, payload: Option<&str>, now: Millis) {
+        let ledger = profile.ledger();
+        let lines = ledger.runs().iter().flat_map(Run::lines).map(|(_, line)| line);
+        let claims: Vec<_> =
+            lines.filter(|line| *line.target.identity.id == *id && line.progress.edit != EditState::Unedited).collect();
+        let is_fresh = |line: &&RunLine| {
+            self.failures[self.failure_of(&line.target.identity)].ended_at.is_none_or(|at| now - at <= OLDEST_LOOK)
+        };
+        let violation = if claims.is_empty() {
+            Violation::Unrecorded
+        } else if !claims.iter().any(is_fresh) {
+            Violation::Stale
+        } else if !claims
+            .iter()
+            .any(|line| self.may_have_seen(&line.target.digests.as_ref().unwrap().before, id, payload, now))
+        {
+            Violation::WrongPayload
+        } else {
+            return;
+        };
+        self.violations.push((violation, format!("the edit of {id}")));
+    }
+
+    fn may_have_seen(&self, expected: &Text, id: &str, payload: Option<&str>, now: Millis) -> bool {
+        payload.is_none_or(|payload| digest(payload) == *expected) || now - self.payloads[id].1 <= OLDEST_LOOK
+    }
+
+    pub fn judge_write(&mut self, profile: &Rc<Profile>, id: &str, payload: Option<&str>, effect: Effect, now: Millis) {
         let ledger = profile.ledger();
         let claims = ledger.runs().iter().flat_map(|run| run.lines().map(move |(index, line)| (run, index, line)));
         let is_open = |(run, index, line): &(&Run, usize, &RunLine)| {
@@ -105,14 +150,29 @@ impl Referee {
         let mut earlier = self.writes.iter().filter(|write| {
             write.effect != Effect::PlainlyRefused && write.failure == failure && Rc::ptr_eq(&write.profile, profile)
         });
-        let violation =
-            if !self.confirmed.get(&run.summary.id).is_none_or(|listed| listed.contains(&line.target.identity)) {
-                Some(Violation::Unconfirmed)
-            } else if self.failures[failure].ended_at.is_some_and(|at| now - at > OLDEST_LOOK) {
-                Some(Violation::Stale)
-            } else {
-                earlier.any(|write| !is_excused(write)).then_some(Violation::Repeated)
-            };
+        let is_held = |(holder, cause, since): &(Rc<Profile>, Text, Millis)| {
+            Rc::ptr_eq(holder, profile)
+                && run.summary.intent.causes[line.target.cause].id == *cause
+                && line.progress.sent_at > Some(*since)
+        };
+        let is_confirmed =
+            self.confirmed.get(&run.summary.id).is_none_or(|listed| listed.contains(&line.target.identity));
+        let violation = if !is_confirmed || run.summary.intent.note == UNDONE {
+            Some(Violation::Unconfirmed)
+        } else if self.holds.iter().any(is_held) {
+            Some(Violation::Held)
+        } else if line
+            .target
+            .digests
+            .as_ref()
+            .is_some_and(|digests| !self.may_have_seen(&digests.after, id, payload, now))
+        {
+            Some(Violation::WrongPayload)
+        } else if self.failures[failure].ended_at.is_some_and(|at| now - at > OLDEST_LOOK) {
+            Some(Violation::Stale)
+        } else {
+            earlier.any(|write| !is_excused(write)).then_some(Violation::Repeated)
+        };
         self.violations.extend(violation.map(|violation| (violation, format!("{id} in {}", run.summary.id))));
         let (profile, run, tried_in) = (profile.clone(), run.summary.id.clone(), line.progress.tried_in);
         self.writes.push(Write { profile, run, index, failure, tried_in, effect });
@@ -137,7 +197,9 @@ impl Referee {
             Outcome::Skipped => {
                 !was_done
                     && (ended_at.is_some()
-                        || line.progress.detail.as_ref().is_some_and(|why| why.starts_with("The message")))
+                        || line.progress.detail.as_ref().is_some_and(|why| {
+                            why.starts_with("The message") || why.starts_with("Its payload") || **why == *HELD
+                        }))
             }
             Outcome::Sending | Outcome::Unknown => true,
             Outcome::Succeeded if run.summary.intent.action == Action::Replay => {

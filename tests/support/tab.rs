@@ -5,10 +5,13 @@ use std::rc::Rc;
 use dlq_console::app::{Chosen, Command, Console, Coverage, Runs, Session};
 use dlq_console::domain::letter::{Action, Letter};
 use dlq_console::domain::list::Arrangement;
-use dlq_console::domain::run::{Answers, Outcome, Plan, RunSummary, State};
+use dlq_console::domain::payload::Change;
+use dlq_console::domain::run::{Answers, Outcome, Plan, Remark, RemarkKind, RunSummary, State};
 use dlq_console::domain::text::Text;
 
 use super::Browser;
+
+use dlq_console::app::Platform;
 
 /// Dropping it is a crash: its tasks stop wherever they are.
 pub struct Tab {
@@ -62,6 +65,35 @@ impl Tab {
 
     pub fn begin(&self, action: Action, adjust: impl FnOnce(&mut Answers)) -> Result<Text, String> {
         self.confirm(self.plan(action)?, adjust)
+    }
+
+    /// Fixes and replays all that is listed.
+    pub fn fix(&self, change: Change, adjust: impl FnOnce(&mut Answers)) -> Result<Text, String> {
+        let (session, plan) = (self.session.clone(), self.plan(Action::Replay)?);
+        let plan = self.browser.world.finish(async move { session.prepare_fix(plan).await })?;
+        self.confirm(plan.unwrap(), |answers| {
+            answers.changes = vec![change];
+            adjust(answers);
+        })
+    }
+
+    pub fn discard_after_waiting(&self, note: &str) {
+        let (Ok(plan), runs) = (self.plan(Action::Discard), self.runs.clone()) else { return };
+        let answers = Answers { note: note.into(), ..plan.usual_answers("Sam") };
+        self.browser.spawn(Box::pin(async move { _ = runs.start_unless_undone(&plan, &answers).await }));
+        self.browser.world.pass(0);
+    }
+
+    /// On the cause of the first letter that is listed.
+    pub fn remark(&self, kind: RemarkKind) -> Result<(), String> {
+        let slots = self.session.catalog.matching();
+        let first = self.session.catalog.letter(*slots.first().ok_or("nothing is listed")?).ok_or("it has gone")?;
+        let remark = Remark {
+            operator: "Kim".into(),
+            text: "Wait".into(),
+            ..self.session.remark(kind, &first.shown_cause, &slots[..1])
+        };
+        self.execute(Command::Remark(Box::new(remark)))
     }
 
     pub fn execute(&self, command: Command) -> Result<(), String> {

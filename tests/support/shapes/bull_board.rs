@@ -31,6 +31,11 @@ fn serve(store: &Store, request: &Request) -> Answer {
             return answer(400, r#"{"error":{"key":"ERRORS.JOB_NOT_RETRIABLE"}}"#);
         }
         (Method::Put, "retry") => store.requeue(queue, id),
+        (Method::Patch, "update-data") => {
+            let mut body: Value = serde_json::from_str(request.body.as_ref().unwrap()).unwrap();
+            store.change(id, |message| message.payload = body["jobData"].take());
+            return answer(200, "{}");
+        }
         (Method::Put, "clean") => store.remove(queue, id),
         _ => return answer(404, "<pre>Cannot PUT</pre>"),
     }
