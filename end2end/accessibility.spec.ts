@@ -118,7 +118,14 @@ test("the whole job is done without a mouse", async ({ page, site, bull, ui }) =
     await press("Enter");
     await expect(ui.dialog).toBeVisible();
     await press("Tab", "Enter");
-    await ui.expectReceipt(["2 Succeeded"]);
+    await expect(ui.button("Undo")).toBeVisible();
+    await press("u");
+    await expect(ui.root).toContainText("Undone. Nothing was sent.");
+    await reach(ui, "Discard selected (2)");
+    await press("Enter");
+    await expect(ui.dialog).toBeVisible();
+    await press("Tab", "Enter");
+    await ui.expectReceipt(["2 Discarded"], 20_000);
     await expect(ui.letter("v3")).toBeFocused();
   });
   expect([worker.count(), await bull.failedIds("orders")]).toEqual([60, ["gift", "v3"]]);

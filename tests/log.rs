@@ -25,7 +25,7 @@ fn the_first_stored_format_opens_whole() {
     world.pass(MINUTE);
     world.profile.records.replace(include_str!("fixtures/log-v1.jsonl").lines().map(String::from).collect());
     let now = exported(&world, &world.open(BULL_BOARD));
-    let as_first_exported = now.replace(r#","sideEffects":null,"steering":null"#, "");
+    let as_first_exported = now.replace(r#","sideEffects":null,"steering":null,"edit":null,"fromFile":false"#, "");
     let expected = include_str!("fixtures/log-v1.exported.jsonl");
     assert_eq!(as_first_exported.lines().count(), expected.lines().count());
     for (line, expected) in as_first_exported.lines().zip(expected.lines()) {

@@ -125,10 +125,12 @@ for (const [action, verb, width] of [
         await load(page, site.origin, 10_000);
         await page.getByRole("button", { name: `${action} all` }).click();
         const fields = action === "Discard" ? { "to confirm": "10000" } : { Rate: "0", "Try first": "0" };
+        if (action === "Replay") await page.getByRole("button", { name: "Change" }).click();
         for (const [label, value] of Object.entries(fields))
           await page.getByRole("dialog").getByLabel(label).fill(value);
         const start = Date.now();
         await page.getByRole("button", { name: `${action} 10,000` }).click();
+        if (action === "Discard") await page.getByRole("button", { name: "Discard now" }).click();
         await page.waitForFunction(() => probe.find(".strip")?.textContent!.includes("Finished"), null, {
           polling: 250,
           timeout: 0,

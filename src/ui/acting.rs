@@ -89,6 +89,7 @@ pub fn confirmed(ui: Ui, plan: Rc<Plan>, answers: Answers) {
     let session = ui.session();
     close_overlay(ui);
     ui.remember_operator(&answers.operator);
+    ui.list_wants_focus.set(true);
     // A discard waits, and other clicks must work meanwhile.
     ui.spawn(async move { _ = begin(ui, &session, &plan, &answers).await.map_err(|problem| ui.complain(problem)) });
 }
@@ -106,7 +107,10 @@ async fn begin(ui: Ui, session: &Session, plan: &Plan, answers: &Answers) -> Res
         session.catalog.apply(ListCommand::Unselect(plan.letters.iter().map(|planned| planned.slot).collect()));
     }
     ui.latest_run.set(Some(id));
-    ui.list_wants_focus.set(true);
+    // After a wait, the operator may be typing elsewhere.
+    if plan.action == Action::Replay {
+        ui.list_wants_focus.set(true);
+    }
     Ok(())
 }
 

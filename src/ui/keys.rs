@@ -11,7 +11,7 @@ use super::context::Dialog;
 use super::widgets::{cancel_button, modal};
 use crate::app::ListCommand;
 
-const SHORTCUTS: [(&str, &str); 11] = [
+const SHORTCUTS: [(&str, &str); 12] = [
     ("/", "Search"),
     ("j or ↓", "Next row"),
     ("k or ↑", "Previous row"),
@@ -22,6 +22,7 @@ const SHORTCUTS: [(&str, &str); 11] = [
     ("Shift with ↓, ↑ or Space", "Select a range"),
     ("Ctrl+A", "Select all matching"),
     ("Escape", "Close the details, then clear the selection"),
+    ("u", "Undo a discard that is waiting"),
     ("?", "This sheet"),
 ];
 
@@ -57,6 +58,7 @@ impl Ui {
         match key {
             "/" => focus(self, "[type=search]"),
             "?" => self.dialog.set(Some(Dialog::Keys)),
+            "u" => return self.tools.get_untracked().is_some_and(|tools| (tools.undo_latest)(self)),
             "j" | "k" => self.list_wants_focus.set(true),
             "Escape" if has_menu => return false,
             "Escape" if self.location.read_untracked().letter.is_some() => super::details::close(self),

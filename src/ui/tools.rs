@@ -34,6 +34,7 @@ type View = fn(Ui) -> AnyView;
 pub struct Tools {
     start: fn(Ui),
     pub act: fn(Ui, Action, Chosen),
+    pub undo_latest: fn(Ui) -> bool,
     pub was_sent: fn(Ui, &Letter) -> bool,
     pub suggest: fn(Ui, &str) -> Vec<Suggestion>,
     pub read_paste: fn(&str) -> Paste,
@@ -61,6 +62,7 @@ pub struct Tools {
 const TOOLS: Tools = Tools {
     start,
     act: acting::act,
+    undo_latest: runs::undo_latest,
     was_sent: acting::was_sent,
     suggest: filters::suggestions,
     read_paste,

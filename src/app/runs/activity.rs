@@ -1,11 +1,14 @@
 //! What this process knows of its own runs, and never stores.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use crate::app::tasks::Alarm;
 use crate::backend::Fault;
-use crate::domain::letter::FetchedLetter;
+use crate::domain::format::time::Millis;
+use crate::domain::letter::{Action, FetchedLetter};
 use crate::domain::text::Text;
 
 #[derive(Default)]
@@ -16,6 +19,16 @@ pub struct Activity {
     words: RefCell<FxHashMap<(Text, usize), String>>,
     /// Replayed letters that were found dead again, with their backends' places, until the catalog takes them.
     returned: RefCell<Vec<(usize, FetchedLetter)>>,
+    /// Each with what ends its wait early.
+    waits: RefCell<Vec<(WaitingDiscard, Rc<Alarm>)>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WaitingDiscard {
+    pub id: Text,
+    pub action: Action,
+    pub count: usize,
+    pub until: Millis,
 }
 
 struct OwnRun {
@@ -56,6 +69,20 @@ impl Activity {
 
     pub fn note_waiting(&self, id: &Text, waiting_for: Option<&'static str>) {
         self.runs.borrow_mut().iter_mut().filter(|run| run.id == *id).for_each(|run| run.waiting_for = waiting_for);
+    }
+
+    pub(super) fn waits(&self) -> Vec<(WaitingDiscard, Rc<Alarm>)> {
+        self.waits.borrow().clone()
+    }
+
+    pub(super) fn begin_wait(&self, discard: WaitingDiscard) -> Rc<Alarm> {
+        let alarm = Rc::new(Alarm::default());
+        self.waits.borrow_mut().push((discard, alarm.clone()));
+        alarm
+    }
+
+    pub(super) fn end_wait(&self, id: &str) -> Option<Rc<Alarm>> {
+        self.waits.borrow_mut().extract_if(.., |(discard, _)| *discard.id == *id).next().map(|(_, alarm)| alarm)
     }
 
     pub fn note_words(&self, run: &Text, index: usize, fault: &Fault) {

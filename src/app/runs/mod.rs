@@ -24,6 +24,7 @@ mod reports;
 mod service;
 mod undo;
 
+pub use activity::WaitingDiscard;
 pub use attachments::Attachment;
 pub use commands::{Command, Commands};
 pub use environment::NO_BACKEND;
@@ -32,4 +33,3 @@ pub use log::{Append, Log};
 pub(super) use purge::list_for_purge;
 pub use reports::{AuditResults, ExportFormat};
 pub use service::{LogStatus, RunView, Runs};
-pub use undo::WaitingDiscard;

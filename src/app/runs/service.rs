@@ -8,7 +8,7 @@ use super::environment::Environment;
 use super::gate::Gate;
 use super::log::Log;
 use super::outbox::{deliver, due_remarks, due_runs};
-use super::undo::WaitingDiscards;
+
 use crate::app::config::Config;
 use crate::app::platform::Platform;
 use crate::app::policy::WritePolicy;
@@ -26,7 +26,6 @@ pub struct Runs {
     pub(super) gate: Rc<Gate>,
     audit_fault: RefCell<Option<Fault>>,
     alarm: Alarm,
-    pub(super) waiting: WaitingDiscards,
 }
 
 /// A run as it stands now.
@@ -67,7 +66,6 @@ impl Runs {
             gate,
             audit_fault: RefCell::default(),
             alarm: Alarm::default(),
-            waiting: WaitingDiscards::default(),
         });
         runs.environment.platform.spawn(Box::pin(runs.clone().follow_log()));
         runs.environment.platform.spawn(Box::pin(runs.clone().keep_delivering()));

@@ -1,26 +1,14 @@
 //! The wait before a discard. It is only in memory, so nothing is sent if the tab closes meanwhile.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
+use super::activity::WaitingDiscard;
 use super::commands::Command;
 use super::service::Runs;
 use crate::app::tasks::Alarm;
-use crate::domain::format::time::Millis;
 use crate::domain::letter::Action;
 use crate::domain::run::{Answers, Plan};
 use crate::domain::text::Text;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct WaitingDiscard {
-    pub id: Text,
-    pub action: Action,
-    pub count: usize,
-    pub until: Millis,
-}
-
-#[derive(Default)]
-pub(super) struct WaitingDiscards(RefCell<Vec<(WaitingDiscard, Rc<Alarm>)>>);
 
 impl Runs {
     /// Confirms a plan and starts it, a discard only after `undoSeconds`. `None` if it was undone.
@@ -28,12 +16,13 @@ impl Runs {
         let (request, environment) = (plan.confirm(answers)?, &self.environment);
         let wait = environment.config.undo_wait;
         if plan.action != Action::Replay && wait > 0 {
-            let (id, alarm) = (Text::from(environment.platform.new_id()), Rc::new(Alarm::default()));
-            let (count, until) = (request.targets.len(), environment.platform.now() + wait);
-            self.waiting
-                .0
-                .borrow_mut()
-                .push((WaitingDiscard { id: id.clone(), action: plan.action, count, until }, alarm.clone()));
+            let (id, until) = (Text::from(environment.platform.new_id()), environment.platform.now() + wait);
+            let alarm = environment.activity.begin_wait(WaitingDiscard {
+                id: id.clone(),
+                action: plan.action,
+                count: request.targets.len(),
+                until,
+            });
             (environment.on_change)();
             alarm.sleep(&*environment.platform, wait).await;
             if self.end_wait(&id).is_none() {
@@ -44,7 +33,7 @@ impl Runs {
     }
 
     pub fn waiting_discards(&self) -> Vec<WaitingDiscard> {
-        self.waiting.0.borrow().iter().map(|(discard, _)| discard.clone()).collect()
+        self.environment.activity.waits().into_iter().map(|(discard, _)| discard).collect()
     }
 
     /// Says whether it was in time.
@@ -53,11 +42,16 @@ impl Runs {
     }
 
     pub fn discard_now(&self, id: &str) {
-        self.waiting.0.borrow().iter().filter(|(discard, _)| *discard.id == *id).for_each(|(_, alarm)| alarm.ring());
+        self.environment
+            .activity
+            .waits()
+            .iter()
+            .filter(|(discard, _)| *discard.id == *id)
+            .for_each(|(_, alarm)| alarm.ring());
     }
 
     fn end_wait(&self, id: &str) -> Option<Rc<Alarm>> {
-        let (_, alarm) = self.waiting.0.borrow_mut().extract_if(.., |(discard, _)| *discard.id == *id).next()?;
+        let alarm = self.environment.activity.end_wait(id)?;
         (self.environment.on_change)();
         Some(alarm)
     }

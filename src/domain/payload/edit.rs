@@ -206,7 +206,7 @@ impl<'a> PathEdit<'a> {
         if depth > DEEPEST {
             return Vec::new();
         }
-        if let Some(content) = StringContent::of(json).filter(|content| holds_json(&content.text)) {
+        if let Some(content) = StringContent::of(json).filter(|content| Json::parse(&content.text).is_ok()) {
             return self.within(&content.text, path, depth + 1).iter().map(|splice| content.outside(splice)).collect();
         }
         let children = children_of(json);

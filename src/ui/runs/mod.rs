@@ -24,6 +24,7 @@ pub use banners::banners;
 pub use receipt::ending;
 pub use reporting::report_to_host;
 pub use steering::{Steer, dialog as steering_dialog};
+pub use undo::undo_latest;
 
 const RUNS_AT_A_TIME: usize = 50;
 

@@ -8,16 +8,22 @@ use crate::domain::format::time::SECOND;
 use crate::ui::Ui;
 use crate::ui::widgets::{action_button, button};
 
+/// Says whether there was one.
+pub fn undo_latest(ui: Ui) -> bool {
+    ui.runs().waiting_discards().pop().inspect(|latest| undo(ui, &latest.id)).is_some()
+}
+
+fn undo(ui: Ui, id: &str) {
+    if ui.runs().undo(id) {
+        ui.say("Undone. Nothing was sent.");
+    }
+    ui.list_wants_focus.set(true);
+}
+
 pub fn waiting_discards(ui: Ui) -> AnyView {
     let waiting = Memo::new(move |_| ui.runs().waiting_discards());
     let banner = move |WaitingDiscard { id, action, count, until }| {
         let (undone, label) = (id.clone(), action.label());
-        let undo = move || {
-            if ui.runs().undo(&undone) {
-                ui.say("Undone. Nothing was sent.");
-            }
-            ui.list_wants_focus.set(true);
-        };
         let hurry = move || {
             ui.runs().discard_now(&id);
             ui.list_wants_focus.set(true);
@@ -29,7 +35,7 @@ pub fn waiting_discards(ui: Ui) -> AnyView {
         view! {
             <div class="banner warning" role="group" aria-label="Waiting discard">
                 <p>{format!("The {} of {}", label.to_ascii_lowercase(), counted(count, "letter", "letters"))}<span aria-live="off">{left}</span>" Nothing has been sent yet."</p>
-                {button("primary", "Undo", undo)}
+                {button("primary", "Undo", move || undo(ui, &undone))}
                 {action_button("danger", format!("{label} now"), Ok(()), hurry)}
             </div>
         }
