@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { expect } from "./support";
+import { expect, job } from "./support";
 import { fromDocs, ROOT } from "./support/portal";
 import { freePort, seedCauses, shell, test } from "./support/release";
 
@@ -43,7 +43,36 @@ test("the npm package works in a fresh Vite and React app", async ({ page, porta
   await expect(page.locator("nav .badge")).toBeHidden();
 });
 
-test("a clone does the main job with scripts/serve", async ({ page, site, bull, ui, folder, launch }) => {
+test("the release archive shows a real queue with one command, and no Rust", async ({
+  page,
+  site,
+  bull,
+  ui,
+  release,
+  folder,
+  launch,
+}) => {
+  await shell('tar -xzf "$RELEASE"/*.tar.gz --strip-components 1', folder, { RELEASE: release });
+  const [port, work] = [await freePort(), await seedCauses(bull)];
+  await site.watch(page.context());
+  await page.goto(
+    await launch(`PATH= ./dlq serve bull-board ${bull.url} --listen 127.0.0.1:${port}`, ".", port, {
+      HOME: folder,
+      XDG_DATA_HOME: undefined,
+    }),
+  );
+  await work(ui);
+  expect(readdirSync(path.join(folder, ".local/share/dlq-console"))).toContain("dlq.sqlite3");
+});
+
+test("a clone does the main job with scripts/serve, and shows the queue with scripts/dlq", async ({
+  page,
+  site,
+  bull,
+  ui,
+  folder,
+  launch,
+}) => {
   test.setTimeout(900_000);
   // The clone has the checkout's very sources, so with their times it may share its compiled code.
   const clone = `mkdir origin && cd origin && ${COPY_SOURCES}
@@ -58,6 +87,12 @@ test("a clone does the main job with scripts/serve", async ({ page, site, bull, 
   await site.watch(page.context());
   await page.goto(url);
   await work(ui);
+
+  await bull.fail([job("later")]);
+  const other = await freePort();
+  const serve = `scripts/dlq serve bull-board ${bull.url} --data ../data --listen 127.0.0.1:${other}`;
+  await page.goto(await launch(serve, "clone", other, { ...env, DLQ_DIST: undefined }));
+  await expect(ui.status).toHaveText("1 dead letter");
 });
 
 test("both packages carry the licences of what is in the wasm", async ({ release }) => {

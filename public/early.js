@@ -24,13 +24,14 @@ export class EarlyReads {
   }
 
   /**
-   * @param {{ backends: { type: string, url: string, auth?: unknown }[] }} config
+   * @param {{ backends: { type: string, url: string, auth?: unknown }[], team?: unknown }} config
    * @param {string} base What its addresses are relative to.
    * @param {AbortSignal} [signal]
    */
-  async askFirst({ backends }, base, signal) {
-    if (!backends.every(({ type }) => FIRST_READS.has(type)))
+  async askFirst({ backends, team }, base, signal) {
+    if (team || !backends.every(({ type }) => FIRST_READS.has(type)))
       await Promise.all([compiled("adapters"), compiled("shared")]);
+    if (team) return;
     const [{ type, url, auth }] = backends;
     if (!FIRST_READS.has(type) || (auth ?? "cookie") !== "cookie") return;
     const address = new URL(url.replace(/\/$/, "") + FIRST_READS.get(type), base);

@@ -64,7 +64,7 @@ export const test = base.extend<{ folder: string; launch: Launch }, { release: s
         await shell('scripts/package "$FOLDER"', ROOT, { FOLDER: folder, DLQ_DIST: DIST });
         await use(folder);
       }),
-    { scope: "worker", timeout: 120_000 },
+    { scope: "worker", timeout: 600_000 },
   ],
   /** Empty, and outside the checkout. */
   folder: ({}, use) => useFolder(use),

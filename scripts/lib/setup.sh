@@ -207,6 +207,11 @@ install_nginx() { have micromamba && from_conda "$1" "nginx=$NGINX_VERSION"; }
 caddy_fits() { at_least caddy 2.8; }
 install_caddy() { have micromamba && from_conda "$1" "caddy=$CADDY_VERSION"; }
 
+# The build on conda-forge prints no version.
+prometheus_fits() { have prometheus; }
+install_prometheus() { have micromamba && from_conda "$1" prometheus=2; }
+
+need_prometheus() { provide prometheus prometheus "Prometheus"; }
 need_brotli() { provide brotli brotli "brotli"; }
 need_web_servers() { provide nginx nginx "nginx" && provide caddy caddy "Caddy (2.8 or later)"; }
 need_rust() { provide rust rust "Rust with clippy, rustfmt and the wasm32-unknown-unknown target"; }
@@ -230,6 +235,20 @@ need_build_tools() {
   provide bindgen "wasm-bindgen-$BINDGEN_VERSION" "wasm-bindgen-cli $BINDGEN_VERSION"
   provide splitter "wasm-split-$SPLITTER_VERSION" "wasm-split-cli $SPLITTER_VERSION"
   provide esbuild esbuild "esbuild $ESBUILD_VERSION"
+}
+
+# Builds `dlq`, with the page in DLQ_DIST or else a release build inside it, and sets DLQ_PROGRAM.
+need_program() {
+  local target page
+  need_rust
+  target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+  page=${DLQ_DIST:-$target/page}
+  if [[ -z ${DLQ_DIST:-} ]] && [[ ! -e $page.built || -n $(find Cargo.* index.html public src style -newer "$page.built") ]]; then
+    scripts/build "$page" && touch "$page.built"
+  fi
+  [[ -x $target/native/dlq ]] || say "Compiling dlq, which takes a few minutes"
+  DLQ_PAGE=$page cargo build --quiet --locked --profile native --package dlq
+  export DLQ_PROGRAM=$target/native/dlq
 }
 
 WASM_FEATURES=(--enable-{bulk-memory,nontrapping-float-to-int,simd,reference-types,multivalue,sign-ext,mutable-globals})

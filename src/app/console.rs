@@ -9,6 +9,7 @@ use super::policy::WritePolicy;
 use super::runs::{Log, Runs};
 use super::session::Session;
 use super::tasks::Alarm;
+use crate::app::Commands;
 use crate::domain::format::time::Millis;
 use crate::domain::letter::Capability;
 
@@ -32,12 +33,23 @@ impl Console {
     }
 
     /// To be called once. Listing letters does not need the runs, so their code can arrive later.
-    pub fn open_runs(&self, log: Rc<dyn Log>) -> Rc<Runs> {
+    pub fn open_runs(&self, own_log: Rc<dyn Log>) -> Rc<Runs> {
+        self.open(own_log, None)
+    }
+
+    /// In place of that, where the console has joined a team.
+    pub fn join_runs(&self) -> Option<Rc<Runs>> {
+        let server = self.config.team.clone()?;
+        Some(self.open(server.clone(), Some(server)))
+    }
+
+    fn open(&self, log: Rc<dyn Log>, remote_gate: Option<Rc<dyn Commands>>) -> Rc<Runs> {
         let news = Rc::new(Alarm::default());
         let alarms: Vec<_> =
             self.sessions.iter().map(|session| session.changed.clone()).chain([news.clone()]).collect();
         let on_change = Rc::new(move || alarms.iter().for_each(|alarm| alarm.ring()));
-        let runs = Runs::open(self.config.clone(), self.platform.clone(), self.policy.clone(), log, on_change);
+        let runs =
+            Runs::open(self.config.clone(), self.platform.clone(), self.policy.clone(), log, remote_gate, on_change);
         for session in &self.sessions {
             self.platform.spawn(Box::pin(HistoryFollower::new(session.clone(), runs.clone()).run()));
         }
@@ -64,6 +76,12 @@ impl Console {
     pub fn show(&self, position: usize) {
         for session in &self.sessions {
             session.loader.set_shown(session.position == position);
+        }
+    }
+
+    pub fn show_all(&self) {
+        for session in &self.sessions {
+            session.loader.set_shown(true);
         }
     }
 

@@ -4,8 +4,10 @@
 //! natively.
 
 mod catalog;
+mod command_line;
 mod config;
 mod console;
+mod earlier;
 mod history;
 mod holds;
 mod loading;
@@ -17,14 +19,15 @@ mod session;
 mod tasks;
 
 pub use catalog::{Catalog, Engagement, LetterView, ListCommand};
-pub use config::{BackendConfig, Config, Link};
+pub use config::{BackendConfig, Config, Link, Resolve};
 pub use console::Console;
+pub use earlier::Earlier;
 pub use holds::Remarks;
 pub use loading::{Check, Coverage, Download, Job, Loader, PayloadReader};
 pub use planning::Chosen;
 pub use platform::{Platform, Topic};
 pub use runs::{
-    Append, Attachment, AuditResults, Command, Commands, ExportFormat, Log, LogStatus, NO_BACKEND, RunView, Runs,
-    WaitingDiscard,
+    Append, Attachment, AuditResults, Command, Commands, ExportFormat, Log, LogStatus, NO_BACKEND, ORIGINALS_PREFIX,
+    RunView, Runs, WaitingDiscard,
 };
 pub use session::Session;

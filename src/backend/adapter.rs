@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
 
+use serde::{Deserialize, Serialize};
+
 use super::fault::{Fault, FaultKind};
 use super::rest::Proposal;
 use crate::domain::format::time::Millis;
 use crate::domain::letter::{Action, Affected, BackendProfile, FetchedLetter, Identity, Letter, Queue, SideEffect};
 use crate::domain::run::{Target, WritePermit};
-use crate::domain::text::Text;
+use crate::domain::text::{Sentence, Text, read_sentence};
 
 pub type Reply<'a, T> = LocalBoxFuture<'a, Result<T, Fault>>;
 
@@ -96,7 +98,7 @@ pub trait Backend {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position {
     pub offset: usize,
     pub limit: usize,
@@ -115,7 +117,7 @@ impl Position {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Page {
     pub letters: Vec<FetchedLetter>,
     /// `None` after the last page.
@@ -125,11 +127,12 @@ pub struct Page {
     /// The size of the reply, from which the next page's is chosen.
     pub bytes: usize,
     /// Why the list may have more letters than can be read.
-    pub doubt: Option<&'static str>,
+    #[serde(deserialize_with = "read_sentence")]
+    pub doubt: Option<Sentence>,
 }
 
 /// Where a message is now.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum LetterState {
     /// A dead letter has this id. Only its stamps tell whether it is the same one.
     Dead(Box<FetchedLetter>),
@@ -159,7 +162,7 @@ impl From<LetterState> for Sighting {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Background {
     /// The jobs of the letter's flow, each parent before its children. Empty if it is in none.
     pub flow: Vec<FlowJob>,
@@ -169,7 +172,7 @@ pub struct Background {
     pub stack: Option<Text>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FlowJob {
     pub depth: usize,
     pub queue: Text,

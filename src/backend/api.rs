@@ -42,6 +42,10 @@ impl Success {
             .map_err(|error| Fault::unexpected(&format!("It is not JSON: {error}.")))
     }
 
+    pub(super) fn decode<T: serde::de::DeserializeOwned>(&self) -> Result<T, Fault> {
+        serde_json::from_str(&self.0.body).map_err(|_| Fault::unexpected(""))
+    }
+
     /// A 204 has no body.
     pub fn json_or_null(&self) -> Result<Json<'_>, Fault> {
         if self.0.status == 204 { Ok(Json::NULL) } else { self.json() }
@@ -110,6 +114,13 @@ impl Api {
         body: Option<String>,
     ) -> Result<Success, Fault> {
         self.judge(self.send(Request { is_read: false, ..self.request(method, path, body) }, write.deadline).await?)
+    }
+
+    /// For a server that is no backend: one that takes audit entries, alerts or commands.
+    pub(super) async fn post(&self, path: &str, body: String) -> Result<Success, Fault> {
+        self.judge(
+            self.send(Request { is_read: false, ..self.request(Method::Post, path, Some(body)) }, Millis::MAX).await?,
+        )
     }
 
     /// `None` on a 404 with the server's own `words` for a missing letter. Any other may be a gateway's.
@@ -182,10 +193,10 @@ impl Api {
     }
 }
 
-/// Where `audit.url` leads.
-pub struct AuditSink(Api);
+/// Where `audit.url` or `alerts.url` leads.
+pub struct Webhook(Api);
 
-impl AuditSink {
+impl Webhook {
     pub fn new(transport: Rc<dyn Transport>, url: &str, auth: Auth) -> Self {
         Self(Api::new(transport, url, auth, USUAL_TIMEOUT))
     }
@@ -195,8 +206,7 @@ impl AuditSink {
     }
 
     pub async fn post(&self, entry: String) -> Result<(), Fault> {
-        let request = Request { is_read: false, ..self.0.request(Method::Post, "", Some(entry)) };
-        self.0.judge(self.0.send(request, Millis::MAX).await?).map(drop)
+        self.0.post("", entry).await.map(drop)
     }
 }
 

@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
 use super::transport::{Broken, Response};
 use crate::domain::format::json::Json;
 use crate::domain::format::time::{HOUR, Millis, SECOND, parse_moment};
 
 const LONGEST_QUOTATION: usize = 200;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {
     pub kind: FaultKind,
     /// More of the cause, in the console's own words.
@@ -21,7 +23,7 @@ pub struct Fault {
     pub retry_after: Option<Millis>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FaultKind {
     Unreachable,
     Blocked,

@@ -12,6 +12,7 @@ mod fault;
 mod login;
 mod protean;
 mod rest;
+pub mod team;
 mod transport;
 
 use std::rc::Rc;
@@ -23,7 +24,7 @@ use crate::domain::text::Text;
 pub use adapter::{
     Backend, Background, FlowJob, LetterState, Page, Position, Reply, SentLetter, Sighting, WriteRequest, WriteResult,
 };
-pub use api::{Api, AuditSink, Exchange, USUAL_TIMEOUT, encode};
+pub use api::{Api, Exchange, USUAL_TIMEOUT, Webhook, encode, unaddressable};
 pub use fault::{Fault, FaultKind};
 pub use login::{Auth, Csrf};
 pub use rest::Proposal;

@@ -58,6 +58,11 @@ pub struct Request {
 }
 
 impl Request {
+    /// A large page on a slow link takes longer to arrive than to begin.
+    pub fn body_timeout(&self) -> Millis {
+        4 * self.timeout
+    }
+
     /// For a file, with no login but the page's own.
     pub fn get(url: &str, timeout: Millis) -> Self {
         Self {

@@ -18,8 +18,6 @@ use super::{Browser, describe, document, window};
 use crate::backend::{Broken, Method, Request, Response, Transport, USUAL_TIMEOUT};
 use crate::domain::format::time::{Millis, SECOND};
 
-/// A large page on a slow link takes longer to arrive than to begin.
-const BODY_TIMEOUT_RATIO: Millis = 4;
 /// A violation of the page's policy is reported just after the request has failed.
 const VIOLATION_DELAY_MS: u32 = 50;
 const PORTAL_TIMEOUT: Millis = 30 * SECOND;
@@ -121,8 +119,7 @@ async fn read(request: &Request, response: gloo_net::http::Response) -> Result<R
     if response.type_() == ResponseType::Opaqueredirect {
         return Err(Broken::Redirected);
     }
-    let body =
-        within(request.timeout * BODY_TIMEOUT_RATIO, response.binary()).await?.map_err(|_| Broken::Unreachable)?;
+    let body = within(request.body_timeout(), response.binary()).await?.map_err(|_| Broken::Unreachable)?;
     Ok(Response {
         status: response.status(),
         body: String::from_utf8_lossy(&body).into_owned(),

@@ -6,13 +6,15 @@ mod page;
 
 use std::rc::Rc;
 
+use futures_util::future::LocalBoxFuture;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use wasm_split_helpers::{SplitLoaderError, wasm_split};
 
-use crate::app::{Config, Platform};
+use crate::app::{Config, Platform, Resolve};
 use crate::backend::{BackendType, FIRST_TYPES, Fault, TYPES};
 use crate::browser::{Browser, document, resolve_url};
+use crate::domain::format::settings::Section;
 use crate::ui::{self, Host, Ui};
 
 #[wasm_bindgen]
@@ -98,17 +100,34 @@ async fn read_config(source: Source, browser: Rc<Browser>, warn: &dyn Fn(String)
     let platform: Rc<dyn Platform> = browser;
     let invalid = |problem| format!("{name} is not valid. {problem}");
     let root = Config::read(&text).map_err(invalid)?;
-    let types = if Config::uses_only(&root, FIRST_TYPES) { FIRST_TYPES } else { all_types(&*platform, warn).await };
-    let config = Config::build(&root, types, &|path| resolve_url(path, &base), &platform).map_err(invalid)?;
+    let resolve = |path: &str| resolve_url(path, &base);
+    if root.raw("team").is_some() {
+        return (adapters(&*platform, warn).await.join)(&root, &resolve, &platform).await;
+    }
+    let types =
+        if Config::uses_only(&root, FIRST_TYPES) { FIRST_TYPES } else { adapters(&*platform, warn).await.types };
+    let config = Config::build(&root, types, &resolve, &platform).map_err(invalid)?;
     Ok(Config { url: source.path.is_some().then_some(base), ..config })
 }
 
-async fn all_types(platform: &dyn Platform, warn: &dyn Fn(String)) -> &'static [BackendType] {
+/// What only some configurations need. It is a download of its own.
+struct Adapters {
+    types: &'static [BackendType],
+    join: Join,
+}
+
+type Join =
+    for<'a> fn(&'a Section<'a>, Resolve<'a>, &'a Rc<dyn Platform>) -> LocalBoxFuture<'a, Result<Config, String>>;
+
+const ADAPTERS: Adapters =
+    Adapters { types: TYPES, join: |root, resolve, platform| Box::pin(Config::join(root, resolve, platform)) };
+
+async fn adapters(platform: &dyn Platform, warn: &dyn Fn(String)) -> &'static Adapters {
     let mut warning =
         Some("Part of it could not be downloaded. It keeps trying; if this lasts, reload the page.".into());
     loop {
-        if let Ok(types) = download_types().await {
-            return types;
+        if let Ok(adapters) = download_adapters().await {
+            return adapters;
         }
         warning.take().into_iter().for_each(warn);
         platform.sleep(ui::BETWEEN_DOWNLOADS).await;
@@ -117,6 +136,6 @@ async fn all_types(platform: &dyn Platform, warn: &dyn Fn(String)) -> &'static [
 
 #[wasm_split(adapters, fallible)]
 #[allow(clippy::unnecessary_wraps, reason = "the attribute adds the error")]
-fn download_types() -> Result<&'static [BackendType], SplitLoaderError> {
-    Ok(TYPES)
+fn download_adapters() -> Result<&'static Adapters, SplitLoaderError> {
+    Ok(&ADAPTERS)
 }

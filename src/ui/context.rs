@@ -149,6 +149,10 @@ impl Ui {
         self.parts.read_value().console.clone()
     }
 
+    pub fn is_team(self) -> bool {
+        self.console().config().team.is_some()
+    }
+
     pub fn host(self) -> Rc<dyn Host> {
         self.parts.read_value().host.clone()
     }
@@ -172,7 +176,10 @@ impl Ui {
     pub fn runs(self) -> Rc<Runs> {
         self.run_news.track();
         let parts = self.parts.read_value();
-        parts.runs.get_or_init(|| parts.console.open_runs(parts.browser.log())).clone()
+        parts
+            .runs
+            .get_or_init(|| parts.console.join_runs().unwrap_or_else(|| parts.console.open_runs(parts.browser.log())))
+            .clone()
     }
 
     pub fn change_list(self, command: ListCommand) {
@@ -210,7 +217,9 @@ impl Ui {
     }
 
     pub fn name_operator(self, name: Option<String>) {
-        self.given_operator.set(name.or_else(|| self.console().config().operator.clone()));
+        let configured = self.console().config().operator.clone();
+        // The team's server records the login, whatever the portal says.
+        self.given_operator.set(if self.is_team() { configured.or(name) } else { name.or(configured) });
     }
 
     pub fn operator(self) -> String {

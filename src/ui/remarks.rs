@@ -10,16 +10,14 @@ use super::context::Dialog;
 use crate::app::{Command, Platform, Remarks};
 use crate::browser::locale::Precision;
 use crate::domain::cause::Cause;
-use crate::domain::format::time::{Millis, parse_day, parse_moment, parse_span};
 use crate::domain::list::GroupKey;
-use crate::domain::query::Moment;
-use crate::domain::run::{Remark, RemarkKind};
+use crate::domain::run::{Remark, RemarkKind, read_end};
 use crate::ui::widgets::{
     action_button, badge, cancel_button, cause_text, close_overlay, modal, name_field, text_field,
 };
 
-pub const IN_THIS_BROWSER: &str =
-    "It is kept in this browser only. To reach the team, put it under \"rules\" in the configuration.";
+const IN_THIS_BROWSER: &str =
+    "It is kept in this browser only. To reach the team, use dlq serve or a rule in the configuration.";
 
 pub fn on(ui: Ui, cause: &Cause) -> Remarks {
     ui.session().remarks_on(&ui.runs(), &cause.id)
@@ -93,7 +91,7 @@ pub fn dialog(ui: Ui, draft: Rc<Remark>, cause: &Cause) -> AnyView {
     let [text, until, name] = [String::new(), String::new(), ui.operator()].map(RwSignal::new);
     let (is_hold, is_release) =
         (matches!(draft.kind, RemarkKind::Hold { .. }), matches!(draft.kind, RemarkKind::Release { .. }));
-    let end = Memo::new(move |_| read_end(ui, &until.read()));
+    let end = Memo::new(move |_| read_end(&until.read(), ui.browser().moment()));
     let draft = StoredValue::new_local(draft);
     let confirm = move || {
         let readiness = match (text.read().trim(), name.read().trim()) {
@@ -121,7 +119,7 @@ pub fn dialog(ui: Ui, draft: Rc<Remark>, cause: &Cause) -> AnyView {
     };
     let content = view! {
         <p>{cause_text(cause)}</p>
-        <p class="muted">{meaning}" "{(!is_release).then_some(IN_THIS_BROWSER)}</p>
+        <p class="muted">{meaning}" "{(!is_release && !ui.is_team()).then_some(IN_THIS_BROWSER)}</p>
         <div class="form">
             <span>{field}</span>
             {text_field("text", field, "", text)}
@@ -131,19 +129,4 @@ pub fn dialog(ui: Ui, draft: Rc<Remark>, cause: &Cause) -> AnyView {
         <div class="actions">{cancel_button(ui, "Cancel")}{confirm}</div>
     };
     modal(ui, title.into(), content.into_any())
-}
-
-fn read_end(ui: Ui, typed: &str) -> Result<Option<Millis>, &'static str> {
-    let (Moment { now, zone }, typed) = (ui.browser().moment(), typed.trim());
-    // A hold until a day lasts through that day.
-    match parse_span(typed)
-        .map(|span| now + span)
-        .or_else(|| Some(parse_day(typed, &zone)?.end))
-        .or_else(|| parse_moment(typed, &zone))
-    {
-        _ if typed.is_empty() => Ok(None),
-        Some(end) if end > now => Ok(Some(end)),
-        Some(_) => Err("That time is in the past."),
-        None => Err("Write a span such as 2d, or a date such as 2027-01-31 09:00."),
-    }
 }

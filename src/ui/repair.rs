@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
+use futures_util::future::LocalBoxFuture;
 use leptos::html::Input;
 use leptos::prelude::*;
-use web_sys::File;
 
 use super::{Ui, acting, triage};
 use crate::app::Chosen;
@@ -31,7 +31,11 @@ pub fn menu(ui: Ui) -> AnyView {
     let label = if triage::is_filtered(ui) { "Fix and replay all filtered" } else { "Fix and replay all" };
     let on_chosen = move |_| {
         if let Some(file) = input.get_untracked().and_then(|input| input.files()?.get(0)) {
-            replay_file(ui, file);
+            let read = async move {
+                check_size(file.size() as usize)?;
+                Ok(files::read(&file).await?)
+            };
+            replay_file(ui, Box::pin(read));
         }
     };
     let pick = move || input.get_untracked().iter().for_each(|input| input.click());
@@ -58,14 +62,12 @@ fn fix(ui: Ui, chosen: Chosen) {
     acting::while_planning(ui, Box::pin(work));
 }
 
-fn replay_file(ui: Ui, file: File) {
+/// `file` gives JSON Lines.
+pub fn replay_file(ui: Ui, file: LocalBoxFuture<'static, Result<String, String>>) {
     close_overlay(ui);
     let session = ui.session();
     let work = async move {
-        let plan = async {
-            check_size(file.size() as usize)?;
-            session.plan_file(&ui.runs(), &files::read(&file).await?).await
-        };
+        let plan = async { session.plan_file(&ui.runs(), &file.await?).await };
         acting::confirm(ui, &session, plan.await.map_err(|problem| format!("Nothing was sent. {problem}"))?, false);
         Ok(())
     };

@@ -8,7 +8,8 @@ use super::columns::read_columns;
 use super::links::{Link, read_link};
 use super::rules::{Rules, read_rules};
 use crate::app::platform::Platform;
-use crate::backend::{AuditSink, BackendType};
+use crate::backend::team::TeamServer;
+use crate::backend::{BackendType, Webhook};
 use crate::domain::format::json::Json;
 use crate::domain::format::settings::{Invalid, Section};
 use crate::domain::format::time::{Millis, SECOND};
@@ -31,6 +32,9 @@ const KEYS: &[&str] = &[
     "columns",
     "links",
     "rules",
+    "team",
+    "alerts",
+    "keepDays",
     "backends",
 ];
 pub struct Config {
@@ -44,7 +48,12 @@ pub struct Config {
     pub max_letters: usize,
     pub payload_budget: usize,
     pub mask: Mask,
-    pub audit: Option<AuditSink>,
+    pub audit: Option<Webhook>,
+    /// Set where the console has joined `dlq serve`.
+    pub team: Option<Rc<TeamServer>>,
+    /// Only `dlq` itself uses these two.
+    pub alerts: Option<Webhook>,
+    pub keep_days: usize,
     pub operator: Option<String>,
     /// What the team calls a queue and a type.
     pub queue_word: String,
@@ -77,17 +86,28 @@ impl Config {
         resolve: Resolve,
         platform: &Rc<dyn Platform>,
     ) -> Result<Self, Invalid> {
+        Self::with_backends(root, read_backends(root, types, resolve, platform)?, resolve, platform)
+    }
+
+    pub(super) fn with_backends(
+        root: &Section,
+        backends: Vec<BackendConfig>,
+        resolve: Resolve,
+        platform: &Rc<dyn Platform>,
+    ) -> Result<Self, Invalid> {
         let words = root.section("words")?.map(|words| words.only(&["queue", "type"])).transpose()?;
         let word = |key, default: &str| {
             Ok::<_, Invalid>(
                 words.as_ref().map_or(Ok(None), |words| words.text(key))?.unwrap_or_else(|| default.into()),
             )
         };
-        let audit = root.section("audit")?.map(|audit| {
-            let audit = audit.only(&["url", "csrf"])?;
-            let url = audit.required("url", |section, key| read_url(section, key, resolve))?;
-            Ok::<_, Invalid>(AuditSink::new(platform.clone(), &url, read_auth(&audit)?))
-        });
+        let webhook = |key, keys| -> Result<_, Invalid> {
+            let Some(section) = root.section(key)?.map(|section| section.only(keys)).transpose()? else {
+                return Ok(None);
+            };
+            let url = section.required("url", |section, key| read_url(section, key, resolve))?;
+            Ok(Some(Webhook::new(platform.clone(), &url, read_auth(&section)?)))
+        };
         let mask = Mask::new(&root.texts("mask")?);
         let columns = read_columns(root, &mask)?;
         Ok(Self {
@@ -100,7 +120,10 @@ impl Config {
             max_letters: root.whole("maxLetters", 1, 1_000_000)?.unwrap_or(1_000_000),
             payload_budget: root.whole("payloadMegabytes", 0, 2000)?.unwrap_or(256) * 1_000_000,
             mask,
-            audit: audit.transpose()?,
+            audit: webhook("audit", &["url", "csrf"])?,
+            team: None,
+            alerts: webhook("alerts", &["url"])?,
+            keep_days: root.whole("keepDays", 0, 3650)?.unwrap_or(30),
             operator: root.text("operator")?,
             queue_word: word("queue", "Queue")?,
             type_word: word("type", "Type")?,
@@ -112,7 +135,7 @@ impl Config {
                 .collect::<Result<_, _>>()?,
             columns,
             rules: read_rules(root, resolve)?,
-            backends: read_backends(root, types, resolve, platform)?,
+            backends,
         })
     }
 }

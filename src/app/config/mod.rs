@@ -6,7 +6,9 @@ mod columns;
 mod file;
 mod links;
 mod rules;
+mod team;
 
+pub use address::Resolve;
 pub use backends::BackendConfig;
 pub use file::Config;
 pub use links::Link;

@@ -1,6 +1,6 @@
 //! What this process knows of its own runs, and never stores.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -13,6 +13,8 @@ use crate::domain::text::Text;
 
 #[derive(Default)]
 pub struct Activity {
+    /// The process is about to end.
+    pub is_winding_down: Cell<bool>,
     /// The runs that it has begun or resumed.
     runs: RefCell<Vec<OwnRun>>,
     /// What the server said when it did not take a write. It may quote a payload.
@@ -55,12 +57,16 @@ impl Activity {
         self.runs.borrow().iter().find(|run| run.executions > 0 && *run.id == *id)?.waiting_for
     }
 
-    pub fn note_began(&self, id: &Text) {
+    pub fn note_own(&self, id: &Text) {
         let mut runs = self.runs.borrow_mut();
-        match runs.iter_mut().find(|run| run.id == *id) {
-            Some(run) => run.executions += 1,
-            None => runs.push(OwnRun { id: id.clone(), executions: 1, waiting_for: None }),
+        if !runs.iter().any(|run| run.id == *id) {
+            runs.push(OwnRun { id: id.clone(), executions: 0, waiting_for: None });
         }
+    }
+
+    pub fn note_began(&self, id: &Text) {
+        self.note_own(id);
+        self.runs.borrow_mut().iter_mut().filter(|run| run.id == *id).for_each(|run| run.executions += 1);
     }
 
     pub fn note_ended(&self, id: &Text) {

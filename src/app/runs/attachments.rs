@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use crate::domain::run::LETTERS_IN_A_PAGE;
+
 /// A key and its text. An empty text deletes the key.
 pub type Attachment = (String, String);
 
@@ -14,8 +16,15 @@ pub fn contents_key(run: &str) -> String {
     format!("contents/{run}/")
 }
 
-pub fn originals_prefix(run: &str) -> String {
-    format!("original/{run}/")
+pub const ORIGINALS_PREFIX: &str = "original/";
+
+/// The keys of one page's letters begin alike.
+pub fn originals_prefix(run: &str, index: usize) -> String {
+    format!("{ORIGINALS_PREFIX}{run}/{:05}/", index / LETTERS_IN_A_PAGE)
+}
+
+pub fn original_key(run: &str, index: usize) -> String {
+    format!("{}{:03}", originals_prefix(run, index), index % LETTERS_IN_A_PAGE)
 }
 
 impl UnstoredAttachments {

@@ -33,6 +33,19 @@ pub enum Command {
     },
 }
 
+impl Command {
+    /// Puts a login in the place of the name that was given.
+    pub fn sign(&mut self, login: &str) {
+        let name = match self {
+            Self::Start(request) => &mut request.intent.operator,
+            Self::Remark(remark) => &mut remark.operator,
+            Self::Resume { by, .. } | Self::Pause { by, .. } | Self::Cancel { by, .. } => by,
+            Self::PollOutcomes { .. } => return,
+        };
+        login.clone_into(name);
+    }
+}
+
 pub trait Commands {
     /// Returns the id of the run or the remark, or a sentence that says why nothing was done.
     fn execute(&self, command: Command) -> LocalBoxFuture<'_, Result<Text, String>>;

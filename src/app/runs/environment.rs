@@ -75,6 +75,10 @@ impl Environment {
 
     /// Whether this tab or another is at work on the run.
     pub fn is_live(&self, run: &RunSummary) -> bool {
+        // The team's server takes its runs up again after any interruption.
+        if self.config.team.is_some() {
+            return run.is_under_way();
+        }
         let trial_wait =
             if run.trial == Trial::Passed { 0 } else { Millis::from(run.intent.pace.wait_seconds) * SECOND };
         let was_just_active =

@@ -8,17 +8,17 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::attachments::{Attachment, originals_prefix};
+use super::attachments::{Attachment, original_key};
 use super::checker::Checker;
 use super::environment::Environment;
 use super::outcomes::{OutcomePoller, Persistence};
-use super::preparing::{Prepared, prepare};
+use super::preparing::{Prepared, original_line, prepare};
 use crate::app::tasks::within;
 use crate::backend::{Fault, FaultKind, WriteRequest, WriteResult};
 use crate::domain::format::time::Millis;
 use crate::domain::letter::Action;
 use crate::domain::run::machine::{Batch, Checked, Context, Effect, Input, Machine, Trouble, TroubleKind, Written};
-use crate::domain::run::{Contents, Guard, Intent, Ledger, Outcome, Run, RunLine, RunSummary, Step, Target};
+use crate::domain::run::{Contents, Guard, HELD, Intent, Ledger, Outcome, Run, RunLine, RunSummary, Step, Target};
 use crate::domain::text::Text;
 
 const DENIED: &str = "The login may have expired. Log in again, then resume.";
@@ -65,6 +65,9 @@ impl RunExecutor {
         let denied_before = self.with_context(|context| denied_in(context.run)).unwrap_or_default();
         let (mut work, mut input) = (FuturesUnordered::new(), Input::Tick);
         loop {
+            if self.environment.activity.is_winding_down.get() {
+                machine.halt(None);
+            }
             let effects = self.with_context(|context| machine.step(input, context)).unwrap_or_default();
             if machine.is_done() {
                 return;
@@ -128,6 +131,10 @@ impl RunExecutor {
                 return Checked::Failed(trouble(&fault));
             }
         };
+        // The run's own word for the cause came from whoever asked for it.
+        if seen.as_ref().is_some_and(|seen| self.environment.holds_letter(self.backend, &seen.letter)) {
+            return Checked::Unsafe(HELD.into());
+        }
         match prepare(
             &self.intent,
             (index, &target),
@@ -148,12 +155,11 @@ impl RunExecutor {
     fn originals(&self, batch: &Batch) -> Vec<Attachment> {
         let journal = &self.environment.journal;
         let original = |&Step { target, .. }: &Step| {
-            let line = self
-                .prepared
-                .borrow()
-                .get(&target)?
-                .original_line(self.intent.causes.get(self.target(target).cause))?;
-            journal.sift((format!("{}{target:08}", originals_prefix(&self.id)), line), false)
+            let line = original_line(
+                self.prepared.borrow().get(&target)?.original.as_ref()?,
+                self.intent.causes.get(self.target(target).cause)?,
+            );
+            journal.sift((original_key(&self.id, target), line), false)
         };
         let is_kept = self.intent.repair.is_some() || journal.keeps_payloads();
         batch.claims.iter().filter(|_| is_kept).filter_map(original).collect()

@@ -119,7 +119,8 @@ impl Runs {
         replay: &AuditLine,
         letter: &Letter,
     ) -> Result<(), String> {
-        self.gate.poller(backend).record_return(&replay.run, replay.index, letter).await
+        let Some(gate) = &self.gate else { return Ok(()) };
+        gate.poller(backend).record_return(&replay.run, replay.index, letter).await
     }
 
     /// Replayed letters that were found dead again.
@@ -127,10 +128,13 @@ impl Runs {
         self.environment.activity.take_returns(backend)
     }
 
-    /// The runs that this process is sending to a backend.
+    /// The runs that this process, or the team's server, is sending to a backend.
     pub(in crate::app) fn sending_to(&self, backend: usize) -> Vec<RunSummary> {
-        let sending = self.environment.activity.sending();
-        let runs = sending.iter().filter_map(|id| self.environment.summary(id));
+        let ledger = self.environment.journal.ledger();
+        let is_sending = |run: &&RunSummary| {
+            if self.gate.is_some() { self.environment.activity.is_sending(&run.id) } else { run.is_under_way() }
+        };
+        let runs = ledger.runs().iter().map(|run| &run.summary).filter(is_sending).cloned();
         runs.filter(|run| run.state != State::Waiting && self.environment.backend_of(&run.intent) == Some(backend))
             .collect()
     }

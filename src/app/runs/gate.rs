@@ -39,7 +39,7 @@ impl Commands for Gate {
         Box::pin(async move {
             match command {
                 Command::Start(request) => self.start(*request).await,
-                Command::Resume { run, by } => self.resume(&run, named(&by)?).await.map(|()| run),
+                Command::Resume { run, by } => self.resume(&run, Some(named(&by)?)).await.map(|()| run),
                 Command::Pause { run, by } => self.halt(&run, State::Paused, named(&by)?).await.map(|()| run),
                 Command::Cancel { run, by } => self.halt(&run, State::Cancelled, named(&by)?).await.map(|()| run),
                 Command::Remark(remark) => self.environment.record_remark(*remark).await,
@@ -83,6 +83,33 @@ impl Gate {
         Ok(())
     }
 
+    pub async fn take_up_interrupted(&self) -> Result<(), String> {
+        let environment = &self.environment;
+        environment.journal.catch_up().await?;
+        let is_interrupted = |run: &RunSummary| run.is_under_way() && !environment.activity.is_sending(&run.id);
+        let runs: Vec<_> = environment
+            .journal
+            .ledger()
+            .runs()
+            .iter()
+            .map(|run| &run.summary)
+            .filter(|run| is_interrupted(run))
+            .cloned()
+            .collect();
+        for run in runs {
+            let outcome = match run.intent.action {
+                Action::Purge => Err("A purge is not taken up later.".into()),
+                _ => self.resume(&run.id, None).await,
+            };
+            if let Err(reason) = outcome {
+                let stop =
+                    Event::State(StateChange::because(State::Stopped, format!("The server was restarted. {reason}")));
+                environment.record(&run.id, &mut |now| is_interrupted(&now.summary).then(|| stop.clone())).await?;
+            }
+        }
+        Ok(())
+    }
+
     async fn poll_outcomes(&self, id: &Text, persistence: Persistence) -> Result<(), String> {
         match self.environment.summary(id).and_then(|run| self.environment.backend_of(&run.intent)) {
             Some(backend) => self.pollers[backend].watch_run(id, persistence).await,
@@ -95,12 +122,17 @@ impl Gate {
         environment.policy.reread().await?;
         named(&intent.operator)?;
         let backend = environment.backend_of(&intent).ok_or(NO_BACKEND)?;
+        if targets.is_empty() || targets.iter().any(|target| target.cause >= intent.causes.len()) {
+            return Err("Nothing was sent: the run has no letters, or one without a cause.".into());
+        }
         intent.note = environment.config.mask.text(&intent.note).into();
         intent.audit_url = environment.config.audit.as_ref().map(|sink| sink.url().into());
+        environment.journal.catch_up().await.map_err(|problem| unrecordable(&problem))?;
+        // Force covers only what has been recorded already.
+        intent.forced_to = intent.forced_to.min(Some(environment.journal.ledger().record_count()));
         let (id, intent) = (Text::from(environment.platform.new_id()), Arc::new(intent));
         let on_backend = environment.on_backend(backend);
         let record = async {
-            environment.journal.catch_up().await?;
             let pin = environment
                 .journal
                 .read_history(&|ledger| ledger.unread_history(&on_backend, &mut targets.iter().cloned()))
@@ -124,7 +156,8 @@ impl Gate {
         Ok(id)
     }
 
-    async fn resume(&self, id: &Text, by: String) -> Result<(), String> {
+    /// With no operator, it goes on only if it was under way.
+    async fn resume(&self, id: &Text, by: Option<String>) -> Result<(), String> {
         let environment = &self.environment;
         environment.policy.reread().await?;
         environment.journal.catch_up().await.map_err(|problem| unrecordable(&problem))?;
@@ -140,10 +173,10 @@ impl Gate {
         let mut is_resumed = false;
         let decide = &mut |run: &Run| {
             let has_just_stopped = run.summary.state == State::Stopped && seen.state != State::Stopped;
-            is_resumed = run.summary.can_resume() && !environment.activity.is_sending(id) && !has_just_stopped;
-            is_resumed.then(|| {
-                Event::State(StateChange { state: State::Running, reason: String::new(), by: Some(by.clone()) })
-            })
+            let may_go_on = if by.is_some() { run.summary.can_resume() } else { run.summary.is_under_way() };
+            is_resumed = may_go_on && !environment.activity.is_sending(id) && !has_just_stopped;
+            is_resumed
+                .then(|| Event::State(StateChange { state: State::Running, reason: String::new(), by: by.clone() }))
         };
         environment.record(id, decide).await.map_err(|problem| unrecordable(&problem))?;
         if is_resumed {
@@ -223,6 +256,9 @@ async fn send(
         RunExecutor::new(environment.clone(), poller.clone(), backend, &run, contents.clone()).run().await;
         let next_try = |now: &RunSummary| now.next_try().filter(|_| now.execution == run.execution);
         while next_try(&environment.summary(&run.id)?)? > environment.platform.now() {
+            if environment.activity.is_winding_down.get() {
+                return None;
+            }
             environment.platform.sleep(BETWEEN_LOOKS_AT_A_WAIT).await;
         }
         let mut is_resumed = false;

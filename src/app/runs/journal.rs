@@ -146,21 +146,29 @@ impl Journal {
         if unstored.is_empty() { self.log.read_keyed(prefix).await } else { Ok(unstored) }
     }
 
-    /// Stores a snapshot if one is due, and frees the memory of pages that are no longer needed.
-    pub async fn tidy(&self) -> Result<(), String> {
-        if self.ledger().needs_snapshot() {
-            self.append(&Text::default(), &mut |ledger| {
-                Vec::from_iter(ledger.needs_snapshot().then_some(Event::Snapshot))
-            })
-            .await?;
+    /// For a log that is only read, where a read shows that it works again.
+    pub fn clear_problem(&self) {
+        if self.problem.take().is_some() {
+            (self.on_change)();
         }
+    }
+
+    pub async fn snapshot_if_due(&self) -> Result<(), String> {
+        if !self.ledger().needs_snapshot() {
+            return Ok(());
+        }
+        self.append(&Text::default(), &mut |ledger| Vec::from_iter(ledger.needs_snapshot().then_some(Event::Snapshot)))
+            .await
+    }
+
+    /// Frees the memory of pages that are no longer needed.
+    pub fn unload_pages(&self) {
         if Rc::strong_count(&self.pins) == 1
             && self.busy_since.get().is_none()
             && self.ledger.borrow_mut().unload_pages()
         {
             self.unloads.set(self.unloads.get() + 1);
         }
-        Ok(())
     }
 
     async fn in_turn(&self, work: LocalBoxFuture<'_, Result<(), String>>) -> Result<(), String> {

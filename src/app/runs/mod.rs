@@ -22,10 +22,11 @@ mod purge;
 mod remarks;
 mod reports;
 mod service;
+mod team;
 mod undo;
 
 pub use activity::WaitingDiscard;
-pub use attachments::Attachment;
+pub use attachments::{Attachment, ORIGINALS_PREFIX};
 pub use commands::{Command, Commands};
 pub use environment::NO_BACKEND;
 pub(super) use feed::Recall;

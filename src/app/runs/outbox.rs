@@ -1,7 +1,7 @@
 //! Delivery to `audit.url`. The log itself is the outbox: a run is due until a record says that it was delivered.
 
 use super::environment::Environment;
-use crate::backend::{AuditSink, Fault};
+use crate::backend::{Fault, Webhook};
 use crate::domain::run::audit::entries_since;
 use crate::domain::run::{Event, Intent, RecordedRemark};
 use crate::domain::text::Text;
@@ -60,7 +60,7 @@ pub async fn entries(environment: &Environment, id: &str, since: u64) -> Option<
 }
 
 /// The journal reports its own failures. What cannot be marked as delivered goes again, and is dropped by its id.
-async fn deliver_run(environment: &Environment, sink: &AuditSink, id: &Text) -> Result<(), Fault> {
+async fn deliver_run(environment: &Environment, sink: &Webhook, id: &Text) -> Result<(), Fault> {
     let since = environment.summary(id).map_or(0, |run| run.audit_sent_to);
     let Some((entries, covered)) = entries(environment, id, since).await else { return Ok(()) };
     for entry in entries {

@@ -50,12 +50,8 @@ pub fn prepare(
     })
 }
 
-impl Prepared {
-    /// As a line of a JSON Lines export, so that it can be sent again from a file.
-    pub fn original_line(&self, cause: Option<&CauseNote>) -> Option<String> {
-        let (FetchedLetter { letter, payload, status, .. }, note) = (self.original.as_ref()?, cause?);
-        let exported =
-            Exported { letter, cause: &note.cause(), category: note.category, status: *status, values: Vec::new() };
-        Some(exported.json_line(payload.as_ref()))
-    }
+/// As a line of a JSON Lines export, so that it can be sent again from a file.
+pub fn original_line(FetchedLetter { letter, payload, status, .. }: &FetchedLetter, cause: &CauseNote) -> String {
+    Exported { letter, cause: &cause.cause(), category: cause.category, status: *status, values: Vec::new() }
+        .json_line(payload.as_ref())
 }

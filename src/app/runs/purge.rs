@@ -4,12 +4,14 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
+use super::attachments::{Attachment, original_key};
 use super::checker::Checker;
 use super::environment::Environment;
 use super::executor::outcome_of;
 use super::listing::{WholeQueue, read_whole};
+use super::preparing::original_line;
 use crate::app::tasks::retry_on_429;
 use crate::backend::{Backend, Clock, Fault, FaultKind, WriteRequest};
 use crate::domain::format::time::{Millis, SECOND};
@@ -51,16 +53,16 @@ impl Purge {
     /// If the log fails, the run shows as interrupted and the journal says why.
     pub async fn run(&self) -> Result<(), String> {
         let step = match self.list_again().await {
-            Ok(()) => {
+            Ok(originals) => {
                 let deadline = self.environment.platform.elapsed() + LONGEST_DELAY;
-                self.record_for_all(&Step::new(0, Outcome::Sending)).await?;
+                self.record_for_all(&Step::new(0, Outcome::Sending), originals).await?;
                 let Some(permit) = self.environment.journal.ledger().permit(&self.run.id, 0) else { return Ok(()) };
                 self.write(WriteRequest { permit, deadline, force: false, reextract: false, payload: None, kind: None })
                     .await
             }
             Err(reason) => Step::because(0, Outcome::Skipped, &reason),
         };
-        self.record_for_all(&step).await?;
+        self.record_for_all(&step, Vec::new()).await?;
         let end = match step.detail {
             Some(reason) => StateChange::because(State::Stopped, &*reason),
             None => StateChange::because(State::Finished, ""),
@@ -68,18 +70,15 @@ impl Purge {
         self.environment.record(&self.run.id, &mut |run| self.is_ours(run).then(|| Event::State(end.clone()))).await
     }
 
-    async fn list_again(&self) -> Result<(), String> {
+    /// Returns the payloads that are to be kept.
+    async fn list_again(&self) -> Result<Vec<Attachment>, String> {
         let environment = &self.environment;
-        let planned: FxHashSet<Identity> = {
+        let planned: FxHashMap<Identity, (usize, usize)> = {
             let ledger = environment.journal.ledger();
-            ledger
-                .run(&self.run.id)
-                .into_iter()
-                .flat_map(Run::lines)
-                .map(|(_, line)| line.target.identity.clone())
-                .collect()
+            let lines = ledger.run(&self.run.id).into_iter().flat_map(Run::lines);
+            lines.map(|(index, line)| (line.target.identity.clone(), (index, line.target.cause))).collect()
         };
-        let first = planned.iter().next().ok_or("There is nothing to purge.")?;
+        let first = planned.keys().next().ok_or("There is nothing to purge.")?;
         let queue = Checker::new(environment.clone(), self.backend)
             .queue_of(first)
             .await
@@ -96,9 +95,16 @@ impl Purge {
         {
             return Err("A cause in the queue is on hold, so nothing was deleted.".into());
         }
-        let is_same =
-            listed.len() == planned.len() && listed.iter().all(|fetched| planned.contains(&fetched.letter.identity));
-        if is_same { Ok(()) } else { Err("The queue has changed since it was counted, so nothing was deleted.".into()) }
+        let is_same = listed.len() == planned.len()
+            && listed.iter().all(|fetched| planned.contains_key(&fetched.letter.identity));
+        if !is_same {
+            return Err("The queue has changed since it was counted, so nothing was deleted.".into());
+        }
+        let original = |fetched: &FetchedLetter| {
+            let (index, cause) = planned[&fetched.letter.identity];
+            Some((original_key(&self.run.id, index), original_line(fetched, self.run.intent.causes.get(cause)?)))
+        };
+        Ok(listed.iter().filter(|_| environment.journal.keeps_payloads()).filter_map(original).collect())
     }
 
     async fn write(&self, request: WriteRequest) -> Step {
@@ -117,11 +123,14 @@ impl Purge {
     }
 
     /// A claim is recorded only if the purge has not been cancelled.
-    async fn record_for_all(&self, step: &Step) -> Result<(), String> {
+    async fn record_for_all(&self, step: &Step, originals: Vec<Attachment>) -> Result<(), String> {
         let steps = || (0..self.run.count()).map(|target| Step { target, ..step.clone() }).collect();
-        let decide =
-            &mut |run: &Run| (step.outcome != Outcome::Sending || self.is_ours(run)).then(|| Event::Steps(steps()));
-        self.environment.record(&self.run.id, decide).await
+        let decide = |run: &Run| (step.outcome != Outcome::Sending || self.is_ours(run)).then(|| Event::Steps(steps()));
+        let id = &self.run.id;
+        self.environment
+            .journal
+            .append_with(id, originals, &mut |ledger| ledger.run(id).and_then(decide).into_iter().collect())
+            .await
     }
 
     fn is_ours(&self, run: &Run) -> bool {

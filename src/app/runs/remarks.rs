@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::environment::{Environment, NO_BACKEND, named};
 use super::service::Runs;
-use crate::domain::cause::CauseNote;
+use crate::domain::cause::{CauseNote, Causes};
+use crate::domain::letter::Letter;
 use crate::domain::run::audit::LineFilter;
 use crate::domain::run::{BackendId, Event, Ledger, RecordedRemark, Remark, RemarkKind};
 use crate::domain::text::Text;
@@ -29,6 +30,16 @@ impl Environment {
         recorded
             .map_err(|problem| format!("Nothing was recorded, because the audit log is unavailable: {problem}."))?;
         Ok(id)
+    }
+
+    pub fn holds_letter(&self, backend: usize, letter: &Letter) -> bool {
+        let ledger = self.journal.ledger();
+        if letter.error.is_none() || (ledger.remarks().is_empty() && self.policy.rule_remarks().is_empty()) {
+            return false;
+        }
+        let mut causes = Causes::new(Vec::new(), self.config.mask.clone());
+        let cause = causes.of(letter, None);
+        self.is_held(&ledger, backend, &causes.note_of(cause))
     }
 
     pub fn is_held(&self, ledger: &Ledger, backend: usize, cause: &CauseNote) -> bool {

@@ -2,13 +2,17 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::attachments::originals_prefix;
 use super::outbox::entries;
 use super::service::Runs;
 use crate::domain::cause::CauseNote;
+use crate::domain::format::json::Json;
 use crate::domain::letter::{Action, Letter};
 use crate::domain::run::audit::{AuditLine, LineFilter, Segment, csv_header, summary};
 use crate::domain::run::{GuardLimits, Ledger, RecordedRemark, RunSummary, Sending, Target};
+use crate::domain::text::Text;
 
 /// The lines that match a filter. They are read from the log only as they are shown.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -75,9 +79,32 @@ impl Runs {
         Ok(parts)
     }
 
-    /// The letters as they were before the run edited or discarded them, as JSON Lines, as far as they have been kept.
-    pub async fn originals(&self, id: &str) -> Result<Vec<String>, String> {
-        self.environment.journal.read_attachments(originals_prefix(id)).await
+    /// The letters as they were before a run edited or discarded them, as JSON Lines, as far as they have been kept.
+    pub async fn originals(&self, filter: LineFilter) -> Result<Vec<String>, String> {
+        let (mut pages, mut originals) = (Vec::new(), Vec::new());
+        self.for_each_page(filter, &mut |run, lines| {
+            let identities: FxHashSet<_> = lines
+                .iter()
+                .map(|line| (line.target.identity.queue.clone(), line.target.identity.id.clone()))
+                .collect();
+            pages.extend(
+                lines
+                    .first()
+                    .filter(|_| run.intent.destroys_payloads())
+                    .map(|first| (originals_prefix(&run.id, first.index), identities)),
+            );
+        })
+        .await?;
+        for (prefix, identities) in pages {
+            let is_wanted = |line: &String| {
+                let [queue, id] = Json::from_raw(line)
+                    .pick(["queue", "id"])
+                    .map(|value| Text::from(value.map(Json::text).unwrap_or_default()));
+                identities.contains(&(queue, id))
+            };
+            originals.extend(self.environment.journal.read_attachments(prefix).await?.into_iter().filter(is_wanted));
+        }
+        Ok(originals)
     }
 
     /// The hand-over note.

@@ -23,7 +23,8 @@ const BETWEEN_ROUNDS: Millis = SECOND;
 pub struct Runs {
     pub(super) environment: Rc<Environment>,
     commands: Rc<dyn Commands>,
-    pub(super) gate: Rc<Gate>,
+    /// `None` where the team's server has it.
+    pub(super) gate: Option<Rc<Gate>>,
     audit_fault: RefCell<Option<Fault>>,
     alarm: Alarm,
 }
@@ -56,14 +57,15 @@ impl Runs {
         platform: Rc<dyn Platform>,
         policy: Rc<WritePolicy>,
         log: Rc<dyn Log>,
+        remote_gate: Option<Rc<dyn Commands>>,
         on_change: Rc<dyn Fn()>,
     ) -> Rc<Self> {
         let environment = Rc::new(Environment::new(config, platform, policy, log, on_change));
         let gate = Rc::new(Gate::new(environment.clone()));
         let runs = Rc::new(Self {
             environment,
-            commands: gate.clone(),
-            gate,
+            gate: remote_gate.is_none().then(|| gate.clone()),
+            commands: remote_gate.unwrap_or(gate),
             audit_fault: RefCell::default(),
             alarm: Alarm::default(),
         });
@@ -73,9 +75,32 @@ impl Runs {
     }
 
     pub async fn execute(&self, command: Command) -> Result<Text, String> {
+        let is_sending = matches!(command, Command::Start(_) | Command::Resume { .. });
         let outcome = self.commands.execute(command).await;
+        if let (Ok(id), None) = (&outcome, &self.gate) {
+            if is_sending {
+                self.environment.activity.note_own(id);
+            }
+            _ = self.environment.journal.catch_up().await;
+        }
         self.alarm.ring();
         outcome
+    }
+
+    /// For whoever alone writes to the log: goes on with the runs that were under way when it last ended.
+    pub async fn take_up_interrupted(&self) -> Result<(), String> {
+        match &self.gate {
+            Some(gate) => gate.take_up_interrupted().await,
+            None => Ok(()),
+        }
+    }
+
+    /// Begins no more writes, and waits for those on their way. The runs stay under way, to be taken up again.
+    pub async fn wind_down(&self) {
+        self.environment.activity.is_winding_down.set(true);
+        while self.is_sending_here() {
+            self.environment.platform.sleep(SECOND / 20).await;
+        }
     }
 
     /// Confirms a plan, records it and starts it.
@@ -97,6 +122,14 @@ impl Runs {
         let ledger = self.environment.journal.ledger();
         let resumable = ledger.runs().iter().rev().filter(|run| run.summary.can_resume());
         resumable.map(|run| self.view(&run.summary)).filter(|run| !run.is_live).collect()
+    }
+
+    /// The runs that someone else is sending.
+    pub fn others_at_work(&self) -> Vec<RunView> {
+        let (ledger, own) = (self.environment.journal.ledger(), self.environment.activity.own_runs());
+        let others =
+            ledger.runs().iter().map(|run| &run.summary).filter(|run| run.is_under_way() && !own.contains(&run.id));
+        others.map(|run| self.view(run)).filter(|run| run.is_live).collect()
     }
 
     /// Whether closing this tab would interrupt a run.
@@ -143,8 +176,13 @@ impl Runs {
         let (journal, mut has_polled) = (&self.environment.journal, false);
         loop {
             if journal.catch_up().await.is_ok() {
-                _ = journal.tidy().await;
-                has_polled = has_polled || self.gate.poll_recent_outcomes().await.is_ok();
+                if let Some(gate) = &self.gate {
+                    _ = journal.snapshot_if_due().await;
+                    has_polled = has_polled || gate.poll_recent_outcomes().await.is_ok();
+                } else {
+                    journal.clear_problem();
+                }
+                journal.unload_pages();
             }
             self.environment.platform.sleep(BETWEEN_ROUNDS).await;
         }

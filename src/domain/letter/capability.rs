@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::model::Status;
-use crate::domain::text::Text;
+use crate::domain::text::{Sentence, Text, read_sentence};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -33,7 +33,7 @@ impl Action {
 /// `Err` holds a sentence that says why not.
 pub type Capability = Result<(), &'static str>;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Queue {
     /// Empty for the single list of a backend whose letters name their own queues.
     pub name: Text,
@@ -41,9 +41,12 @@ pub struct Queue {
     pub count: Option<usize>,
     /// Changes whenever the dead letters do, where the server offers such a thing cheaply.
     pub revision: Option<String>,
+    #[serde(deserialize_with = "read_sentence")]
     pub replay: Capability,
+    #[serde(deserialize_with = "read_sentence")]
     pub discard: Capability,
     /// `None` where purging is not offered at all.
+    #[serde(deserialize_with = "read_sentence")]
     pub purge: Option<Capability>,
     /// What to know before a replay: no worker, a paused queue.
     pub replay_warnings: Vec<String>,
@@ -88,7 +91,7 @@ impl Queue {
 }
 
 /// How a backend behaves, in the ways that loading and runs must allow for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts, and always set by name")]
 pub struct BackendProfile {
     /// How many letters to ask for at first, and at most.
@@ -110,17 +113,20 @@ pub struct BackendProfile {
     /// Writes overlap badly on this server.
     pub takes_one_write_at_a_time: bool,
     /// How a letter's payload can be changed, or why it cannot.
-    pub editing: Result<Editing, &'static str>,
+    #[serde(deserialize_with = "read_sentence")]
+    pub editing: Result<Editing, Sentence>,
     /// Whether it takes new messages.
+    #[serde(deserialize_with = "read_sentence")]
     pub adding: Capability,
     /// It reads numbers as JavaScript does, so a long one may not be as the producer wrote it.
     pub rounds_numbers: bool,
     pub is_demo: bool,
     /// Why a letter may have no error text.
-    pub missing_error: &'static str,
+    #[serde(deserialize_with = "read_sentence")]
+    pub missing_error: Sentence,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Editing {
     /// By a request of its own, before the replay.
     Separate,
@@ -129,7 +135,7 @@ pub enum Editing {
 }
 
 /// How the console learns that a replayed letter failed again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FailureShows {
     /// By asking after the letter.
     OnRequest,

@@ -7,7 +7,7 @@ use super::category::Category;
 use super::side_effect::{Consent, Retention, SideEffect};
 use crate::domain::format::json::Json;
 use crate::domain::format::time::{self, Millis};
-use crate::domain::text::{Text, without_colours};
+use crate::domain::text::{Sentence, Text, read_sentence, without_colours};
 
 /// One failure of one message, within a backend.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -45,7 +45,7 @@ impl Identity {
 }
 
 /// What a backend knows of a dead letter, apart from its payload. What it does not know is `None`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Letter {
     pub identity: Identity,
     /// What stays the same when a replay gets a new id.
@@ -80,18 +80,18 @@ pub struct Letter {
     pub restriction: Option<Restriction>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attempt {
     pub failed_at: Option<Millis>,
     pub error: Option<Text>,
 }
 
 /// Why one letter cannot be acted on, though others of its queue can.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Restriction {
     /// The server's entry is not a dead letter as its adapter knows them.
     Unreadable,
-    Unsafe(&'static str),
+    Unsafe(#[serde(deserialize_with = "read_sentence")] Sentence),
 }
 
 impl Restriction {
@@ -219,7 +219,7 @@ impl Message {
 }
 
 /// A letter as a backend delivers it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FetchedLetter {
     pub letter: Letter,
     /// One JSON value, exactly as the server wrote it; other formats arrive as a JSON string. `None` if not read.
@@ -248,7 +248,7 @@ impl FetchedLetter {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Status {
     #[default]
     Pending,

@@ -39,7 +39,7 @@ pub enum Consent {
     Never,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SideEffect {
     pub kind: SideEffectKind,
     /// Empty where the backend cannot name them.
@@ -47,7 +47,7 @@ pub struct SideEffect {
 }
 
 /// A job or a handler that a side effect reaches.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Affected {
     pub queue: Text,
     pub name: Text,
@@ -63,7 +63,7 @@ pub struct SideEffectNote {
 }
 
 /// Which of a queue's dead letters the server keeps. It deletes the others whenever a job with this setting fails.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Retention {
     pub age: Option<Millis>,
     pub count: Option<usize>,

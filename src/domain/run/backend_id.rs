@@ -1,8 +1,10 @@
 //! Which configured backend a stored run was on, after the configuration has changed.
 
+use serde::{Deserialize, Serialize};
+
 use crate::domain::text::Text;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BackendId {
     pub name: String,
     /// The configuration gives the name, which otherwise comes from the type.

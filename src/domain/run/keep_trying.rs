@@ -35,8 +35,7 @@ impl RunSummary {
 
     /// What becomes of a run that has met failures or an outage.
     pub(super) fn wait_or_stop(&self, reason: &str, now: Millis) -> StateChange {
-        let failures: usize =
-            self.tally.present().filter(|(outcome, _)| outcome.is_failure()).map(|(_, count)| count).sum();
+        let failures = self.tally.failures();
         let why_not = match self.intent.pace.keep_trying {
             None => return StateChange::because(State::Stopped, reason),
             Some(limits) if failures >= limits.most_failures as usize => format!("{failures} letters have failed"),

@@ -258,8 +258,10 @@ impl Run {
         (summary.execution, summary.resumed) = (record, (at, summary.unsent()));
         let tried = summary.count() - summary.unsent() - summary.tally.of(Outcome::Skipped);
         // Version 1 did not record a trial's result.
-        let has_unrecorded_trial =
-            summary.trial == Trial::Pending && summary.steering.is_empty() && tried > summary.intent.pace.first;
+        let has_unrecorded_trial = summary.trial == Trial::Pending
+            && summary.steering.is_empty()
+            && summary.waits == 0
+            && tried > summary.intent.pace.first;
         if summary.state == State::Asking {
             summary.trial = Trial::Waived;
         } else if summary.state == State::Stopped || has_unrecorded_trial {

@@ -143,6 +143,10 @@ impl Tally {
         self.0.iter().sum()
     }
 
+    pub fn failures(self) -> usize {
+        self.present().filter(|(outcome, _)| outcome.is_failure()).map(|(_, count)| count).sum()
+    }
+
     /// The outcomes that some letter has, with their counts.
     pub fn present(self) -> impl Iterator<Item = (Outcome, usize)> {
         Outcome::ALL.into_iter().zip(self.0).filter(|(_, count)| *count > 0)

@@ -218,6 +218,10 @@ impl Intent {
         self.repair == Some(Repair::FromFile)
     }
 
+    pub fn destroys_payloads(&self) -> bool {
+        self.action != Action::Replay || matches!(self.repair, Some(Repair::Fix(_)))
+    }
+
     pub fn forces(&self, target: &Target) -> bool {
         self.forced_to.is_some() && (self.forces_all || target.is_forced)
     }

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::ledger::Ledger;
 use crate::domain::cause::{CauseNote, Rule};
-use crate::domain::format::time::Millis;
+use crate::domain::format::time::{Millis, parse_day, parse_moment, parse_span};
 use crate::domain::letter::Identity;
+use crate::domain::query::Moment;
 use crate::domain::text::Text;
 
 pub const HELD: &str = "Its cause is on hold.";
@@ -59,6 +60,22 @@ pub struct RuleRemark {
     pub conditions: Rule,
     pub is_hold: bool,
     pub text: String,
+}
+
+/// When a hold is to end, as it was typed. `None` is never.
+pub fn read_end(typed: &str, Moment { now, zone }: Moment) -> Result<Option<Millis>, &'static str> {
+    let typed = typed.trim();
+    // A hold until a day lasts through that day.
+    match parse_span(typed)
+        .map(|span| now + span)
+        .or_else(|| Some(parse_day(typed, &zone)?.end))
+        .or_else(|| parse_moment(typed, &zone))
+    {
+        _ if typed.is_empty() => Ok(None),
+        Some(end) if end > now => Ok(Some(end)),
+        Some(_) => Err("That time is in the past."),
+        None => Err("Write a span such as 2d, or a date such as 2027-01-31 09:00."),
+    }
 }
 
 impl RemarkKind {

@@ -13,6 +13,7 @@ use super::remark::RecordedRemark;
 use super::repair::EditState;
 use crate::domain::format::json::encode;
 
+pub const SNAPSHOT_PREFIX: &str = "v2/";
 pub const INDEX_PREFIX: &str = "v2/index/";
 const HEAD_KEY: &str = "v2/index/head";
 const RECORDS_BETWEEN_SNAPSHOTS: u64 = 1000;

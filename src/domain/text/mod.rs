@@ -3,6 +3,7 @@
 mod choice;
 mod needle;
 mod order;
+mod sentence;
 pub mod spelling;
 mod terminal;
 mod trigrams;
@@ -10,6 +11,7 @@ mod trigrams;
 pub use choice::Choice;
 pub use needle::{Needle, fold};
 pub use order::{natural, natural_key, sort_indexes, sorted};
+pub use sentence::{Sentence, read_sentence};
 pub use terminal::without_colours;
 pub use trigrams::TrigramFilter;
 

@@ -62,7 +62,7 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
         .into_iter()
         .filter(|part| !part.is_empty());
     let content = view! {
-        <p class="muted">{format!("{}. {}", about.collect::<Vec<_>>().join(" · "), consequence(plan))}</p>
+        <p class="muted">{format!("{}. {}", about.collect::<Vec<_>>().join(" · "), consequence(ui, plan))}</p>
         {letters::groups(plan, inclusion, unticked)}
         {changes.map(ChangeFields::view)}
         {move || preview.read().as_ref().map(|preview| changes::preview(ui, &stored.read_value(), preview))}
@@ -80,6 +80,7 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
         {proof_field(form)}
         <div class="actions">
             {(!is_replay || plan.is_fix()).then(|| download_button(ui, form))}
+            {ui.is_team().then(|| button("quiet", "Copy as command", move || copy_command(ui, form)))}
             {cancel_button(ui, "Cancel")}
             {move || confirm_button(ui, form)}
         </div>
@@ -92,8 +93,11 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
     modal(ui, Signal::derive(title), content.into_any())
 }
 
-fn consequence(plan: &Plan) -> &'static str {
+fn consequence(ui: Ui, plan: &Plan) -> &'static str {
     match plan.action {
+        Action::Discard if ui.is_team() && ui.console().config().keep_days > 0 => {
+            "The team's server keeps their payloads for a time. Whatever arrives later is left alone."
+        }
         _ if plan.is_fix() => "Each payload is overwritten on the server, just before its replay.",
         _ if plan.repair.is_some() => "Each is sent as a new message, with a new id and its queue's usual options.",
         Action::Replay => {
@@ -132,6 +136,16 @@ fn download_button(ui: Ui, form: Form) -> AnyView {
         ui.session().payloads.job().map(|job| format!("{} of {}", number(job.done), number(job.total)))
     };
     view! { <span class="start">{button("link", name, download)}<span class="muted">{label}</span></span> }.into_any()
+}
+
+fn copy_command(ui: Ui, form: Form) {
+    let Some(server) = ui.console().config().team.clone() else { return };
+    match untrack(|| form.answers())
+        .and_then(|answers| ui.session().command_for(&form.plan.read_value(), &answers, server.url()))
+    {
+        Ok(command) => ui.copy(command, None),
+        Err(reason) => ui.complain(format!("Nothing was copied. {reason}")),
+    }
 }
 
 fn confirm_button(ui: Ui, form: Form) -> AnyView {

@@ -1,8 +1,10 @@
 //! The Audit log tab.
 
+use std::rc::Rc;
+
 use leptos::prelude::*;
 
-use super::lines;
+use super::{lines, originals};
 use crate::app::{ExportFormat, Platform};
 use crate::browser::locale::counted;
 use crate::domain::letter::Action;
@@ -60,7 +62,7 @@ pub fn page(ui: Ui) -> AnyView {
                 {text_field("text", "Filter the audit log", "An id, a date, or cause: queue: operator: since: until:", text)}
                 {actions}
                 {outcomes}
-                <div class="end">{button("", "Export CSV", export(ExportFormat::Csv))}{button("", "Export JSON Lines", export(ExportFormat::JsonLines))}</div>
+                <div class="end">{originals::buttons(ui, Rc::new(move || filter.get_untracked()))}{button("", "Export CSV", export(ExportFormat::Csv))}{button("", "Export JSON Lines", export(ExportFormat::JsonLines))}</div>
             </div>
             {move || terms.get().err().map(|problem| view! { <p class="note warning" role="alert">{problem}</p> })}
             {move || keeping(ui)}
@@ -95,8 +97,11 @@ fn terms_of(ui: Ui, text: &str) -> Result<Vec<AuditTerm>, String> {
 /// Where the log is, and for how long.
 fn keeping(ui: Ui) -> AnyView {
     let console = ui.console();
-    let kept =
-        "This log is stored in this browser only, until its site data is cleared. The console never drops an entry.";
+    let kept = if ui.is_team() {
+        "This is the whole team's log. It never drops an entry."
+    } else {
+        "This log is stored in this browser only, until its site data is cleared. The console never drops an entry."
+    };
     let (class, delivery) =
         match (console.config().audit.is_some() && ui.runs().log_status().is_open, ui.runs().undelivered()) {
             (false, _) => ("muted", String::new()),

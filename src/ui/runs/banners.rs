@@ -4,8 +4,10 @@ use leptos::prelude::*;
 
 use super::open;
 use super::undo::waiting_discards;
+use crate::app::RunView;
 use crate::browser::locale::{counted, number};
 use crate::domain::format::time::Millis;
+use crate::domain::letter::Action;
 use crate::domain::view::Tab;
 use crate::ui::banners::alert;
 use crate::ui::widgets::button;
@@ -13,6 +15,7 @@ use crate::ui::{Ui, effect};
 
 /// A dialog that takes longer than this to open is announced.
 const PATIENCE: Millis = 400;
+const MOST_OTHERS_SHOWN: usize = 3;
 
 pub fn banners(ui: Ui) -> AnyView {
     let problem = Memo::new(move |_| ui.runs().log_status().problem);
@@ -21,7 +24,8 @@ pub fn banners(ui: Ui) -> AnyView {
             alert(format!("Nothing can be replayed or discarded, because the audit log is unavailable: {problem}."))
         })
     };
-    view! { {failing} {waiting_discards(ui)} {preparing(ui)} {move || unfinished(ui)} }.into_any()
+    view! { {failing} {waiting_discards(ui)} {preparing(ui)} {move || others_at_work(ui)} {move || unfinished(ui)} }
+        .into_any()
 }
 
 fn preparing(ui: Ui) -> AnyView {
@@ -47,6 +51,23 @@ fn preparing(ui: Ui) -> AnyView {
         })
     };
     note.into_any()
+}
+
+fn others_at_work(ui: Ui) -> Vec<AnyView> {
+    let banner = |RunView { summary: run, .. }| {
+        let (intent, done) = (&run.intent, run.count() - run.unsent());
+        let verb = if intent.action == Action::Replay { "replaying" } else { "discarding" };
+        let text = format!(
+            "{} is {verb} {} on {}: {} done.",
+            intent.operator,
+            number(run.count()),
+            intent.backend_name,
+            number(done)
+        );
+        view! { <div class="banner neutral"><p>{text}</p>{button("small", "Open the run", move || open(ui, &run.id, None))}</div> }.into_any()
+    };
+    let is_shown = ui.is_team() && ui.location.read().tab == Tab::Triage;
+    ui.runs().others_at_work().into_iter().filter(|_| is_shown).take(MOST_OTHERS_SHOWN).map(banner).collect()
 }
 
 /// A closed tab's run is easy to forget, and part of it has been sent.

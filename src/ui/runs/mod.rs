@@ -3,6 +3,7 @@
 mod audit;
 mod banners;
 mod lines;
+mod originals;
 mod receipt;
 mod reporting;
 mod steering;
@@ -78,10 +79,15 @@ pub fn page(ui: Ui) -> AnyView {
         let Some(id) = exists.get() else {
             let title = match *shown.read() {
                 _ if !ui.runs().log_status().is_open => "Reading the log…",
+                Some(_) if ui.is_team() => "There is no such run",
                 Some(_) => "This browser has no such run",
                 None => "No runs yet",
             };
-            return view! { <div class="state"><h2>{title}</h2><p>"Every replay, discard and purge made in this browser is listed here."</p></div> }.into_any();
+            let text = format!(
+                "Every replay, discard and purge {} is listed here.",
+                if ui.is_team() { "of the team" } else { "made in this browser" }
+            );
+            return view! { <div class="state"><h2>{title}</h2><p>{text}</p></div> }.into_any();
         };
         // Outcomes that were still open when the run was last watched may be known by now.
         let poll = Command::PollOutcomes { run: id.clone() };
@@ -103,9 +109,12 @@ pub fn page(ui: Ui) -> AnyView {
 
 fn list_item(ui: Ui, view: &RunView, is_shown: bool) -> AnyView {
     let (run, id) = (&view.summary, view.summary.id.clone());
-    let about =
-        [run.standing(view.is_live), &run.intent.backend_name, &locale::age(Some(run.started_at), ui.now.get())]
-            .join(" · ");
+    let about = [
+        run.standing(view.is_live),
+        if ui.is_team() { &run.intent.operator } else { &run.intent.backend_name },
+        &locale::age(Some(run.started_at), ui.now.get()),
+    ]
+    .join(" · ");
     view! {
         <button type="button" class="item" aria-current=is_shown.then_some("true") on:click=move |_| open(ui, &id, None)>
             <b>{receipt::title(run)}</b>

@@ -1,7 +1,8 @@
 //! One run: how it stands, and its receipt.
 
+use std::rc::Rc;
+
 use crate::domain::letter::Action;
-use crate::domain::text::Text;
 use leptos::prelude::*;
 
 use super::steering::controls;
@@ -15,7 +16,7 @@ use crate::domain::run::{GroupNote, Outcome, Repair, RunSummary, State};
 use crate::ui::widgets::{action_button, badge, button, outcome_badge, tone_of};
 use crate::ui::{Ui, acting};
 
-use crate::ui::export;
+use super::originals;
 
 const MOST_CAUSES_SHOWN: usize = 6;
 const TEN_MINUTES: Millis = 10 * MINUTE;
@@ -49,7 +50,7 @@ pub fn brief(ui: Ui, view: &RunView) -> AnyView {
         {standing_badge(view)}
         {bar(view)}
         <span class="counts">{pills}<span class="muted">{time_left(ui, view)}</span></span>
-        <span class="controls">{run.needs_operator().then(|| originals_button(ui, view))}{controls(ui, view)}</span>
+        <span class="controls">{run.needs_operator().then(|| originals_buttons(ui, run))}{controls(ui, view)}</span>
         {explanation(view).map(|text| view! { <p class="reason">{text}</p> })}
     }
     .into_any()
@@ -88,7 +89,7 @@ pub fn full(ui: Ui, view: &RunView) -> AnyView {
         <ul class="tally">{run.receipt(view.is_live).present().map(row).collect::<Vec<_>>()}</ul>
         <div class="actions">
             <span class="start">{button("", "Copy summary", move || copy_summary(ui, copied.clone()))}{button("", "Export", move || lines::export(ui, exported.clone(), ExportFormat::Csv))}</span>
-            {originals_button(ui, view)}
+            {originals_buttons(ui, run)}
             {finish_button(ui, view)}
             {controls(ui, view)}
         </div>
@@ -132,20 +133,14 @@ fn time_left(ui: Ui, run: &RunView) -> Option<String> {
     next_try.or_else(|| run.time_left.map(|span| format!(" {}", ending(ui, span))))
 }
 
-fn originals_button(ui: Ui, run: &RunView) -> Option<AnyView> {
-    let id = matches!(run.summary.intent.repair, Some(Repair::Fix(_))).then(|| run.summary.id.clone())?;
-    let download = async move |id: Text| match ui.runs().originals(&id).await {
-        Ok(lines) if lines.is_empty() => {
-            ui.say("There are none. A browser keeps them only in the tab that made the edits, until it is closed.")
-        }
-        Ok(lines) => ui
-            .download(&export::file_name(ui, "originals", export::JSON_LINES), &mut lines.iter().map(String::as_bytes)),
-        Err(problem) => ui.complain(format!("Nothing was downloaded: {problem}.")),
-    };
-    Some(button("", "Download the originals (unmasked)", move || {
-        let id = id.clone();
-        ui.spawn(async move { download(id).await })
-    }))
+fn originals_buttons(ui: Ui, run: &RunSummary) -> Vec<AnyView> {
+    let filter = LineFilter { run: Some(run.id.to_string()), ..LineFilter::default() };
+    let filter = Rc::new(move || filter.clone());
+    match run.intent.repair {
+        Some(Repair::Fix(_)) => vec![originals::download_button(ui, filter)],
+        _ if run.intent.destroys_payloads() => originals::buttons(ui, filter),
+        _ => Vec::new(),
+    }
 }
 
 /// When a run that takes so long from now will end.
@@ -155,7 +150,8 @@ pub fn ending(ui: Ui, span: Millis) -> String {
         TEN_MINUTES..HALF_A_DAY => Precision::Clock,
         _ => Precision::DayAndHour,
     };
-    format!("Ends about {}: keep this tab open.", ui.time(ui.now.get_untracked() + span, precision))
+    let advice = if ui.is_team() { "" } else { ": keep this tab open" };
+    format!("Ends about {}{advice}.", ui.time(ui.now.get_untracked() + span, precision))
 }
 
 /// For the letters that were on their way when a tab closed or a reply was lost, and that the server still has.

@@ -197,8 +197,8 @@ impl Machine {
         self.unrecorded.push(step);
     }
 
-    /// The first reason to halt stands.
-    pub(super) fn halt(&mut self, change: Option<StateChange>) {
+    /// The first reason to halt stands. With none, the run's state is left as it is.
+    pub fn halt(&mut self, change: Option<StateChange>) {
         if !matches!(self.phase, Phase::Halting(_) | Phase::Done) {
             self.phase = Phase::Halting(change);
         }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use crate::app::{Remarks, RunView};
+use crate::app::{Earlier, Remarks, RunView};
 use crate::browser::locale::{Precision, number};
 use crate::domain::format::time::{HOUR, Millis};
 use crate::domain::letter::Action;
@@ -16,23 +16,12 @@ use crate::ui::remarks;
 
 const MOST_SHOWN: usize = 4;
 
-/// The runs on the group's cause, newest first, and what the backend tells of earlier times.
-fn earlier(ui: Ui, summary: &Summary) -> (Vec<RunView>, Vec<(Millis, &'static str)>) {
-    let (Some(cause), session) = (&summary.cause, ui.session()) else { return Default::default() };
-    let causes = session.catalog.members_of(&cause.id).into_iter().collect();
-    let queue = summary.destination.as_ref().and_then(|_| session.catalog.queue_of(summary.key));
-    let runs = ui.runs().on_causes(session.position, &causes, queue.as_deref());
-    let past = session.backend.adapter.past().into_iter().filter(|(cause, ..)| causes.contains(cause));
-    (runs, past.map(|(_, at, what)| (at, what)).collect())
-}
-
 /// For the group's row.
 pub fn badges(ui: Ui, summary: &Summary) -> Vec<AnyView> {
-    let (runs, past) = earlier(ui, summary);
-    let first_handled = past.last().map(|(at, _)| *at).or(runs.last().map(|run| run.summary.started_at));
+    let earlier = ui.session().earlier(&ui.runs(), summary);
     let news = match summary.badge {
-        _ if first_handled.is_some_and(|at| ui.session().catalog.is_mostly_after(summary.key, at)) => Some("Came back"),
-        Some(Badge::New) if first_handled.is_none() => Some("New"),
+        _ if ui.session().has_come_back(summary, &earlier) => Some("Came back"),
+        Some(Badge::New) if earlier.first_handled().is_none() => Some("New"),
         Some(Badge::Rising) => Some("Rising"),
         _ => None,
     };
@@ -41,7 +30,7 @@ pub fn badges(ui: Ui, summary: &Summary) -> Vec<AnyView> {
 }
 
 pub fn panel(ui: Ui, summary: &Summary, remarks: &Remarks) -> AnyView {
-    let (runs, past) = earlier(ui, summary);
+    let Earlier { runs, past } = ui.session().earlier(&ui.runs(), summary);
     let of_run = |run: &RunView| {
         let (id, intent) = (run.summary.id.clone(), &run.summary.intent);
         let receipt = button("link", "Receipt", move || runs::open(ui, &id, None));

@@ -1,0 +1,115 @@
+//! Opening the console, and finding a query's letters in it.
+
+use std::env;
+use std::rc::Rc;
+
+use anyhow::bail;
+use dlq_console::app::{Console, Platform, Runs, Session};
+use dlq_console::domain::list::{Arrangement, Grouping, Summary};
+use indicatif::ProgressBar;
+
+use crate::arguments::{Source, wrong_call};
+use crate::configuration;
+use crate::platform::Native;
+use crate::store::Store;
+
+const BETWEEN_LOOKS: i64 = 20;
+
+pub struct Client {
+    pub console: Console,
+    pub platform: Rc<dyn Platform>,
+    source: Source,
+}
+
+impl Client {
+    pub async fn open(source: Source) -> anyhow::Result<Self> {
+        let platform: Rc<dyn Platform> = Rc::new(Native::new(source.server.as_ref().and(env::var("DLQ_LOGIN").ok()))?);
+        let config = match &source.server {
+            Some(server) => configuration::join(server, &platform).await?,
+            None => configuration::build(&configuration::text_of(&source.backends)?, &platform)?,
+        };
+        Ok(Self { console: Console::start(config, platform.clone(), Rc::new(|_| {})), platform, source })
+    }
+
+    pub async fn runs(&self) -> anyhow::Result<Rc<Runs>> {
+        let runs = match self.console.join_runs() {
+            Some(runs) => runs,
+            None => self
+                .console
+                .open_runs(Rc::new(Store::open(&self.source.data.folder()?, self.console.config().keep_days)?)),
+        };
+        while !runs.log_status().is_open {
+            if let Some(problem) = runs.log_status().problem {
+                bail!("The audit log is unavailable: {problem}.");
+            }
+            self.pause().await;
+        }
+        Ok(runs)
+    }
+
+    /// Loads the backend, and lists what the query finds. A query that may mean something else is an error.
+    pub async fn find(&self, query: &str, grouping: Grouping) -> anyhow::Result<Rc<Session>> {
+        let (session, progress) = (self.session()?, ProgressBar::new_spinner());
+        self.console.show(session.position);
+        while !session.loader.coverage().is_loaded {
+            if let Some(fault) = session.loader.coverage().fault {
+                bail!("{}: {} {}", session.name(), self.console.config().mask.text(&fault.describe()), fault.advice());
+            }
+            progress.set_message(format!("Loading… {}", session.catalog.counts().covered));
+            self.pause().await;
+        }
+        session.loader.set_paused(true);
+        session.arrange(Arrangement { query: query.into(), grouping, ..Arrangement::default() });
+        progress.set_message("Reading payloads…");
+        session
+            .payloads
+            .read(&session.catalog.undecided())
+            .await
+            .map_err(|fault| anyhow::anyhow!(fault.for_the_record()))?;
+        progress.finish_and_clear();
+        let findings = session.catalog.findings();
+        if !findings.problems.is_empty() {
+            return Err(wrong_call(findings.problems.join(" ")));
+        }
+        if !findings.ids.absent.is_empty() {
+            eprintln!("Not found: {}", findings.ids.absent.join(", "));
+        }
+        Ok(session)
+    }
+
+    /// A server that has logins records the login instead.
+    pub fn operator(&self, given: Option<String>) -> String {
+        given
+            .or_else(|| self.console.config().operator.clone())
+            .or_else(|| env::var("USER").ok())
+            .unwrap_or_else(|| "dlq".into())
+    }
+
+    pub async fn pause(&self) {
+        self.platform.sleep(BETWEEN_LOOKS).await;
+    }
+
+    fn session(&self) -> anyhow::Result<Rc<Session>> {
+        let (sessions, wanted) = (self.console.sessions(), self.source.backend.as_deref());
+        let found = sessions.iter().find(|session| wanted.map_or(sessions.len() == 1, |name| name == session.name()));
+        let names: Vec<_> = sessions.iter().map(|session| session.name()).collect();
+        found.cloned().ok_or_else(|| wrong_call(format!("Give --backend, as one of: {}.", names.join(", "))))
+    }
+}
+
+pub fn groups_of(session: &Session) -> Vec<Summary> {
+    session.catalog.with_rows(|rows| rows.groups().iter().map(|group| group.summary.clone()).collect())
+}
+
+/// For the end of a command, so that a script does not take a part for the whole.
+pub fn check_whole(session: &Session) -> anyhow::Result<()> {
+    if !session.loader.coverage().is_whole() || session.catalog.counts().undecided > 0 {
+        bail!("Not every dead letter on the server could be read, so this covers only some.");
+    }
+    Ok(())
+}
+
+/// An error's text must not move the cursor or begin another line.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

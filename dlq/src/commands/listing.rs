@@ -1,0 +1,106 @@
+//! The commands that only read.
+
+use std::io::{ErrorKind, Write};
+
+use anyhow::{anyhow, bail};
+use dlq_console::app::{ExportFormat, RunView};
+use dlq_console::domain::format::time::to_iso;
+use dlq_console::domain::letter::Category;
+use dlq_console::domain::list::{Grouping, Summary};
+use dlq_console::domain::run::audit::LineFilter;
+use serde_json::json;
+
+use super::client::{Client, check_whole, groups_of, printable};
+use crate::arguments::{Causes, Export, Runs};
+
+/// So that an export is never in memory whole.
+const LETTERS_IN_A_PART: usize = 1000;
+
+pub async fn causes(options: Causes) -> anyhow::Result<()> {
+    let session = Client::open(options.source).await?.find(&options.query, Grouping::Cause).await?;
+    let line = |group: &Summary| {
+        let (cause, category) =
+            (group.cause.as_ref().map_or("", |cause| &cause.id), group.category.map_or("Mixed", Category::label));
+        let queue = session.catalog.queue_of(group.key).unwrap_or_default();
+        if !options.json {
+            return printable(&format!("{:>7}  {category:9}  {cause:13}  {queue}  {}", group.count, group.describe()))
+                + "\n";
+        }
+        let fields = json!({
+            "cause": cause, "count": group.count, "category": category.to_ascii_lowercase(), "queue": queue, "text": group.describe(),
+            "class": group.cause.as_ref().map(|cause| &cause.fingerprint.class), "lastHour": group.last_hour,
+            "firstSeen": group.first_seen.map(to_iso), "lastSeen": group.last_seen.map(to_iso),
+        });
+        format!("{fields}\n")
+    };
+    print(groups_of(&session).iter().map(line))?;
+    check_whole(&session)
+}
+
+pub async fn export(options: Export) -> anyhow::Result<()> {
+    let client = Client::open(options.source).await?;
+    let session = client.find(&options.query, Grouping::Nothing).await?;
+    let (slots, mut missing) = (session.catalog.matching(), 0);
+    if options.csv {
+        print(session.payloads.export_csv(&slots, &client.console.config().mask).await.parts)?;
+    }
+    for part in slots.chunks(LETTERS_IN_A_PART).filter(|_| !options.csv) {
+        let download =
+            session.payloads.export_json_lines(part).await.map_err(|fault| anyhow!(fault.for_the_record()))?;
+        missing += download.as_ref().map_or(0, |download| download.missing);
+        print(download.into_iter().flat_map(|download| download.parts))?;
+    }
+    if missing > 0 {
+        bail!("The export lacks {missing} payloads that the server no longer has.");
+    }
+    check_whole(&session)
+}
+
+pub async fn runs(options: Runs) -> anyhow::Result<()> {
+    let runs = Client::open(options.source).await?.runs().await?;
+    if options.letters {
+        return print(runs.export(LineFilter::default(), ExportFormat::JsonLines).await.map_err(anyhow::Error::msg)?);
+    }
+    let line = |view: RunView| {
+        let (run, intent) = (&view.summary, &view.summary.intent);
+        if !options.json {
+            let about = format!(
+                "{}  {}  {}  {} of {}",
+                run.id,
+                to_iso(run.started_at),
+                intent.operator,
+                intent.label(),
+                run.count()
+            );
+            return printable(&format!("{about}  {}", receipt(&view))) + "\n";
+        }
+        let mut outcomes = serde_json::Map::new();
+        for (outcome, count) in run.receipt(view.is_live).present() {
+            let sum = outcomes.entry(outcome.exported_name()).or_insert(0.into());
+            *sum = (sum.as_u64().unwrap_or(0) + count as u64).into();
+        }
+        let fields = json!({
+            "run": run.id, "startedAt": to_iso(run.started_at), "operator": intent.operator, "action": intent.action, "backend": intent.backend_name,
+            "note": intent.note, "count": run.count(), "state": run.state, "reason": run.reason, "outcomes": outcomes,
+        });
+        format!("{fields}\n")
+    };
+    print(runs.latest(usize::MAX).into_iter().map(line))
+}
+
+pub fn receipt(RunView { summary: run, is_live, .. }: &RunView) -> String {
+    let counts = run
+        .receipt(*is_live)
+        .present()
+        .map(|(outcome, count)| format!("{count} {}", outcome.label_in(run.intent.action)));
+    format!("{}: {}. {}", run.standing(*is_live), counts.collect::<Vec<_>>().join(", "), run.reason).trim_end().into()
+}
+
+/// A reader such as `head` may have had enough.
+pub fn print(parts: impl IntoIterator<Item = String>) -> anyhow::Result<()> {
+    let mut out = std::io::stdout().lock();
+    match parts.into_iter().try_for_each(|part| out.write_all(part.as_bytes())).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => Ok(outcome?),
+    }
+}

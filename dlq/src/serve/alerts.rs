@@ -1,0 +1,138 @@
+//! The webhook. An alert is noted in the store once it has been delivered, and so is not repeated after a restart.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use dlq_console::app::Session;
+use dlq_console::backend::Webhook;
+use dlq_console::domain::format::time::{DAY, SECOND};
+use dlq_console::domain::list::Summary;
+use serde::Serialize;
+use serde_json::json;
+
+use super::core::Core;
+
+/// A flood of different errors is one message, and not thousands.
+const MOST_NAMED: usize = 10;
+const MOST_MEMBERS: usize = 100;
+
+#[derive(Serialize)]
+struct Alert {
+    /// It has been sent if any of these is noted.
+    #[serde(skip)]
+    keys: Vec<String>,
+    kind: &'static str,
+    backend: String,
+    /// Of the cause or the run.
+    id: String,
+    text: String,
+}
+
+pub async fn keep_alerting(core: Rc<Core>) {
+    let Some(webhook) = &core.console.config().alerts else { return };
+    let (mut settled, mut failures) = (HashSet::new(), 0);
+    loop {
+        let mut outcome = Ok(());
+        let mut current = HashSet::new();
+        for session in core.console.sessions().iter().filter(|session| session.loader.coverage().is_loaded) {
+            let (known, alerts): (Vec<_>, Vec<_>) =
+                due(&core, session).into_iter().partition(|alert| settled.contains(&alert.keys[0]));
+            let keys: Vec<_> = alerts.iter().map(|alert| alert.keys[0].clone()).collect();
+            let sent = send(&core, session, webhook, alerts).await;
+            current.extend(
+                known
+                    .into_iter()
+                    .map(|mut alert| alert.keys.swap_remove(0))
+                    .chain(keys.into_iter().filter(|_| sent.is_ok())),
+            );
+            outcome = outcome.and(sent);
+        }
+        settled = current;
+        failures = if outcome.is_ok() { 0 } else { failures + 1 };
+        _ = outcome
+            .inspect_err(|problem| tracing::warn!("An alert was not delivered, and will be tried again. {problem}"));
+        core.platform.sleep(core.console.config().poll.max(SECOND << failures.min(6))).await;
+    }
+}
+
+/// The causes that a backend has when it is first seen are no news.
+async fn send(core: &Core, session: &Session, webhook: &Webhook, alerts: Vec<Alert>) -> Result<(), String> {
+    let watched = format!("watched/{}", session.name());
+    let is_first = core.store.has_alerts(vec![watched.clone()]).await? == [false];
+    let keys: Vec<_> = alerts.iter().flat_map(|alert| alert.keys.clone()).collect();
+    let mut noted = core.store.has_alerts(keys.clone()).await?.into_iter();
+    let is_news = |alert: &&Alert| noted.by_ref().take(alert.keys.len()).filter(|is_noted| *is_noted).count() == 0;
+    let news: Vec<_> = alerts.iter().filter(is_news).filter(|_| !is_first).collect();
+    if !news.is_empty() {
+        let (named, rest) = news.split_at(news.len().min(MOST_NAMED));
+        let more = (!rest.is_empty()).then(|| format!("And {} more.", rest.len()));
+        let lines: Vec<_> = named.iter().map(|alert| for_slack(&alert.text)).chain(more).collect();
+        webhook
+            .post(json!({ "text": lines.join("\n"), "alerts": named }).to_string())
+            .await
+            .map_err(|fault| fault.for_the_record())?;
+    }
+    if is_first || !keys.is_empty() {
+        // It has been delivered, so a full disk must not have it sent again and again.
+        _ = core
+            .store
+            .note_alerts([keys, vec![watched]].concat())
+            .await
+            .inspect_err(|problem| tracing::error!("An alert could not be noted: {problem}"));
+    }
+    Ok(())
+}
+
+fn due(core: &Core, session: &Session) -> Vec<Alert> {
+    let groups: Vec<Summary> =
+        session.catalog.with_rows(|rows| rows.groups().iter().map(|group| group.summary.clone()).collect());
+    let (name, mut alerts, mut seen) = (session.name(), Vec::new(), HashSet::new());
+    let mut add = |kind, id: &str, keys: Vec<String>, text| {
+        if seen.insert(keys[0].clone()) {
+            alerts.push(Alert { keys, kind, backend: name.into(), id: id.into(), text });
+        }
+    };
+    for (group, cause) in groups.iter().filter_map(|group| Some((group, group.cause.as_ref()?))) {
+        // The pattern, since a value that has not varied yet is one letter's data.
+        let place = group.destination.as_deref().unwrap_or_default();
+        let about = format!("{} · {} in {name} {place}", cause.describe_pattern(), group.count);
+        let ids = std::iter::once(cause.id.clone())
+            .chain(session.catalog.members_of(&cause.id).into_iter().take(MOST_MEMBERS));
+        add(
+            "new-cause",
+            &cause.id,
+            ids.map(|id| format!("cause/{name}/{id}")).collect(),
+            format!("New cause: {about}"),
+        );
+
+        let earlier = session.earlier(&core.runs, group);
+        let latest = earlier
+            .runs
+            .first()
+            .map(|run| &run.summary)
+            .filter(|run| run.is_over() && group.last_seen > Some(run.active_at));
+        // A replay's own failures are in its receipt, and no return.
+        let is_anew = |failed_again: usize| group.count > failed_again && session.has_come_back(group, &earlier);
+        if let Some(run) = latest.filter(|run| is_anew(run.tally.failures() + run.unsent())) {
+            add("came-back", &cause.id, vec![format!("back/{}/{}", cause.id, run.id)], format!("Came back: {about}"));
+        }
+    }
+    let halted =
+        core.runs.unfinished().into_iter().filter(|run| run.backend == Some(session.position)).map(|run| run.summary);
+    for run in halted.filter(|run| run.needs_operator() && run.active_at > core.platform.now() - DAY) {
+        let text = format!(
+            "{} of {} by {} on {name} has halted. {}",
+            run.intent.label(),
+            run.count(),
+            run.intent.operator,
+            run.reason
+        );
+        add("run-halted", &run.id, vec![format!("halt/{}/{}", run.id, run.execution)], text);
+    }
+    alerts
+}
+
+/// Otherwise an error could mention a whole channel, or pose as a link.
+fn for_slack(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
