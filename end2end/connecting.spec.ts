@@ -84,7 +84,7 @@ test("readOnly reaches an open tab: before a run, and during one", async ({ page
   await site.open(page, config, UNGROUPED);
   await ui.button("Discard all").click();
   site.configure({ ...config, readOnly: true });
-  await ui.button("Discard 40").click();
+  await ui.confirm("Discard 40");
   await expect(ui.root).toContainText("This console is read-only.");
   expect(site.writes).toEqual([]);
 

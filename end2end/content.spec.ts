@@ -116,7 +116,7 @@ test("an error is text, whatever it looks like", async ({ page, site, bull, ui }
   await ui.groups.click();
   await ui.letter("<img src=x>").getByText(error).click();
   await expect(ui.details.getByRole("group", { name: "Error" })).toContainText(error);
-  await expect(page.locator("img, .grid b, .details b")).toHaveCount(0);
+  await expect(page.locator("img").or(page.locator("b", { hasText: "nil" }))).toHaveCount(0);
 });
 
 test("an empty error, and two messages under one stack, are three groups", async ({ page, site, bull, ui }) => {

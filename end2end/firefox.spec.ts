@@ -18,7 +18,6 @@ test("the main job in Firefox", async ({ page, site, bull, ui }) => {
 
   await ui.search.fill("heron");
   await expect(ui.groups).toHaveCount(1);
-  await ui.groups.click();
   await ui.letter("gift").click();
   await expect(ui.payload).toContainText("HERON");
 

@@ -106,6 +106,7 @@ for (const version of ["latest", "6.21.3", "6.12.7", "5.23.0"] as const) {
       await expect(ui.status).toHaveText("61 dead letters");
       await ui.button("Discard all").click();
       await ui.button(/^Discard 6[01]$/, ui.dialog).click();
+      await ui.button("Discard now").click();
       await expect(ui.run).toContainText("Finished");
       expect([await bull.failedIds("orders"), await bull.state("billing", "late")]).toEqual([["parent"], "delayed"]);
     });

@@ -39,8 +39,7 @@ test("Tab goes through a long payload line by line, and the found line can be co
   await site.open(page, { backends: [bull.backend] }, "#letter=orders/m1");
   await ui.payload.locator(".line", { hasText: '"key0"' }).getByRole("button", { name: "Copy value" }).focus();
   for (let n = 1; n < 60; n++) {
-    await page.keyboard.press("Tab");
-    await page.keyboard.press("Tab");
+    for (let button = 0; button < 4; button++) await page.keyboard.press("Tab");
     await expect(ui.payload.locator(".line:focus-within")).toContainText(`"key${n}"`);
   }
   await ui.details.getByLabel("Find").fill("value 7.");

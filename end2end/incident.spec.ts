@@ -25,10 +25,9 @@ async function workIncident(page: Page, site: Site, bull: Bull, ui: Screen) {
     await expect(ui.groups).toContainText(incident.causes.map(({ phrase }) => phrase));
   });
 
-  await test.step("finds an order by a value in its payload, in 3", async () => {
+  await test.step("finds an order by a value in its payload, in 2", async () => {
     await ui.search.fill(needle.value.toLowerCase());
     await expect(ui.status).toHaveText("1 of 10,000 dead letters");
-    await ui.groups.click();
     await ui.letter(needle.id).click();
     await expect(ui.payload).toContainText(needle.data.orderId);
   });

@@ -107,7 +107,7 @@ test("deep in an open group, the labels at the top are those of its letters", as
   const head = ui.grid.locator(".head");
   await expect(head).toContainText("Last seen");
   await ui.grid.evaluate((grid) => grid.scrollTo(0, 1000));
-  await expect(head).toContainText("Retries");
+  await expect(head).toContainText("Attempts");
 });
 
 test("past the limit it says so, and a queue filter chooses what is loaded", async ({ page, site, bull, ui }) => {

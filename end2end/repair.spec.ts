@@ -63,7 +63,7 @@ test("400 payloads are fixed and replayed in six actions, each once and with not
   await expect(ui.status).toHaveText("403 dead letters");
   await openFix(ui, "GB");
   await expect(ui.dialog).toContainText(/m0"country": "UK" "GB"/);
-  await expect(ui.dialog).toContainText("2 are left out: 1 has no address.country, and 1 has another value.");
+  await expect(ui.dialog).toContainText("2 are left out: 1 has another value, and 1 has no address.country.");
   await expect(ui.dialog).toContainText("1 letter is left out (orders long). Its payload has a long number");
   await expect(ui.dialog).not.toContainText("k0");
   await expectNoViolation(page, "the fix");

@@ -6,10 +6,10 @@ const fail = () => {
 };
 
 /** Confirms a replay of all `count` letters, with the dialog's fields set as given. */
-async function replayAll(ui: Screen, count: string, fields: Record<string, string> = {}) {
+async function replayAll(ui: Screen, count: string, fields?: Record<string, string>) {
   await expect(ui.status).toHaveText(`${count} dead letters`, { timeout: 60_000 });
   await ui.button("Replay all").click();
-  for (const [label, value] of Object.entries(fields)) await ui.dialog.getByLabel(label).fill(value);
+  if (fields) await ui.setPace(fields);
   await ui.confirm(`Replay ${count}`);
 }
 

@@ -130,6 +130,7 @@ test("a page on another origin joins, and writes nothing by itself when the serv
   await site.open(page, JSON.stringify({ team: { url: team.url } }), "#group=none");
   await expect(page).toHaveTitle("(2) Ours");
   await ui.button("Replay", ui.letter("m0")).click();
+  await ui.confirm("Replay 1");
   await ui.expectReceipt(["1 Queued"]);
   await ui.button("Replay all").click();
   await expect(ui.dialog).toBeVisible();

@@ -64,12 +64,10 @@ export class Screen {
   }
 
   /** Fills in the open dialog's pace, by the fields' names. */
-  async setPace(fields: Record<string, number | boolean>): Promise<void> {
+  async setPace(fields: Record<string, number | string>): Promise<void> {
     await this.button("Change", this.dialog).click();
-    for (const [name, value] of Object.entries(fields)) {
-      const field = this.dialog.getByLabel(name, { exact: true });
-      await (typeof value === "boolean" ? field.setChecked(value) : field.fill(String(value)));
-    }
+    for (const [name, value] of Object.entries(fields))
+      await this.dialog.getByLabel(name, { exact: true }).fill(String(value));
   }
 
   /** Waits until the latest run has exactly these counts, such as "5 Succeeded". */

@@ -2,8 +2,12 @@
 
 use leptos::ev::MouseEvent;
 use leptos::prelude::*;
+use web_sys::Element;
+
+use wasm_bindgen::JsCast;
 
 use super::Grid;
+use super::cursor::focus_in_place;
 use crate::app::ListCommand;
 use crate::browser::locale;
 use crate::domain::format::time::Millis;
@@ -42,7 +46,15 @@ fn tick_box(name: String, ticks: Ticks, on_click: Box<dyn Fn(MouseEvent)>) -> An
 
 pub fn tick_cell(grid: Grid, row: Row, name: String) -> AnyView {
     let ticks = grid.ui.catalog().ticks(row);
-    let tick = move |event: MouseEvent| grid.cursor.tick(row, event.shift_key());
+    let tick = move |event: MouseEvent| {
+        grid.cursor.tick(row, event.shift_key());
+        // Chromium may scroll back to a checkbox that has the focus, just after it was clicked.
+        if event.detail() > 0
+            && let Ok(Some(row)) = event_target::<Element>(&event).closest(".row")
+        {
+            focus_in_place(row.unchecked_ref());
+        }
+    };
     cell("tick", tick_box(name, ticks, Box::new(tick)))
 }
 

@@ -30,6 +30,12 @@ pub struct Cursor {
     had_focus: StoredValue<bool>,
 }
 
+pub fn focus_in_place(node: &HtmlElement) {
+    let options = FocusOptions::new();
+    options.set_prevent_scroll(true);
+    _ = node.focus_with_options(&options);
+}
+
 impl Cursor {
     pub fn new(ui: Ui, viewport: Viewport) -> Self {
         let (range_start, landmarks, heirs, had_focus) = Default::default();
@@ -98,10 +104,8 @@ impl Cursor {
     }
 
     pub fn take_focus(self, node: &HtmlElement) {
-        let options = FocusOptions::new();
-        options.set_prevent_scroll(true);
         if node.matches(":focus-within") != Ok(true) {
-            _ = node.focus_with_options(&options);
+            focus_in_place(node);
         }
         self.ui.list_wants_focus.set(false);
     }
