@@ -8,6 +8,7 @@ declare module "built/glue.js" {
   export interface Host {
     /** In place of `WebAssembly.instantiate`. */
     instantiate(module: WebAssembly.Module, imports: WebAssembly.Imports): Promise<{ instance: { exports: object } }>;
+    sleepInWorker(milliseconds: number): Promise<unknown>;
     loadPart(part: "tools" | "adapters", ...call: Parameters<LoadPart>): void;
   }
 
@@ -37,4 +38,5 @@ declare const host: import("built/glue.js").Host;
 declare const FIRST_FILE: string, FIRST_INTEGRITY: string;
 declare const TOOLS_FILE: string, TOOLS_INTEGRITY: string;
 declare const ADAPTERS_FILE: string, ADAPTERS_INTEGRITY: string;
+declare const TIMER_FILE: string;
 declare const SHARED_FILE: string, SHARED_INTEGRITY: string;

@@ -1,5 +1,5 @@
 // Downloads and starts the wasm, for the page and for the element.
-/* global FIRST_FILE, TOOLS_FILE, ADAPTERS_FILE, SHARED_FILE */
+/* global FIRST_FILE, TOOLS_FILE, ADAPTERS_FILE, SHARED_FILE, TIMER_FILE */
 /* global FIRST_INTEGRITY, TOOLS_INTEGRITY, ADAPTERS_INTEGRITY, SHARED_INTEGRITY */
 import { newGlue } from "built/glue.js";
 
@@ -59,6 +59,25 @@ export const compiled = once(async (part) => {
   return (async () => WebAssembly.compile(bytes))().catch(explain(NOT_SUPPORTED));
 });
 
+const TIMER = new URL(TIMER_FILE, import.meta.url);
+/** @type {Worker | undefined} */
+let timer;
+
+/**
+ * A page's own timer runs beside the worker's, since a portal on another origin cannot start that.
+ * @param {number} milliseconds
+ * @returns {Promise<unknown>}
+ */
+function sleepInWorker(milliseconds) {
+  return new Promise((resolve) => {
+    setTimeout(resolve, milliseconds);
+    if (TIMER.origin !== location.origin) return;
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => resolve(port1.close());
+    (timer ??= new Worker(TIMER)).postMessage(milliseconds, [port2]);
+  });
+}
+
 /** The browser loads its locale data on first use, which would otherwise delay the first rows. */
 export const warmLocale = () => new Intl.DateTimeFormat(undefined, { timeStyle: "long" }).format();
 
@@ -99,6 +118,7 @@ export async function instantiate(onCrash) {
       ]);
       return { instance: { exports: Object.fromEntries(guarded) } };
     },
+    sleepInWorker,
     async loadPart(part, callback, data) {
       const isLinked = await Promise.all([link("shared"), link(part)]).then(() => true, console.error);
       guard(/** @type {WebAssembly.Table} */ (exports.__indirect_function_table).get(callback))(data, isLinked);

@@ -164,3 +164,24 @@ fn many_small_queues_cost_one_request_a_poll() {
     assert!(world.requests.take().len() <= 120, "bull-board's own page asks every 5 s");
     assert_eq!(tab.coverage().queues_behind, 0);
 }
+
+#[test]
+fn letters_that_leave_from_the_old_end_cost_no_reading_of_the_rest() {
+    let world = World::new();
+    let store = Store::behind(&world, 5000);
+    let tab = world.open(BULL_BOARD);
+    for round in 0..6 {
+        world.requests.take();
+        for n in round * 40..(round + 1) * 40 {
+            store.remove("orders", &format!("m{n}"));
+            store.fail("orders", &format!("later{n}"), "boom");
+        }
+        world.pass(20 * SECOND);
+        assert!(world.requests.borrow().len() < 12, "{}", world.requests.borrow().len());
+    }
+    store.remove("orders", "m2500");
+    world.pass(20 * SECOND);
+    let mut on_server: Vec<_> = store.dead_in("orders").into_iter().map(|message| message.id).collect();
+    on_server.sort();
+    assert_eq!(tab.ids(), on_server);
+}

@@ -273,3 +273,44 @@ fn words_are_found_in_headers_and_the_reason() {
         assert_eq!(triage.counts.matching, count, "{query}");
     }
 }
+
+#[test]
+fn a_long_trace_keeps_its_cause_and_its_text_while_its_frames_are_shared() {
+    let frames = "\tat com.example.Stage.handle(Stage.java:7)\r\n".repeat(30);
+    let trace = |n| {
+        format!(
+            "java.lang.IllegalStateException: order {n}\r\n{frames}Caused by: java.io.IOException: disk {n} is gone\n{frames}"
+        )
+    };
+    let mut triage = triage_of([1, 2].map(|n| letter(&format!("m{n}"), "orders", &trace(n), n, Some("{}"))));
+    let letters: Vec<_> = triage.inventory.entries().map(|(_, entry)| entry.letter.clone()).collect();
+    assert!(std::sync::Arc::ptr_eq(&letters[0].folds[0].frames, &letters[1].folds[1].frames));
+    assert_eq!(letters[0].unfolded().error.as_deref(), Some(&*trace(2)));
+    assert_eq!((triage.counts.causes, found(&mut triage, "\"disk 1 is\"").len()), (1, 1));
+}
+
+#[test]
+fn causes_that_have_passed_through_are_freed_and_the_rest_stay_grouped() {
+    let word = |n: usize| {
+        format!("k{n:05}")
+            .bytes()
+            .map(|digit| char::from(if digit == b'k' { digit } else { digit + 49 }))
+            .collect::<String>()
+    };
+    let mut triage = triage_of((0..4000).map(|n| {
+        letter(
+            &format!("m{n}"),
+            "orders",
+            &format!("could not deliver to {} because the mailbox is full", word(n)),
+            1,
+            None,
+        )
+    }));
+    triage.refresh(NOW, false);
+    assert_eq!(triage.counts.causes, 1);
+    for slot in triage.matching().into_iter().skip(100) {
+        triage.inventory.remove(slot);
+    }
+    triage.refresh(NOW, false);
+    assert_eq!((triage.counts.causes, triage.counts.matching, triage.inventory.causes().count()), (1, 100, 101));
+}

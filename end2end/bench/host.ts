@@ -56,6 +56,8 @@ export async function host(api: Api, { brotli = false, config = {} } = {}) {
       response.setHeader("content-encoding", "br");
     }
     sent[isApi ? "api" : "static"] += bytes.length;
+    // Both the console's files and its peer's have their content's hash in their names.
+    if (/[-.][0-9a-f]{8,}\.\w+$/.test(url)) response.setHeader("cache-control", "max-age=31536000, immutable");
     response.writeHead(status, { "content-type": type }).end(bytes);
   };
   const server = await listen((incoming, response) => void serve(incoming, response).catch(() => response.destroy()));

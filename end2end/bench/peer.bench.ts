@@ -50,6 +50,21 @@ test("cold load, download and idle traffic", async ({ browser, bull }) => {
     (page) => timeToShow(page, site.origin, GROUP_ROW).then(() => page.evaluate(kilobytesBeforeRows)),
     true,
   );
+  const revisit =
+    ([path, selector]: string[]) =>
+    () =>
+      fresh(
+        browser,
+        async (page) => {
+          await timeToShow(page, site.origin + path, selector);
+          await sleep(2000);
+          await page.goto("about:blank");
+          return timeToShow(page, site.origin + path, selector);
+        },
+        true,
+      );
+  const [warm, warmBoard] = await medians([revisit(pages[0]), revisit(pages[2])]);
+  report("A return visit to the first rows", warm, "ms", ["bull-board", warmBoard]);
   report("Cold load to the first rows, page", page, "ms", ["bull-board", board]);
   report("Cold load to the first rows, element", element, "ms", ["bull-board", board]);
   report("Downloaded by the first rows, Brotli", firstScreen, "kB", ["bull-board", downloads[2]]);

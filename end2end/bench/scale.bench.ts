@@ -5,7 +5,7 @@ import { letter } from "./letters";
 import { fresh, load, loadBesideFetch, median, medians, report, ROUNDS, wasmBytes } from "./measure";
 
 const SEARCHES = ["gift wrap", "r0a1b", "enterprise", "weiß", "p-4242", "no-such-thing"];
-const QUIET = { config: { pollSeconds: 3600, payloadMegabytes: 256 } };
+const QUIET = { config: { pollSeconds: 3600, columns: [{ name: "Account", path: "payload.account.name" }] } };
 
 /** Each is an action, and what shows that it is done. They run in order, and end where they began. */
 const STEPS: Record<string, [string, string]> = {
@@ -22,7 +22,13 @@ const STEPS: Record<string, [string, string]> = {
   "select all": [`probe.find(".head input").click()`, `probe.find(".selection")`],
   unselect: [`probe.find(".head input").click()`, `!probe.find(".selection")`],
   regroup: [`probe.type("[aria-label='Group by']", "queue")`, `probe.find(".grid").ariaRowCount == 4`],
-  "group by cause": [`probe.type("[aria-label='Group by']", "cause")`, `probe.find(".grid").ariaRowCount > 4`],
+  "group by a column": [
+    `probe.type("[aria-label='Group by']", "payload.account.name")`,
+    `probe.find(".grid").ariaRowCount == 7`,
+  ],
+  "open a group, with its breakdown": [`probe.find(".row.group").click()`, `probe.find(".breakdown li")`],
+  "close it": [`probe.find(".row.group").click()`, `!probe.find(".row.letter")`],
+  "group by cause": [`probe.type("[aria-label='Group by']", "cause")`, `probe.find(".grid").ariaRowCount > 7`],
 };
 
 const time = (page: Page, [act, isMet]: string[]) => page.evaluate<number>(`probe.time(() => ${act}, () => ${isMet})`);
@@ -160,51 +166,3 @@ test("memory over 1,000 refreshes", async ({ browser }) => {
   });
   await site.stop();
 });
-
-test("an audit log of 100,000 entries", async ({ browser }) => {
-  const site = await host(instantList(1000), QUIET);
-  await fresh(browser, async (page) => {
-    await load(page, site.origin, 1000);
-    await page.evaluate(storeRuns);
-    await page.goto("about:blank");
-    await page.goto(`${site.origin}/#tab=audit`, { waitUntil: "commit" });
-    const count = `probe.find(".lines > p")?.textContent`;
-    report(
-      "Opening an audit log of 100,000 entries",
-      await page.evaluate<number>(`probe.painted(() => ${count} == "100,000 entries")`),
-      "ms",
-    );
-    report(
-      "Filtering it",
-      await time(page, [`probe.type(".audit input", "m4242")`, `${count} != "100,000 entries"`]),
-      "ms",
-    );
-  });
-  await site.stop();
-});
-
-/** Fifty replays of 2,000, recorded letter by letter as at the default rate. */
-async function storeRuns() {
-  const opening = indexedDB.open("dlq-console");
-  await new Promise((resolve) => (opening.onsuccess = resolve));
-  const store = opening.result.transaction("log", "readwrite").objectStore("log");
-  const pace = { first: 5, rate: 20, stopPercent: 20 };
-  let key = 0;
-  for (let run = 0; run < 50; run++) {
-    const add = (event: object) => store.add(JSON.stringify({ v: 1, at: 1.79e12, run: `run-${run}`, event }), ++key);
-    const names = { backend: "bull-board elsewhere", backendName: "Jobs", operator: "", note: "", scope: "all" };
-    add({ planned: { action: "replay", ...names, forcedTo: null, reextract: false, pace, causes: [] } });
-    add({
-      targets: Array.from({ length: 2000 }, (_, n) => ({
-        letter: { queue: "orders", id: `m${run * 2000 + n}` },
-        cause: 0,
-      })),
-    });
-    for (let target = 0; target < 2000; target++) {
-      for (const outcome of ["sending", "queued"]) add({ steps: [{ target, outcome }] });
-      if (target % 2) add({ steps: [target - 1, target].map((target) => ({ target, outcome: "succeeded" })) });
-    }
-    add({ state: ["finished", ""] });
-  }
-  await new Promise((resolve) => (store.transaction.oncomplete = resolve));
-}

@@ -8,7 +8,7 @@ use crate::domain::cause::{Cause, CauseNote, CauseRef, MergedBy};
 use crate::domain::format::time::Millis;
 use crate::domain::inventory::{Inventory, Slot};
 use crate::domain::letter::{Action, SideEffectKind};
-use crate::domain::run::{HELD, Plan, RecordedRemark, Remark, RemarkKind, RuleRemark};
+use crate::domain::run::{HELD, Inclusion, Plan, RecordedRemark, Remark, RemarkKind, RuleRemark};
 
 /// A merger's id stands for the rest of its members.
 const MOST_MEMBERS: usize = 100;
@@ -93,7 +93,12 @@ impl Session {
         }
         let held: FxHashSet<_> = holds.iter().flat_map(|hold| causes_under(&hold.remark, &inventory)).collect();
         let is_held = |note: CauseNote| {
-            inventory.causes().find(&note.id).is_some_and(|cause| held.contains(&cause))
+            // Groups are not merged while the operator works on them, so a new letter may still be in one of its own.
+            let is_late_member = |cause| {
+                note.merged_into.is_none()
+                    && holds.iter().any(|hold| inventory.causes().fits(cause, &hold.remark.cause.id))
+            };
+            inventory.causes().find(&note.id).is_some_and(|cause| held.contains(&cause) || is_late_member(cause))
                 || holds.iter().any(|hold| hold.remark.is_about(&note))
                 || rules.iter().any(|rule| rule.is_hold && rule.is_about(&note))
         };
@@ -102,9 +107,17 @@ impl Session {
         }
         let at_risk = plan.at_risk.iter().filter_map(|slot| inventory.get(*slot));
         let risks_held = at_risk.into_iter().any(|entry| is_held(inventory.causes().note_of(entry.cause)));
+        let causes =
+            plan.causes(&Inclusion { force: true, side_effects: SideEffectKind::ALL.into(), ..Inclusion::default() });
+        let held_ids: FxHashSet<_> = causes
+            .iter()
+            .map(|(first, _)| first.cause_note(0))
+            .filter(|note| is_held(note.clone()))
+            .map(|note| note.id)
+            .collect();
         plan.leave_out(&|planned| {
             let trims = planned.side_effects.iter().any(|effect| effect.kind == SideEffectKind::TrimsQueue);
-            (is_held(planned.cause_note(0)).then_some(HELD)).or((trims && risks_held)
+            held_ids.contains(&planned.cause.id).then_some(HELD).or((trims && risks_held)
                 .then_some("If it failed again, the server would delete letters that are on hold."))
         });
         Ok(())

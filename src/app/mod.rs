@@ -23,7 +23,7 @@ pub use config::{BackendConfig, Config, Link, Resolve};
 pub use console::Console;
 pub use earlier::Earlier;
 pub use holds::Remarks;
-pub use loading::{Check, Coverage, Download, Job, Loader, PayloadReader};
+pub use loading::{Check, Coverage, Job, Loader, PayloadReader};
 pub use planning::Chosen;
 pub use platform::{Platform, Topic};
 pub use runs::{

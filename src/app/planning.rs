@@ -19,6 +19,8 @@ use crate::domain::text::Text;
 
 /// After this, a dialog goes by what the list shows of side effects. The gate asks again before each write.
 const LONGEST_SURVEY: Millis = 5 * SECOND;
+/// A longer run's estimate is worth a request.
+const MOST_UNTIMED: usize = 100;
 
 /// The letters that a click is about, as they are at that moment.
 #[derive(Clone, Debug, Default)]
@@ -61,6 +63,14 @@ impl Session {
         let letters: Vec<_> = plan.letters.iter().map(|planned| planned.letter.clone()).collect();
         let surveyed =
             within(&*self.platform, LONGEST_SURVEY, self.backend.adapter.side_effects(plan.action, &letters)).await;
+        if let Some(first) = letters
+            .first()
+            .filter(|_| plan.action == Action::Replay && letters.len() > MOST_UNTIMED && runs.sends_from_here())
+        {
+            let asked_at = self.platform.elapsed();
+            within(&*self.platform, SECOND, self.backend.adapter.fetch(&first.identity)).await;
+            plan.round_trip = self.platform.elapsed() - asked_at;
+        }
         self.with_surroundings(|around| plan.weigh_side_effects(surveyed.and_then(Result::ok), around));
         runs.consult_guard(self.position, &mut plan).await?;
         self.leave_out_held(runs, &mut plan)?;

@@ -8,12 +8,45 @@ use web_sys::{Blob, BlobPropertyBag, ClipboardEvent, HtmlAnchorElement, HtmlDocu
 use super::listener::Listener;
 use super::{document, window};
 
-pub fn download(name: &str, parts: &mut dyn Iterator<Item = &[u8]>) -> Result<(), JsValue> {
-    let options = BlobPropertyBag::new();
-    // Never a type that a browser would open as a page of this origin.
-    options.set_type("application/octet-stream");
-    let parts: Array = parts.map(Uint8Array::from).collect();
-    let url = Url::create_object_url_with_blob(&Blob::new_with_u8_array_sequence_and_options(&parts, &options)?)?;
+/// Browsers fail on a larger one, some of them without a word.
+const LARGEST_DOWNLOAD: usize = 2_000_000_000;
+const NO_ROOM: &str =
+    "The browser has no room for a file of this size. Export fewer letters at a time, or use dlq export.";
+
+/// A file in the making. Its parts are the browser's to store, so the wasm's memory stays level.
+#[derive(Default)]
+pub struct Download {
+    parts: Array,
+    bytes: usize,
+}
+
+impl Download {
+    pub fn add(&mut self, part: &[u8]) -> Result<(), String> {
+        self.bytes += part.len();
+        if self.bytes > LARGEST_DOWNLOAD {
+            return Err("A download may have at most 2 GB. Export fewer letters at a time, or use dlq export.".into());
+        }
+        let part = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(part))).or(Err(NO_ROOM))?;
+        self.parts.push(&part);
+        Ok(())
+    }
+
+    pub async fn save(self, name: &str) -> Result<(), String> {
+        let saved = async {
+            let options = BlobPropertyBag::new();
+            // Never a type that a browser would open as a page of this origin.
+            options.set_type("application/octet-stream");
+            let whole = Blob::new_with_blob_sequence_and_options(&self.parts, &options)?;
+            // Only reading shows that the browser could not store a part.
+            JsFuture::from(whole.slice_with_i32(-1)?.text()).await?;
+            save(&whole, name)
+        };
+        saved.await.or(Err(NO_ROOM.into()))
+    }
+}
+
+fn save(file: &Blob, name: &str) -> Result<(), JsValue> {
+    let url = Url::create_object_url_with_blob(file)?;
     let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
     link.set_href(&url);
     link.set_download(&name.replace(|c: char| !c.is_alphanumeric() && !matches!(c, '.' | '-'), "_"));

@@ -10,10 +10,12 @@ pub mod storage;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use futures_util::FutureExt;
 use futures_util::future::{AbortHandle, Abortable, LocalBoxFuture};
 use gloo_timers::future::TimeoutFuture;
 use js_sys::{Date, Function, Object, Promise, Reflect};
 use rustc_hash::FxHashMap;
+use wasm_bindgen::prelude::wasm_bindgen;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{MessageChannel, Performance, PerformanceNavigation};
@@ -21,10 +23,17 @@ use web_sys::{MessageChannel, Performance, PerformanceNavigation};
 use self::log::BrowserLog;
 use crate::app::{Log, Platform};
 use crate::backend::Clock;
-use crate::domain::format::time::Millis;
+use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::query::Moment;
 
 pub use http::resolve_url;
+
+#[wasm_bindgen]
+extern "C" {
+    /// From `public/loader.js`.
+    #[wasm_bindgen(js_namespace = host, js_name = sleepInWorker)]
+    fn sleep_in_worker(span: u32) -> Promise;
+}
 
 /// What the JavaScript around a console offers it.
 pub struct Hooks {
@@ -118,7 +127,12 @@ impl Clock for Browser {
     }
 
     fn sleep(&self, span: Millis) -> LocalBoxFuture<'static, ()> {
-        if span > 0 { Box::pin(TimeoutFuture::new(span.min(i32::MAX.into()) as u32)) } else { Box::pin(next_turn()) }
+        match span {
+            ..=0 => Box::pin(next_turn()),
+            // A hidden tab's timers fire once a second at best, which would slow a run.
+            1..SECOND if self.is_hidden() => Box::pin(JsFuture::from(sleep_in_worker(span as u32)).map(drop)),
+            _ => Box::pin(TimeoutFuture::new(span.min(i32::MAX.into()) as u32)),
+        }
     }
 }
 

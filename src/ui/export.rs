@@ -4,7 +4,8 @@ use leptos::prelude::*;
 
 use super::Ui;
 use super::widgets::{button, close_overlay};
-use crate::app::Download;
+use crate::app::ExportFormat;
+use crate::browser::files::Download;
 use crate::browser::locale::counted;
 use crate::domain::format::time::to_iso;
 use crate::domain::inventory::Slot;
@@ -25,19 +26,13 @@ pub fn menu(ui: Ui) -> AnyView {
             let catalog = ui.catalog();
             if catalog.counts().selected > 0 { catalog.selected() } else { catalog.matching() }
         };
-        let csv = move || {
-            let slots = chosen();
-            let name = name_for(ui, "csv");
-            ui.spawn(async move {
-                save(ui, &name, &ui.session().payloads.export_csv(&slots, &ui.console().config().mask).await)
-            });
-        };
+        let csv = move || save(ui, chosen(), ExportFormat::Csv, name_for(ui, "csv"));
         view! {
             <p class="muted">{subject}</p>
             {is_partial(ui).then(|| view! { <p class="note warning">"This is partial: not every letter has been loaded or read."</p> })}
             {button("item", "CSV", csv)}
             <p class="hint">"Fields and the full error, with secrets hidden"</p>
-            {button("item", "JSON Lines", move || save_json_lines(ui, chosen(), name_for(ui, JSON_LINES)))}
+            {button("item", "JSON Lines", move || save(ui, chosen(), ExportFormat::JsonLines, name_for(ui, JSON_LINES)))}
             <p class="hint">"Exact payloads, unmasked"</p>
         }
     };
@@ -56,26 +51,35 @@ fn name_for(ui: Ui, ending: &str) -> String {
 }
 
 pub fn json_lines(ui: Ui, slots: Vec<Slot>) {
-    save_json_lines(ui, slots, file_name(ui, "dead-letters", JSON_LINES));
+    save(ui, slots, ExportFormat::JsonLines, file_name(ui, "dead-letters", JSON_LINES));
 }
 
-fn save_json_lines(ui: Ui, slots: Vec<Slot>, name: String) {
+fn save(ui: Ui, slots: Vec<Slot>, format: ExportFormat, name: String) {
+    let (session, console) = (ui.session(), ui.console());
+    let work = async move {
+        let mut download = Download::default();
+        let sink = &mut |part: &str| download.add(part.as_bytes());
+        let missing = match format {
+            ExportFormat::Csv => {
+                session.payloads.export_csv(&slots, &console.config().mask, sink).await.map(|()| Some(0))?
+            }
+            ExportFormat::JsonLines => session.payloads.export_json_lines(&slots, sink).await?,
+        };
+        if missing.is_some() {
+            download.save(&name).await?;
+        }
+        Ok::<_, String>(missing.unwrap_or(0))
+    };
     ui.spawn(async move {
-        match ui.session().payloads.export_json_lines(&slots).await {
-            Ok(download) => download.iter().for_each(|download| save(ui, &name, download)),
-            Err(fault) => ui.complain(format!("Nothing was downloaded. {}", fault.for_the_record())),
+        match work.await {
+            Ok(0) => {}
+            Ok(missing) => ui.complain(format!(
+                "The download lacks {} that the server no longer has.",
+                counted(missing, "payload", "payloads")
+            )),
+            Err(problem) => ui.complain(format!("Nothing was downloaded. {problem}")),
         }
     });
-}
-
-fn save(ui: Ui, name: &str, download: &Download) {
-    ui.download(name, &mut download.parts.iter().map(String::as_bytes));
-    if download.missing > 0 {
-        ui.complain(format!(
-            "The download lacks {} that the server no longer has.",
-            counted(download.missing, "payload", "payloads")
-        ));
-    }
 }
 
 pub fn file_name(ui: Ui, subject: &str, ending: &str) -> String {

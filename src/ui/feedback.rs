@@ -5,7 +5,7 @@ use std::rc::Rc;
 use leptos::prelude::*;
 
 use super::Ui;
-use crate::browser::files;
+use crate::browser::files::{self, Download};
 use crate::domain::inventory::Slot;
 
 pub struct Toast {
@@ -53,9 +53,16 @@ impl Ui {
         });
     }
 
-    pub fn download(self, name: &str, parts: &mut dyn Iterator<Item = &[u8]>) {
-        if files::download(name, parts).is_err() {
-            self.complain("The browser could not make the download.".into());
-        }
+    pub fn download(self, name: &str, mut parts: &mut dyn Iterator<Item = &[u8]>) {
+        let (mut download, name) = (Download::default(), name.to_owned());
+        let added = Iterator::try_for_each(&mut parts, |part| download.add(part));
+        self.spawn(async move {
+            _ = async {
+                added?;
+                download.save(&name).await
+            }
+            .await
+            .map_err(|problem| self.complain(format!("Nothing was downloaded. {problem}")));
+        });
     }
 }

@@ -59,6 +59,7 @@ impl Client {
             self.pause().await;
         }
         session.loader.set_paused(true);
+        session.catalog.finish_grouping();
         session.arrange(Arrangement { query: query.into(), grouping, ..Arrangement::default() });
         progress.set_message("Reading payloads…");
         session

@@ -2,7 +2,7 @@
 
 use std::io::{ErrorKind, Write};
 
-use anyhow::{anyhow, bail};
+use anyhow::bail;
 use dlq_console::app::{ExportFormat, RunView};
 use dlq_console::domain::format::time::to_iso;
 use dlq_console::domain::letter::Category;
@@ -12,9 +12,6 @@ use serde_json::json;
 
 use super::client::{Client, check_whole, groups_of, printable};
 use crate::arguments::{Causes, Export, Runs};
-
-/// So that an export is never in memory whole.
-const LETTERS_IN_A_PART: usize = 1000;
 
 pub async fn causes(options: Causes) -> anyhow::Result<()> {
     let session = Client::open(options.source).await?.find(&options.query, Grouping::Cause).await?;
@@ -40,17 +37,13 @@ pub async fn causes(options: Causes) -> anyhow::Result<()> {
 pub async fn export(options: Export) -> anyhow::Result<()> {
     let client = Client::open(options.source).await?;
     let session = client.find(&options.query, Grouping::Nothing).await?;
-    let (slots, mut missing) = (session.catalog.matching(), 0);
+    let (slots, sink) =
+        (session.catalog.matching(), &mut |part: &str| print([part.into()]).map_err(|error| error.to_string()));
     if options.csv {
-        print(session.payloads.export_csv(&slots, &client.console.config().mask).await.parts)?;
-    }
-    for part in slots.chunks(LETTERS_IN_A_PART).filter(|_| !options.csv) {
-        let download =
-            session.payloads.export_json_lines(part).await.map_err(|fault| anyhow!(fault.for_the_record()))?;
-        missing += download.as_ref().map_or(0, |download| download.missing);
-        print(download.into_iter().flat_map(|download| download.parts))?;
-    }
-    if missing > 0 {
+        session.payloads.export_csv(&slots, &client.console.config().mask, sink).await.map_err(anyhow::Error::msg)?;
+    } else if let Some(missing @ 1..) =
+        session.payloads.export_json_lines(&slots, sink).await.map_err(anyhow::Error::msg)?
+    {
         bail!("The export lacks {missing} payloads that the server no longer has.");
     }
     check_whole(&session)

@@ -27,7 +27,7 @@ pub enum ListCommand {
 }
 
 impl Catalog {
-    pub fn apply(&self, command: ListCommand) {
+    pub fn apply(self: &Rc<Self>, command: ListCommand) {
         let mut triage = self.triage.borrow_mut();
         match command {
             ListCommand::ToggleGroup(key) => {

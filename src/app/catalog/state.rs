@@ -117,7 +117,7 @@ impl Catalog {
         }));
     }
 
-    pub(in crate::app) fn set_run_sending(&self, is_sending: bool) {
+    pub(in crate::app) fn set_run_sending(self: &Rc<Self>, is_sending: bool) {
         if self.is_run_sending.replace(is_sending) && !is_sending {
             self.list();
         }
@@ -129,7 +129,7 @@ impl Catalog {
             || self.aimed_at.get().is_some_and(|aimed_at| self.platform.elapsed() - aimed_at < AIMING)
     }
 
-    pub(in crate::app) fn list(&self) {
+    pub(in crate::app) fn list(self: &Rc<Self>) {
         // A group that a run is emptying would otherwise sink through the list.
         let (started, is_steady) = (self.platform.elapsed(), self.is_run_sending.get() || self.is_engaged());
         self.is_listing_due.set(false);
@@ -140,11 +140,27 @@ impl Catalog {
         self.next_listing.set(now + (8 * (now - started)).max(least));
         self.listed_revision.set(self.inventory().revision());
         self.listed_until.set(now + (1000 * (now - started)).min(MINUTE));
+        if !is_steady && self.is_grouping() {
+            self.list_soon();
+        }
+    }
+
+    /// For a caller with no screen to keep alive. It shows with the next listing.
+    pub fn finish_grouping(&self) {
+        let regrouping = self.arrangement().regrouping;
+        self.inventory_mut().causes_mut().regroup(&regrouping);
+    }
+
+    /// Some groups may yet turn out to be one.
+    fn is_grouping(&self) -> bool {
+        self.inventory().causes().has_unjudged()
     }
 
     /// Trends and `since:1h` move with the time even when no letter does.
     pub(in crate::app) fn is_listing_stale(&self) -> bool {
-        self.listed_revision.get() != self.inventory().revision() || self.platform.elapsed() >= self.listed_until.get()
+        self.listed_revision.get() != self.inventory().revision()
+            || self.platform.elapsed() >= self.listed_until.get()
+            || (self.is_grouping() && !self.is_engaged())
     }
 
     /// Lists once for any number of changes that come close together.

@@ -7,21 +7,25 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use futures_util::future::join;
 use futures_util::future::join_all;
 
-use super::pass::{Intake, PageResult, Pass, PassResult};
+use super::pass::{Intake, PageResult, Pass, PassResult, fetch_page};
 use super::track::{POLLS_BETWEEN_WHOLE_PASSES, Track, WholePass};
 use crate::app::catalog::{Catalog, ListCommand};
 use crate::app::config::Config;
 use crate::app::platform::{Notify, Platform, Topic};
 use crate::app::tasks::Alarm;
-use crate::backend::{Backend, Fault, FaultKind, Page};
+use crate::backend::{Backend, Fault, FaultKind, Page, Position};
 use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::inventory::Facet;
 use crate::domain::letter::{Action, Capability, Queue};
 use crate::domain::query::{Field, Query};
 use crate::domain::text::{Text, sorted};
 
+/// A shorter queue is simply read through.
+const FEWEST_WORTH_TRIMMING: usize = 500;
+const LAST_PAGE: usize = 100;
 const QUEUES_AT_ONCE: usize = 4;
 /// One queue's newest letter is checked every so many polls, for one that arrived as another left.
 const POLLS_BETWEEN_PEEKS: usize = 6;
@@ -317,7 +321,7 @@ impl Loader {
             let Some(mut pass) = passes.borrow_mut().pop_front() else { return outcome };
             match pass.fetch(&*self.adapter, &*self.platform).await {
                 Ok(page) => {
-                    if self.advance(&mut pass, page) {
+                    if self.take_page(&mut pass, page).await {
                         passes.borrow_mut().push_back(pass);
                     }
                 }
@@ -328,11 +332,58 @@ impl Loader {
         }
     }
 
-    /// Says whether the pass needs another page.
-    fn advance(&self, pass: &mut Pass, page: Page) -> bool {
+    /// Says whether the pass needs another page. A whole pass has that on its way while it takes this one in.
+    async fn take_page(&self, pass: &mut Pass, page: Page) -> bool {
+        let has_room = self.catalog.inventory().pending() + page.letters.len() < self.config.max_letters;
+        let next =
+            pass.position_after(&page, self.adapter.profile().largest_page).filter(|_| pass.is_whole && has_room);
+        let queue = pass.queue.name.clone();
+        let ahead = async { Some(fetch_page(&*self.adapter, &*self.platform, &queue, &next?).await) };
+        let (ahead, result) = join(ahead, async { self.take_in(pass, page) }).await;
+        pass.ahead = ahead;
+        if result == PageResult::MetKnown && self.has_trimmed(pass).await {
+            self.with_track(&queue, |track| {
+                (track.queue.count, track.agreed_at) = (pass.queue.count, self.platform.elapsed());
+                (track.peeked_at, track.is_active) = (pass.began_at, false);
+            });
+            return false;
+        }
+        self.advance(pass, result)
+    }
+
+    /// Letters mostly leave from the old end. Says whether a look at that end accounts for all that have left.
+    async fn has_trimmed(&self, pass: &mut Pass) -> bool {
+        let is_short = |count: usize| count < self.catalog.inventory().pending_in(&pass.queue);
+        let is_due = self.adapter.profile().lists_newest_first
+            && !pass.is_whole
+            && !pass.has_read_end
+            && !self.is_run_sending.get();
+        let Some(count) = pass.queue.count.filter(|count| is_due && *count > FEWEST_WORTH_TRIMMING && is_short(*count))
+        else {
+            return false;
+        };
+        pass.has_read_end = true;
+        let position = Position { offset: count - 1, limit: LAST_PAGE, ..Position::default() };
+        let Ok(Page { letters, next: None, total: Some(total), .. }) =
+            self.adapter.page(&pass.queue.name, &position).await
+        else {
+            return false;
+        };
+        let Some(oldest) = letters.iter().map(|fetched| fetched.letter.identity.failed_at).min().flatten() else {
+            return false;
+        };
+        let mut inventory = self.catalog.inventory_mut();
+        inventory.drop_older(&pass.queue, oldest);
+        inventory.pending_in(&pass.queue) <= total
+    }
+
+    fn take_in(&self, pass: &mut Pass, page: Page) -> PageResult {
         let is_held = self.coverage.borrow().is_loaded && self.catalog.is_engaged();
         let intake = Intake { most_letters: self.config.max_letters, is_held };
-        let result = pass.take_in(page, &self.catalog, intake, self.adapter.profile().largest_page);
+        pass.take_in(page, &self.catalog, intake, self.adapter.profile().largest_page)
+    }
+
+    fn advance(&self, pass: &Pass, result: PageResult) -> bool {
         let goes_on = self.with_track(&pass.queue.name, |track| {
             track.queue.count = pass.queue.count;
             match result {

@@ -9,4 +9,4 @@ mod track;
 pub use check::Check;
 pub(super) use check::check_connection;
 pub use loader::{Coverage, Loader};
-pub use payloads::{Download, Job, PayloadReader};
+pub use payloads::{Job, PayloadReader};

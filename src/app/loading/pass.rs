@@ -8,6 +8,7 @@ use crate::backend::{Backend, Clock, Fault, Page, Position};
 use crate::domain::format::time::Millis;
 use crate::domain::inventory::{Arrival, Generation, Inventory};
 use crate::domain::letter::{Queue, Status};
+use crate::domain::text::Text;
 
 /// Small enough to take in without a pause that can be felt.
 const PAGE_BYTES: usize = 2_000_000;
@@ -30,6 +31,9 @@ pub struct Pass {
     seen: usize,
     /// The count changed between pages, so entries may have slipped past.
     has_shifted: bool,
+    /// The next page, if it was fetched while the last was taken in.
+    pub ahead: Option<Result<Page, Fault>>,
+    pub has_read_end: bool,
 }
 
 /// Where a pass stands after a page.
@@ -57,6 +61,20 @@ pub struct PassResult {
     pub unlisted: usize,
 }
 
+pub async fn fetch_page(
+    adapter: &dyn Backend,
+    clock: &dyn Clock,
+    queue: &Text,
+    position: &Position,
+) -> Result<Page, Fault> {
+    let page = retry_on_429(clock, &|| adapter.page(queue, position)).await?;
+    if page.bytes > PAGE_BYTES / 2 {
+        // Reading such a page and taking it in are each as much as one task should do.
+        clock.sleep(0).await;
+    }
+    Ok(page)
+}
+
 impl Pass {
     pub fn new(queue: Queue, is_whole: bool, first_page: usize, catalog: &Catalog, now: Millis) -> Self {
         Self {
@@ -69,20 +87,28 @@ impl Pass {
             position: Position { limit: first_page, ..Position::default() },
             seen: 0,
             has_shifted: false,
+            ahead: None,
+            has_read_end: false,
         }
     }
 
-    pub async fn fetch(&self, adapter: &dyn Backend, clock: &dyn Clock) -> Result<Page, Fault> {
-        let page = retry_on_429(clock, &|| adapter.page(&self.queue.name, &self.position)).await?;
-        if page.bytes > PAGE_BYTES / 2 {
-            // Reading such a page and taking it in are each as much as one task should do.
-            clock.sleep(0).await;
+    pub async fn fetch(&mut self, adapter: &dyn Backend, clock: &dyn Clock) -> Result<Page, Fault> {
+        match self.ahead.take() {
+            Some(page) => page,
+            None => fetch_page(adapter, clock, &self.queue.name, &self.position).await,
         }
-        Ok(page)
+    }
+
+    pub fn position_after(&self, page: &Page, largest_page: usize) -> Option<Position> {
+        Some(Position {
+            limit: self.next_limit(page.bytes / page.letters.len().max(1), largest_page),
+            ..page.next.clone()?
+        })
     }
 
     pub fn take_in(&mut self, page: Page, catalog: &Rc<Catalog>, intake: Intake, largest_page: usize) -> PageResult {
-        let Page { letters, next, total, bytes, doubt } = page;
+        let next = self.position_after(&page, largest_page);
+        let Page { letters, total, doubt, .. } = page;
         self.doubt = doubt;
         self.has_shifted |= self.pages > 0 && total.is_some_and(|total| Some(total) != self.queue.count);
         (self.pages, self.queue.count) = (self.pages + 1, total.or(self.queue.count));
@@ -110,7 +136,7 @@ impl Pass {
         let Some(next) = next.filter(|_| !is_stuck && (!is_full || self.seen > seen_before)) else {
             return PageResult::End;
         };
-        self.position = Position { limit: self.next_limit(bytes / listed.max(1), largest_page), ..next };
+        self.position = next;
         if has_met_known { PageResult::MetKnown } else { PageResult::AllNew }
     }
 

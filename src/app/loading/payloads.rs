@@ -18,7 +18,8 @@ use crate::domain::secret::Mask;
 use crate::domain::text::Text;
 
 const READS_AT_ONCE: usize = 4;
-const LETTERS_IN_A_SLICE: usize = 2000;
+const LETTERS_IN_A_SLICE: usize = 50;
+const BYTES_IN_A_PART: usize = 1_000_000;
 const MOST_FIXED_BYTES: usize = 256_000_000;
 const LONGEST_WITHOUT_PAUSE: Millis = 20;
 
@@ -30,12 +31,8 @@ pub struct Job {
     pub total: usize,
 }
 
-pub struct Download {
-    /// In pieces, so that it is never copied whole.
-    pub parts: Vec<String>,
-    /// How many payloads the server no longer has.
-    pub missing: usize,
-}
+/// Takes the next part of an export, or says why it cannot.
+pub type Sink<'a> = &'a mut dyn FnMut(&str) -> Result<(), String>;
 
 pub struct PayloadReader {
     platform: Rc<dyn Platform>,
@@ -132,28 +129,33 @@ impl PayloadReader {
     }
 
     /// The letters as CSV, which needs no payloads.
-    pub async fn export_csv(&self, slots: &[Slot], mask: &Mask) -> Download {
-        let mut parts = vec![Exported::csv_header(&self.catalog.payload_columns())];
+    pub async fn export_csv(&self, slots: &[Slot], mask: &Mask, sink: Sink<'_>) -> Result<(), String> {
+        sink(&Exported::csv_header(&self.catalog.payload_columns()))?;
+        let (mut part, mut paused_at) = (String::new(), self.platform.elapsed());
         for slice in slots.chunks(LETTERS_IN_A_SLICE) {
-            parts.push(slice.iter().filter_map(|slot| self.export(*slot, &|letter| letter.csv(mask))).collect());
-            self.platform.sleep(0).await;
+            part.extend(slice.iter().filter_map(|slot| self.export(*slot, &|letter| letter.csv(mask))));
+            if self.platform.elapsed() - paused_at > LONGEST_WITHOUT_PAUSE {
+                sink(&std::mem::take(&mut part))?;
+                self.platform.sleep(0).await;
+                paused_at = self.platform.elapsed();
+            }
         }
-        Download { parts, missing: 0 }
+        sink(&part)
     }
 
-    /// The letters with their exact payloads. `None` if the operator cancelled.
-    pub async fn export_json_lines(&self, slots: &[Slot]) -> Result<Option<Download>, Fault> {
-        let mut download = Download { parts: Vec::new(), missing: 0 };
+    /// The letters with their exact payloads. Returns how many the server no longer has, or `None` if cancelled.
+    pub async fn export_json_lines(&self, slots: &[Slot], sink: Sink<'_>) -> Result<Option<usize>, String> {
+        let (mut part, mut missing, mut outcome) = (String::new(), 0, Ok(()));
         let mut add = |slot, payload: Option<Text>| {
-            download.missing += usize::from(payload.is_none());
-            let line = self.export(slot, &|letter| letter.json_line(payload.as_ref())).unwrap_or_default();
-            match download.parts.last_mut().filter(|part| part.len() < 1 << 20) {
-                Some(part) => part.push_str(&line),
-                None => download.parts.push(line),
+            missing += usize::from(payload.is_none());
+            part.extend(self.export(slot, &|letter| letter.json_line(payload.as_ref())));
+            if part.len() > BYTES_IN_A_PART && outcome.is_ok() {
+                outcome = sink(&std::mem::take(&mut part)).inspect_err(|_| self.cancel_job());
             }
         };
-        let is_complete = self.read_each("Preparing the download", slots, &mut add).await?;
-        Ok(is_complete.then_some(download))
+        let is_complete =
+            self.read_each("Preparing the download", slots, &mut add).await.map_err(|fault| fault.for_the_record())?;
+        outcome.and_then(|()| sink(&part)).map(|()| is_complete.then_some(missing))
     }
 
     /// Recovers the errors that the list does not have, one at a time and newest first, to spare the server.
@@ -215,7 +217,7 @@ impl PayloadReader {
     fn export(&self, slot: Slot, write: &dyn Fn(&Exported) -> String) -> Option<String> {
         let LetterView { letter, cause, category, status, .. } = self.catalog.letter(slot)?;
         let values = self.catalog.values_in(slot).into_iter().map(|(_, value)| value).collect();
-        Some(write(&Exported { letter: &letter, cause: &cause, category, status, values }))
+        Some(write(&Exported { letter: &letter.unfolded(), cause: &cause, category, status, values }))
     }
 
     fn show_job(&self, job: Option<Job>) {

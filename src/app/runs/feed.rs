@@ -54,6 +54,10 @@ impl Runs {
         Ok(self.environment.journal.ledger().record_count())
     }
 
+    pub(in crate::app) fn sends_from_here(&self) -> bool {
+        self.gate.is_some()
+    }
+
     /// Changes whenever the history that was read may have been let go of.
     pub(in crate::app) fn history_epoch(&self) -> u32 {
         self.environment.journal.unloads()

@@ -1,4 +1,4 @@
-//! The distinct causes among the letters, and which of them are shown as one.
+//! The distinct causes among the letters.
 
 use std::sync::Arc;
 
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::constants::Constants;
 use super::diagnosis::{Diagnosis, diagnose};
 use super::fingerprint::{Evidence, Fingerprint, Piece};
+use super::mergers::Alike;
 use crate::domain::letter::{Category, Letter};
 use crate::domain::secret::Mask;
 use crate::domain::text::{Needle, Text};
@@ -16,7 +17,7 @@ use crate::domain::text::{Needle, Text};
 const MOST_REMEMBERED_ERRORS: usize = 2048;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct CauseRef(u32);
+pub struct CauseRef(pub(super) u32);
 
 impl CauseRef {
     pub fn index(self) -> usize {
@@ -29,7 +30,7 @@ pub struct Cause {
     /// The same in every browser and release, so links and rules can name it.
     pub id: Text,
     pub fingerprint: Fingerprint,
-    constants: Constants,
+    pub(super) constants: Constants,
     pub diagnosis: Diagnosis,
     pub runbook: Option<String>,
     /// Set where this stands for several causes.
@@ -167,21 +168,24 @@ impl Rule {
 
 #[derive(Default)]
 pub struct Causes {
-    rules: Vec<Rule>,
+    pub(super) rules: Vec<Rule>,
     mask: Mask,
-    all: Vec<Arc<Cause>>,
+    pub(super) all: Vec<Arc<Cause>>,
     by_id: FxHashMap<Text, CauseRef>,
     by_fingerprint: FxHashMap<Fingerprint, CauseRef>,
     by_error: FxHashMap<(Text, Option<u16>), CauseRef>,
     /// By cause: the one that it is shown as.
-    shown_as: Vec<CauseRef>,
+    pub(super) shown_as: Vec<CauseRef>,
     /// The causes of letters, as opposed to mergers, each with the position of the rule that applies to it.
-    originals: Vec<(CauseRef, Option<usize>)>,
+    pub(super) originals: Vec<(CauseRef, Option<usize>)>,
     /// The causes of which a payload has been read. One each is enough, as they have the same words.
     witnessed: FxHashSet<CauseRef>,
-    evidence: Evidence,
+    pub(super) evidence: Evidence,
     /// What `shown_as` was last decided with.
-    regrouping: Regrouping,
+    pub(super) regrouping: Regrouping,
+    pub(super) alike: Vec<Alike>,
+    /// How many of `originals` evidence has looked at.
+    pub(super) judged: usize,
 }
 
 impl Causes {
@@ -213,6 +217,11 @@ impl Causes {
     pub fn automatic_merger(&self, cause: CauseRef) -> Option<&Arc<Cause>> {
         let shown = self.get(self.shown_as(cause));
         shown.merger.as_ref().is_some_and(|merger| merger.by != MergedBy::Operator).then_some(shown)
+    }
+
+    /// Whether the cause fits a merger's pattern, even if it has not been put in that merger yet.
+    pub fn fits(&self, cause: CauseRef, merger: &str) -> bool {
+        self.evidence.fits(&self.get(cause).fingerprint, merger)
     }
 
     pub fn note_of(&self, cause: CauseRef) -> CauseNote {
@@ -306,7 +315,7 @@ impl Causes {
     }
 
     /// A merger is stored again as its members change, and keeps its place so that its group keeps its identity.
-    fn store(&mut self, cause: Cause) -> CauseRef {
+    pub(super) fn store(&mut self, cause: Cause) -> CauseRef {
         if let Some(known) = self.find(&cause.id) {
             self.all[known.index()] = Arc::new(cause);
             return known;
@@ -318,62 +327,47 @@ impl Causes {
         added
     }
 
-    /// Decides afresh which causes are shown as one: on evidence, by rule, then as the operator said.
-    pub fn regroup(&mut self, regrouping: &Regrouping) {
-        if !std::mem::take(&mut self.evidence.has_news) && self.regrouping == *regrouping {
-            return;
-        }
-        self.regrouping = regrouping.clone();
-        self.shown_as = (0..self.all.len() as u32).map(CauseRef).collect();
-        self.merge_on_evidence(regrouping);
-        for name in self.rules.iter().filter_map(|rule| rule.group.clone()).collect::<Vec<_>>() {
-            let named = self.originals.iter().filter(|(_, rule)| self.group_of(*rule) == Some(&name));
-            let members = named.map(|(cause, _)| *cause).collect();
-            let fingerprint = Fingerprint { class: Some(name), status: None, pattern: String::new() };
-            let merger = Merger { by: MergedBy::Rule, members, varies: Vec::new() };
-            self.merge(fingerprint.id(), fingerprint, merger, regrouping);
-        }
-        for ids in &regrouping.merged {
-            let members: Vec<_> = ids.iter().flat_map(|id| self.members_of(id)).collect();
-            let Some(first) = members.first() else { continue };
-            let fingerprint = self.get(self.shown_as(*first)).fingerprint.clone();
-            let merger = Merger { by: MergedBy::Operator, members, varies: Vec::new() };
-            self.merge(Regrouping::id_of(ids), fingerprint, merger, regrouping);
-        }
+    /// Frees the causes that no letter has any more. Their references are not given out again.
+    pub fn keep_only(&mut self, is_in_use: &[bool]) {
+        let is_kept = |cause: &CauseRef| is_in_use[cause.index()];
+        self.judged = self.originals[..self.judged].iter().filter(|(cause, _)| is_kept(cause)).count();
+        self.originals.retain(|(cause, _)| is_kept(cause));
+        self.alike.retain_mut(|alike| {
+            alike.merger.members.retain(is_kept);
+            !alike.merger.members.is_empty()
+        });
+        let is_needed = |cause: &Cause, own: CauseRef| {
+            is_kept(&own) || cause.merger.as_ref().is_some_and(|merger| merger.members.iter().any(is_kept))
+        };
+        let freed = Arc::new(
+            CauseNote {
+                id: Text::default(),
+                class: None,
+                category: Category::Unknown,
+                pattern: None,
+                count: 0,
+                code: None,
+                merged_into: None,
+            }
+            .cause(),
+        );
+        self.by_id.retain(|_, own| {
+            let is_needed = is_needed(&self.all[own.index()], *own);
+            if !is_needed {
+                self.all[own.index()] = freed.clone();
+            }
+            is_needed
+        });
+        self.by_fingerprint.retain(|_, cause| is_kept(cause));
+        self.witnessed.retain(is_kept);
+        self.by_error.clear();
+        self.evidence
+            .keep_patterns(self.originals.iter().map(|(cause, _)| &*self.all[cause.index()].fingerprint.pattern));
     }
 
-    fn group_of(&self, rule: Option<usize>) -> Option<&String> {
-        self.rules[rule?].group.as_ref()
-    }
-
-    fn merge_on_evidence(&mut self, regrouping: &Regrouping) {
-        let (mut causes, mut candidates) = (Vec::new(), Vec::new());
-        for (original, rule) in self.originals.iter().filter(|(_, rule)| self.group_of(*rule).is_none()) {
-            let cause = self.get(*original);
-            // A group has one category and one runbook.
-            let kind = rule.map_or(0, |rule| rule + 1) * Category::ALL.len() + cause.diagnosis.category as usize;
-            causes.push(*original);
-            candidates.push((&cause.fingerprint, kind));
-        }
-        for likeness in self.evidence.likenesses(&candidates) {
-            let members: Vec<_> = likeness.members.iter().map(|member| causes[*member]).collect();
-            let fingerprint = Fingerprint { pattern: likeness.pattern, ..self.get(members[0]).fingerprint.clone() };
-            let merger = Merger { by: MergedBy::Evidence, members, varies: likeness.varies };
-            self.merge(likeness.id, fingerprint, merger, regrouping);
-        }
-    }
-
-    fn merge(&mut self, id: String, fingerprint: Fingerprint, merger: Merger, regrouping: &Regrouping) {
-        let Some(first) = merger.members.first().map(|first| self.get(*first).clone()) else { return };
-        let members = merger.members.clone();
-        let is_shown = !regrouping.split.contains(&id);
-        let parts = members.iter().map(|member| (&self.get(*member).fingerprint, &self.get(*member).constants));
-        let constants = Constants::shared_by(&fingerprint, parts);
-        let whole =
-            self.store(Cause { id: id.into(), fingerprint, constants, merger: Some(merger), ..(*first).clone() });
-        for member in members.iter().filter(|_| is_shown) {
-            self.shown_as[member.index()] = whole;
-        }
+    /// How many have not been freed.
+    pub fn count(&self) -> usize {
+        self.by_id.len()
     }
 }
 
@@ -382,7 +376,7 @@ fn error_of(letter: &Letter) -> Text {
     if letter.is_error_unread {
         "Error not read yet".into()
     } else {
-        letter.error.clone().or_else(|| letter.reason.clone()).unwrap_or_default()
+        letter.unfolded().error.clone().or_else(|| letter.reason.clone()).unwrap_or_default()
     }
 }
 
@@ -393,7 +387,7 @@ pub fn fingerprint_of(letter: &Letter) -> Fingerprint {
 }
 
 impl Regrouping {
-    fn id_of(merged: &[String]) -> String {
+    pub(super) fn id_of(merged: &[String]) -> String {
         merged.join("+")
     }
 

@@ -4,6 +4,7 @@ mod causes;
 mod constants;
 mod diagnosis;
 pub mod fingerprint;
+mod mergers;
 
 pub use causes::{Cause, CauseNote, CauseRef, Causes, MergedBy, Merger, Regrouping, Rule, fingerprint_of};
 pub use diagnosis::{Diagnosis, diagnose};

@@ -3,8 +3,10 @@
 mod column;
 mod dictionary;
 mod facet;
+mod folding;
 mod payload_field;
 mod store;
+mod table;
 
 pub use column::Column;
 pub use dictionary::{Dictionary, Symbol};

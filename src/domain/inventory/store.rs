@@ -7,7 +7,9 @@ use rustc_hash::FxHashMap;
 use super::column::Column;
 use super::dictionary::{Dictionary, Symbol};
 use super::facet::Facet;
+use super::folding::SharedTexts;
 use super::payload_field::PayloadField;
+use super::table::SlotTable;
 use crate::domain::cause::{CauseNote, CauseRef, Causes};
 use crate::domain::format::time::Millis;
 use crate::domain::letter::{Category, FetchedLetter, Identity, Letter, Queue, Retention, Status};
@@ -61,16 +63,15 @@ pub enum Arrival {
 }
 
 pub struct Inventory {
-    slots: Vec<Option<Entry>>,
+    slots: SlotTable<Entry>,
     /// By slot, and apart from the entries so that a search reads them in one sweep.
-    trigrams: Vec<TrigramFilter>,
+    trigrams: SlotTable<TrigramFilter>,
     newest_first: Vec<u32>,
     is_ordered: bool,
     /// The latest letter under each id.
     by_id: FxHashMap<(Symbol, Text), Slot>,
     dictionaries: [Dictionary; Facet::COUNT],
-    /// Stacks and reasons, which repeat but are not searched by.
-    repeated: Dictionary,
+    shared: SharedTexts,
     causes: Causes,
     /// The one that was last asked for comes last.
     fields: Vec<PayloadField>,
@@ -93,13 +94,13 @@ impl Inventory {
             dictionaries[Facet::Status as usize].intern(&status.label().to_ascii_lowercase());
         }
         Self {
-            slots: Vec::new(),
-            trigrams: Vec::new(),
+            slots: SlotTable::new(),
+            trigrams: SlotTable::new(),
             newest_first: Vec::new(),
             is_ordered: true,
             by_id: FxHashMap::default(),
             dictionaries,
-            repeated: Dictionary::default(),
+            shared: SharedTexts::default(),
             causes,
             fields: Vec::new(),
             filled: Default::default(),
@@ -113,7 +114,7 @@ impl Inventory {
     }
 
     pub fn get(&self, slot: Slot) -> Option<&Entry> {
-        self.slots.get(slot.index())?.as_ref()
+        self.slots.get(slot.index())
     }
 
     /// The latest letter with this id, whatever its stamps.
@@ -144,7 +145,7 @@ impl Inventory {
 
     /// The letters that came after the first `count`, in the order that they came.
     pub fn entries_from(&self, count: usize) -> impl Iterator<Item = (Slot, &Entry)> {
-        (count..self.slots.len()).filter_map(|index| Some((Slot(index as u32), self.slots[index].as_ref()?)))
+        (count..self.slots.len()).filter_map(|index| Some((Slot(index as u32), self.slots.get(index)?)))
     }
 
     /// Newest first as of the last [`Inventory::order`], and letters without a time last.
@@ -192,8 +193,9 @@ impl Inventory {
         self.dictionary(facet).text(entry.symbol(facet))
     }
 
-    pub fn trigrams(&self) -> &[TrigramFilter] {
-        &self.trigrams
+    /// `false` only if the letter's texts cannot hold these trigrams.
+    pub fn may_hold(&self, index: usize, wanted: &TrigramFilter) -> bool {
+        self.trigrams.get(index).is_some_and(|trigrams| trigrams.may_hold(wanted))
     }
 
     pub fn causes(&self) -> &Causes {
@@ -220,10 +222,13 @@ impl Inventory {
     /// Reads about so many bytes of payloads, and says whether there are more to read.
     pub fn fill_fields(&mut self, mut bytes: usize) -> bool {
         for field in &mut self.fields {
-            while let Some(entry) = self.slots.get(field.filled_to) {
+            while field.filled_to < self.slots.len() {
                 let slot = Slot(field.filled_to as u32);
-                if let Some(payload) =
-                    entry.as_ref().and_then(|entry| entry.payload.as_ref()).filter(|_| field.symbol(slot).is_none())
+                if let Some(payload) = self
+                    .slots
+                    .get(slot.index())
+                    .and_then(|entry| entry.payload.as_ref())
+                    .filter(|_| field.symbol(slot).is_none())
                 {
                     if bytes == 0 {
                         return true;
@@ -268,7 +273,7 @@ impl Inventory {
     pub fn receive(&mut self, fetched: FetchedLetter, generation: Generation, is_held: bool) -> Arrival {
         let FetchedLetter { letter, payload, status, .. } = fetched;
         if let Some(slot) = self.latest(&letter.identity.queue, &letter.identity.id)
-            && let Some(known) = self.slots[slot.index()].as_mut()
+            && let Some(known) = self.slots.get_mut(slot.index())
         {
             let is_same_message = known.letter.identity.created_at == letter.identity.created_at;
             let is_same_failure = known.letter.is_same_failure(&letter);
@@ -323,7 +328,7 @@ impl Inventory {
     fn add(&mut self, entry: Entry) -> Slot {
         let slot = Slot(self.slots.len() as u32);
         self.count(entry.symbol(Facet::Queue), entry.status, 1);
-        self.slots.push(Some(entry));
+        self.slots.push(entry);
         self.trigrams.push(TrigramFilter::OPEN);
         self.newest_first.push(slot.0);
         self.is_ordered = false;
@@ -332,11 +337,12 @@ impl Inventory {
 
     /// Takes in a fuller reading of a letter that is already here.
     pub fn complete(&mut self, slot: Slot, letter: Letter, payload: Option<Text>) {
-        let Some(known) = self.slots.get_mut(slot.index()).and_then(Option::take) else { return };
+        let Some(status) = self.get(slot).map(|known| known.status) else { return };
         let cause = self.causes.of(&letter, payload.as_deref());
-        let indexed = self.index(letter, cause, known.status);
-        let entry = Entry { payload: known.payload, is_held: known.is_held, seen_in: known.seen_in, ..indexed };
-        self.slots[slot.index()] = Some(entry);
+        let indexed = self.index(letter, cause, status);
+        if let Some(known) = self.slots.get_mut(slot.index()) {
+            *known = Entry { payload: known.payload.take(), is_held: known.is_held, seen_in: known.seen_in, ..indexed };
+        }
         self.keep_payload(slot, payload);
     }
 
@@ -346,7 +352,7 @@ impl Inventory {
     /// has been missed twice.
     pub fn sweep(&mut self, queue: &Queue, generation: Generation, is_exact: bool) {
         for slot in self.slots_in(queue).collect::<Vec<_>>() {
-            if let Some(entry) = self.slots[slot.index()].as_mut().filter(|entry| entry.seen_in < generation)
+            if let Some(entry) = self.slots.get_mut(slot.index()).filter(|entry| entry.seen_in < generation)
                 && (std::mem::replace(&mut entry.was_missed, true) || is_exact)
             {
                 self.remove(slot);
@@ -355,7 +361,8 @@ impl Inventory {
     }
 
     pub fn remove(&mut self, slot: Slot) {
-        let Some(entry) = self.slots.get_mut(slot.index()).and_then(Option::take) else { return };
+        let Some(entry) = self.slots.take(slot.index()) else { return };
+        self.trigrams.take(slot.index());
         let key = (entry.symbol(Facet::Queue), entry.letter.identity.id.clone());
         if self.by_id.get(&key) == Some(&slot) {
             self.by_id.remove(&key);
@@ -368,13 +375,13 @@ impl Inventory {
     /// Records what a write did. Only a reading that begins after this can overrule it.
     pub fn settle(&mut self, slot: Slot, status: Status) {
         self.change_status(slot, status);
-        if let Some(entry) = self.slots.get_mut(slot.index()).and_then(Option::as_mut) {
+        if let Some(entry) = self.slots.get_mut(slot.index()) {
             entry.seen_in = self.generation;
         }
     }
 
     pub fn show_held(&mut self) {
-        for entry in self.slots.iter_mut().flatten() {
+        for entry in self.slots.values_mut() {
             entry.is_held = false;
         }
     }
@@ -383,15 +390,30 @@ impl Inventory {
         if std::mem::replace(&mut self.is_ordered, true) {
             return;
         }
-        self.newest_first.retain(|index| self.slots[*index as usize].is_some());
-        let times: Vec<_> = self.slots.iter().map(|entry| entry.as_ref().and_then(|entry| entry.failed_at)).collect();
-        sort_indexes(&mut self.newest_first, &|a, b| times[b as usize].cmp(&times[a as usize]));
+        self.newest_first.retain(|index| self.slots.get(*index as usize).is_some());
+        let failed_at = |index: u32| self.slots.get(index as usize).and_then(|entry| entry.failed_at);
+        sort_indexes(&mut self.newest_first, &|a, b| failed_at(b).cmp(&failed_at(a)));
+    }
+
+    /// Once they outnumber the letters, and so at little cost for each.
+    pub fn free_unused_causes(&mut self) {
+        if self.causes.count() > self.newest_first.len() * 3 / 2 + 1000 {
+            let mut is_in_use = vec![false; self.causes.table_len()];
+            self.entries().for_each(|(_, entry)| is_in_use[entry.cause.index()] = true);
+            self.causes.keep_only(&is_in_use);
+        }
+    }
+
+    /// Drops the pending letters that failed before the queue's oldest.
+    pub fn drop_older(&mut self, queue: &Queue, oldest: Millis) {
+        let is_older = |slot: &Slot| self.get(*slot).and_then(|entry| entry.failed_at).is_some_and(|at| at < oldest);
+        for slot in self.slots_in(queue).filter(is_older).collect::<Vec<_>>() {
+            self.remove(slot);
+        }
     }
 
     fn change_status(&mut self, slot: Slot, status: Status) {
-        let Some(entry) =
-            self.slots.get_mut(slot.index()).and_then(Option::as_mut).filter(|entry| entry.status != status)
-        else {
+        let Some(entry) = self.slots.get_mut(slot.index()).filter(|entry| entry.status != status) else {
             return;
         };
         let (queue, earlier) = (entry.symbol(Facet::Queue), std::mem::replace(&mut entry.status, status));
@@ -411,14 +433,13 @@ impl Inventory {
     }
 
     fn keep_payload(&mut self, slot: Slot, payload: Option<Text>) {
-        let Some(entry) = self.slots[slot.index()].as_mut() else { return };
-        self.trigrams[slot.index()] =
-            match entry.payload.as_ref().or(payload.as_ref()).filter(|_| !entry.is_error_unread) {
-                Some(payload) => {
-                    TrigramFilter::of_texts(entry.letter.searched_texts(Some(payload)).map(|text| &**text))
-                }
-                None => TrigramFilter::OPEN,
-            };
+        let Some((entry, trigrams)) = self.slots.get_mut(slot.index()).zip(self.trigrams.get_mut(slot.index())) else {
+            return;
+        };
+        *trigrams = match entry.payload.as_ref().or(payload.as_ref()).filter(|_| !entry.is_error_unread) {
+            Some(payload) => TrigramFilter::of_texts(entry.letter.searched_texts(Some(payload)).map(|text| &**text)),
+            None => TrigramFilter::OPEN,
+        };
         if entry.payload.is_some() {
             return;
         }
@@ -444,8 +465,7 @@ impl Inventory {
             Symbol::nth(category as usize),
             Symbol::nth(status as usize),
         ];
-        self.repeated.share(letter.stack.as_mut());
-        self.repeated.share(letter.reason.as_mut());
+        self.shared.fold(&mut letter);
         let entry = Entry {
             failed_at: letter.identity.failed_at,
             is_error_unread: letter.is_error_unread,

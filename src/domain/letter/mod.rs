@@ -7,5 +7,5 @@ mod side_effect;
 
 pub use capability::{Action, BackendProfile, Capability, Editing, FailureShows, Queue};
 pub use category::Category;
-pub use model::{Attempt, FetchedLetter, Identity, Letter, Message, Restriction, Status, split_trace};
+pub use model::{Attempt, FetchedLetter, Fold, Identity, Letter, Message, Restriction, Status, split_trace};
 pub use side_effect::{Affected, Consent, Retention, SideEffect, SideEffectKind, SideEffectNote};

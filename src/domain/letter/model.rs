@@ -1,5 +1,7 @@
 //! A dead letter, in the words that every backend is translated into.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use super::capability::{Action, Capability};
@@ -64,6 +66,9 @@ pub struct Letter {
     pub is_error_unread: bool,
     /// The frames, where the backend keeps them apart from the error.
     pub stack: Option<Text>,
+    /// The frames that the inventory has taken out of `error` and `stack`, in order.
+    #[serde(skip)]
+    pub folds: Box<[Fold]>,
     /// An HTTP status.
     pub code: Option<u16>,
     /// The backend's own verdict.
@@ -84,6 +89,14 @@ pub struct Letter {
 pub struct Attempt {
     pub failed_at: Option<Millis>,
     pub error: Option<Text>,
+}
+
+/// A run of stack frames, and where it stood.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fold {
+    pub is_in_stack: bool,
+    pub at: usize,
+    pub frames: Text,
 }
 
 /// Why one letter cannot be acted on, though others of its queue can.
@@ -112,8 +125,29 @@ impl Letter {
         (self.error, self.stack) = (present(error), present(frames));
     }
 
+    /// With its error and stack exactly as the server gave them.
+    pub fn unfolded(&self) -> Cow<'_, Self> {
+        let unfold = |text: &Text, is_in_stack| {
+            let (mut whole, mut copied_to) = (String::new(), 0);
+            for Fold { at, frames, .. } in self.folds.iter().filter(|fold| fold.is_in_stack == is_in_stack) {
+                whole.extend([text.get(copied_to..*at).unwrap_or_default(), frames]);
+                copied_to = *at;
+            }
+            Text::from(whole + text.get(copied_to..).unwrap_or_default())
+        };
+        if self.folds.is_empty() {
+            return Cow::Borrowed(self);
+        }
+        let (error, stack) = (
+            self.error.as_ref().map(|error| unfold(error, false)),
+            self.stack.as_ref().map(|stack| unfold(stack, true)),
+        );
+        Cow::Owned(Self { error, stack, folds: Box::default(), ..self.clone() })
+    }
+
     /// This reading, with what it lacks taken from an earlier one: a server may tell different things in its list.
     pub fn filled_from(mut self, earlier: &Self) -> Self {
+        let earlier = &*earlier.unfolded();
         for (field, known) in [
             (&mut self.lineage, &earlier.lineage),
             (&mut self.source, &earlier.source),

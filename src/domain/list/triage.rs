@@ -116,7 +116,8 @@ impl Triage {
     pub fn refresh(&mut self, moment: Moment, is_steady: bool) {
         self.inventory.order();
         if !is_steady {
-            self.inventory.causes_mut().regroup(&self.arrangement.regrouping);
+            self.inventory.free_unused_causes();
+            self.inventory.causes_mut().regroup_some(&self.arrangement.regrouping);
         }
         let verdicts = std::mem::take(&mut self.filter).into_verdicts();
         self.filter = Filter::new(&Query::parse(&self.arrangement.query), &self.inventory, moment, verdicts);

@@ -264,8 +264,8 @@ impl Builder<'_> {
         });
         let needles: Vec<_> = term.values.iter().map(|value| Needle::new(value)).collect();
         if let (Field::Text, [needle]) = (&term.field, needles.as_slice()) {
-            let (wanted, new_letters) = (needle.trigrams(), &self.inventory.trigrams()[verdicts.len()..]);
-            verdicts.extend(new_letters.iter().map(|trigrams| (!trigrams.may_hold(&wanted)).then_some(false)));
+            let (wanted, new_letters) = (needle.trigrams(), verdicts.len()..self.inventory.table_len());
+            verdicts.extend(new_letters.map(|index| (!self.inventory.may_hold(index, &wanted)).then_some(false)));
         }
         Condition::Content { term: term.clone(), needles, verdicts }
     }

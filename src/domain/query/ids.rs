@@ -81,8 +81,8 @@ impl IdSearch {
         if reads_payloads && (self.values.len() > 1 || self.worst_rank >= IN_PAYLOAD) {
             let trigrams: Vec<_> = self.needles.iter().map(Needle::trigrams).collect();
             for (slot, entry) in inventory.entries_from(0) {
-                let may_have_one = trigrams.is_empty()
-                    || trigrams.iter().any(|wanted| inventory.trigrams()[slot.index()].may_hold(wanted));
+                let may_have_one =
+                    trigrams.is_empty() || trigrams.iter().any(|wanted| inventory.may_hold(slot.index(), wanted));
                 entry.payload.iter().for_each(|payload| self.scan(slot, if may_have_one { payload } else { "" }));
             }
             for (slot, position, _) in self.in_payloads.iter().filter(|(slot, ..)| inventory.get(*slot).is_some()) {

@@ -1,11 +1,12 @@
 //! A replay's trial, rate and automatic stop: in one sentence, and as fields for those who want to change them.
 
+use std::rc::Rc;
+
 use leptos::html::Div;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
-use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::run::{KeepTrying, Pace, Plan};
 use crate::ui::widgets::{button, checkbox, text_field};
 use crate::ui::{Ui, effect, runs};
@@ -53,11 +54,10 @@ impl PaceFields {
         })
     }
 
-    pub fn view(self, ui: Ui, plan: &Plan, count: Memo<usize>) -> AnyView {
-        let (profile, is_open) = (plan.profile, RwSignal::new(false));
-        let sentence = move || {
-            self.read().map_or_else(String::from, |pace| describe(ui, pace, pace.rate_within(&profile), count.get()))
-        };
+    pub fn view(self, ui: Ui, plan: &Rc<Plan>, count: Memo<usize>) -> AnyView {
+        let (stored, is_open) = (StoredValue::new_local(plan.clone()), RwSignal::new(false));
+        let sentence =
+            move || self.read().map_or_else(String::from, |pace| describe(ui, &stored.read_value(), pace, count.get()));
         let limits = move || {
             self.keeps_trying.get().then(|| view! {
                 " for up to "{text_field("number", "Minutes to try", "", self.minutes)}" minutes, or "{text_field("number", "Most failures", "", self.most_failures)}" failures"
@@ -94,11 +94,12 @@ impl PaceFields {
     }
 }
 
-fn describe(ui: Ui, pace: Pace, rate: u32, count: usize) -> String {
+fn describe(ui: Ui, plan: &Plan, pace: Pace, count: usize) -> String {
+    let rate = pace.rate_within(&plan.profile);
     let start = if pace.first > 0 { format!("Tries {}, then sends", pace.first) } else { "Sends".into() };
     let speed = if rate > 0 { format!("{rate} a second") } else { "as fast as the server answers".into() };
     let order = if pace.is_in_order { " in order" } else { "" };
     let on_failure = if pace.keep_trying.is_some() { "Waits and tries again" } else { "Stops" };
-    let end = if rate > 0 { runs::ending(ui, count as Millis * SECOND / Millis::from(rate)) } else { String::new() };
+    let end = plan.duration(pace, count).map(|span| runs::ending(ui, span)).unwrap_or_default();
     format!("{start} {speed}{order}. {on_failure} if more than {}% fail. {end}", pace.stop_percent)
 }

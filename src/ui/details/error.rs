@@ -1,7 +1,5 @@
 //! The full error, with its stack frames folded.
 
-use std::borrow::Cow;
-
 use leptos::prelude::*;
 
 use crate::browser::locale::counted;
@@ -14,30 +12,37 @@ use crate::ui::widgets::button;
 const LONGEST_SHOWN: usize = 30_000;
 
 pub fn section(ui: Ui, letter: &Letter, is_recalled: bool) -> AnyView {
-    let exact = [&letter.error, &letter.stack].into_iter().flatten().map(|text| &**text).collect::<Vec<_>>().join("\n");
-    let masked = match ui.console().config().mask.text(&exact) {
-        Cow::Owned(masked) => Some(masked),
-        Cow::Borrowed(_) => None,
+    let letter = letter.unfolded();
+    let texts = StoredValue::new([letter.error.clone(), letter.stack.clone()]);
+    let joined = move |most_bytes: usize| {
+        texts
+            .read_value()
+            .iter()
+            .flatten()
+            .map(|text| &text[..text.floor_char_boundary(most_bytes)])
+            .collect::<Vec<_>>()
+            .join("\n")
     };
+    let masked =
+        move |text: &str| Some(ui.console().config().mask.text(text).into_owned()).filter(|masked| masked != text);
+    // Twice what is shown, so that a secret at the cut is still known for one.
+    let start = joined(2 * LONGEST_SHOWN);
+    let masked_start = masked(&start);
     let absence = match &letter.error {
         _ if is_recalled => Some("This letter has left the queue, and the audit log keeps no error text."),
         None if letter.is_error_unread => Some("Reading the error…"),
         None => Some(ui.session().profile().missing_error),
         Some(_) => None,
     };
-    let (texts, is_revealed) = (StoredValue::new((exact, masked)), RwSignal::new(false));
+    let (has_secrets, is_revealed) = (masked_start.is_some(), RwSignal::new(false));
     let copy = move || {
-        let (exact, masked) = texts.get_value();
-        ui.copy(exact, masked.filter(|_| !is_revealed.get_untracked()));
+        let exact = joined(usize::MAX);
+        let masked = if is_revealed.get_untracked() { None } else { masked(&exact) };
+        ui.copy(exact, masked);
     };
-    let reveal = move || {
-        (texts.read_value().1.is_some() && !is_revealed.get())
-            .then(|| button("quiet", "Reveal", move || is_revealed.set(true)))
-    };
-    let content = move || {
-        let (exact, masked) = &*texts.read_value();
-        blocks(masked.as_ref().filter(|_| !is_revealed.get()).unwrap_or(exact))
-    };
+    let reveal =
+        move || (has_secrets && !is_revealed.get()).then(|| button("quiet", "Reveal", move || is_revealed.set(true)));
+    let content = move || blocks(masked_start.as_ref().filter(|_| !is_revealed.get()).unwrap_or(&start));
     view! {
         <div class="heading"><h3>"Error"</h3><div class="end">{reveal}{button("quiet", "Copy error", copy)}</div></div>
         <div class="error" tabindex="0" role="group" aria-label="Error">{absence.map(|absence| view! { <p class="muted">{absence}</p> })}{content}</div>

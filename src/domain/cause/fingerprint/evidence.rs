@@ -109,6 +109,15 @@ impl Evidence {
         self.has_news = true;
     }
 
+    /// Forgets the words of all other patterns.
+    pub fn keep_patterns<'a>(&mut self, patterns: impl Iterator<Item = &'a str>) {
+        self.known.retain(|_, facts| {
+            *facts &= !IN_PATTERN;
+            *facts != 0
+        });
+        patterns.for_each(|pattern| self.note_pattern(pattern));
+    }
+
     /// Learns which words of a pattern are the keys of a letter's payload, and which its values.
     pub fn note_payload(&mut self, pattern: &str, payload: &str, mask: &Mask) {
         let Ok(json) = Json::parse(payload) else { return };

@@ -35,7 +35,7 @@ use pattern::Digest;
 use crate::domain::text::without_colours;
 
 pub use chain::headline;
-pub use evidence::Evidence;
+pub use evidence::{Evidence, Likeness};
 pub use frame::is_frame;
 pub use pattern::Piece;
 

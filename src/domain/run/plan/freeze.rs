@@ -67,6 +67,7 @@ impl Plan {
             is_hand_picked,
             purged_name: None,
             at_risk: Vec::new(),
+            round_trip: 0,
             guarded_to: 0,
         }
     }

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::domain::cause::{Cause, CauseNote};
-use crate::domain::format::time::Millis;
+use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::inventory::{Inventory, Slot};
 use crate::domain::letter::{
     Action, BackendProfile, Capability, Category, Consent, Identity, Letter, Queue, SideEffect, SideEffectKind,
 };
-use crate::domain::run::Repair;
 use crate::domain::run::backend_id::BackendId;
 use crate::domain::run::guard::Guard;
 use crate::domain::run::record::label_of;
+use crate::domain::run::{Pace, Repair};
 use crate::domain::text::{Text, sorted};
 
 #[derive(Clone)]
@@ -62,6 +62,8 @@ pub struct Plan {
     pub purged_name: Option<String>,
     /// The letters that the server deletes if one of these fails again.
     pub at_risk: Vec<Slot>,
+    /// How long a read of one letter took, where that was measured.
+    pub round_trip: Millis,
     /// How much of the log the guard had read.
     pub(super) guarded_to: u64,
 }
@@ -114,6 +116,23 @@ impl Plan {
         self.letters.retain(|planned| {
             reason_for(planned).inspect(|reason| LeftOut::add(&mut self.left_out, reason, &planned.letter)).is_none()
         });
+    }
+
+    /// About how long sending this many takes. `None` if neither a rate nor the link says.
+    pub fn duration(&self, pace: Pace, count: usize) -> Option<Millis> {
+        // In order, a look travels beside the last write. Otherwise a look, a write and a poll share six connections.
+        let requests = if self.is_fix() {
+            4.0
+        } else if pace.is_in_order {
+            1.05
+        } else {
+            0.5
+        };
+        let by_rate = Some(pace.rate_within(&self.profile))
+            .filter(|rate| *rate > 0)
+            .map_or(0.0, |rate| SECOND as f64 / f64::from(rate));
+        let each = by_rate.max(self.round_trip as f64 * requests);
+        (each > 0.0).then_some((each * count as f64) as Millis)
     }
 
     pub fn guarded(&self, guard: Guard) -> usize {
