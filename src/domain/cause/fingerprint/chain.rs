@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use super::frame::{
-    after_ruby_location, application_function, is_frame, is_python_frame, is_underline, names_source_line,
+    after_ruby_location, application_function, is_bare_function, is_frame, is_python_frame, is_underline,
+    names_source_line,
 };
 use super::text::{
     has_byte, head, is_capitalised, is_digits, leading, leading_word, starts_with_any, strip_prefix, tail,
@@ -48,7 +49,15 @@ const NOISE: &[&str] = &[
     "---",
 ];
 /// Lines after which the text echoes data or lists frames, up to the next exception.
-const ECHOES: &[&str] = &["[SQL: ", "[parameters: ", "stack backtrace:", "Stack backtrace:", "Require stack:"];
+const ECHOES: &[&str] = &[
+    "[SQL: ",
+    "[parameters: ",
+    "stack backtrace:",
+    "Stack backtrace:",
+    "stack traceback:",
+    "Stacktrace:",
+    "Require stack:",
+];
 /// What introduces the cause of the exception before it.
 const CAUSE_MARKS: &[&str] = &["Caused by:", "caused by:", "[cause]:", "--->", "cause:"];
 /// What runtimes write before the class.
@@ -57,8 +66,20 @@ const OPENINGS: &[&str] =
 /// The properties worth keeping among those that Node prints after the frames.
 const PROPERTIES: Words = Words::of("code status statuscode constraint column responsecode");
 /// Messages that are the same for every bug of their kind, so that only the place tells two apart.
-const PLACELESS: &[&str] =
-    &["Object reference not set", "panic: runtime error", "runtime error", "Sequence contains no", "No value present"];
+const PLACELESS: &[&str] = &[
+    "Object reference not set",
+    "panic: runtime error",
+    "runtime error",
+    "Sequence contains no",
+    "No value present",
+    "Attempt to de-reference a null",
+    "** (ArithmeticError)",
+    "** (ArgumentError) argument error",
+    "** (MatchError)",
+    "** (CaseClauseError)",
+];
+/// The same by class, for a message in any language.
+const PLACELESS_CLASSES: Words = Words::of("nullreferenceexception");
 
 /// One exception.
 #[derive(Default)]
@@ -76,6 +97,12 @@ impl ChainLink<'_> {
             message: self.message.into_owned().into(),
             function: None,
         }
+    }
+
+    fn is_placeless(&self) -> bool {
+        self.message.is_empty()
+            || starts_with_any(&self.message, PLACELESS)
+            || self.class.as_deref().is_some_and(|class| PLACELESS_CLASSES.has(class))
     }
 
     fn extend(&mut self, separator: &str, text: &str) {
@@ -170,7 +197,9 @@ impl<'a> Reader<'a> {
         while let Some(line) = lines.next() {
             let is_quoted_source = lines.peek().is_some_and(|next| is_underline(next.trim_ascii()))
                 && !line.trim_ascii().starts_with("File ");
-            if !is_quoted_source && !is_underline(line.trim_ascii()) {
+            if self.place != Place::Start && lines.peek().is_some_and(|next| is_bare_function(line, next)) {
+                self.read_bare_function(line);
+            } else if !is_quoted_source && !is_underline(line.trim_ascii()) {
                 self.read_line(line);
             }
         }
@@ -214,7 +243,7 @@ impl<'a> Reader<'a> {
 
     fn read_frame(&mut self, frame: &'a str) {
         if let Some(link) = self.links.get_mut(self.current)
-            && (link.message.is_empty() || starts_with_any(&link.message, PLACELESS))
+            && link.is_placeless()
         {
             // Above Go's `panic` frame stands the code that recovered, not the code that failed.
             link.function =
@@ -222,6 +251,12 @@ impl<'a> Reader<'a> {
         }
         if self.place != Place::Echo {
             self.place = Place::Frames;
+        }
+    }
+
+    fn read_bare_function(&mut self, name: &'a str) {
+        if let Some(link) = self.links.get_mut(self.current).filter(|link| link.is_placeless()) {
+            link.function = link.function.or(name.rsplit('/').next().filter(|name| !name.starts_with("runtime")));
         }
     }
 

@@ -156,6 +156,7 @@ fn is_announced_as_value(content: &str, around: Around<'_>) -> bool {
         || (cue == "found" && earlier != "not")
         || (around.mark() == Some('=') && (is_data_key(cue) || (cue == "name" && content.contains(' '))))
         || is_refused_conversion
+        || is_company(content)
         || starts_with_any(around.after, VERDICTS)
         || (starts_with_any(around.after, LOOSE_VERDICTS) && !is_identifier(content))
 }
@@ -224,11 +225,35 @@ pub fn fixed_start<'a>(token: &'a str, around: Around<'_>) -> Option<&'a str> {
     if around.cue == "constant" && around.before.ends_with("No enum constant ") {
         return token.rfind('.').map(|dot| &token[..=dot]);
     }
+    if is_cache_key(token, around) {
+        // Its first part is the kind of record.
+        return token.split_inclusive(':').next();
+    }
     let is_job_name = matches!(around.after.as_bytes(), [b')', ..])
         && around.before.ends_with(" (")
         && const { Words::of("job task") }.has(around.word_before(1));
     let kind = is_job_name.then(|| token.split_inclusive('-').next())??;
     (kind.len() < token.len() && !names_thing(&token[kind.len()..])).then_some(kind)
+}
+
+/// `key=cart:acme:ann`. A setting's key has colons too, but also capitals, a common name or talk of its absence.
+fn is_cache_key(token: &str, around: Around<'_>) -> bool {
+    const SETTING_TALK: Words = Words::of("config configuration setting settings missing required unknown found");
+    around.cue == "key"
+        && around.before.ends_with('=')
+        && token.matches(':').count() > 1
+        && !token.contains("::")
+        && !token.contains(|c: char| c.is_ascii_uppercase())
+        && !names_thing(token)
+        && ![around.before, token, around.after].iter().any(|text| SETTING_TALK.has_any_in(text))
+}
+
+/// `Acme Ltd`: the legal form says that a company is meant.
+fn is_company(text: &str) -> bool {
+    const LEGAL_FORMS: Words = Words::of("ltd inc llc llp plc gmbh corp sarl pty");
+    text.trim_end_matches('.').rsplit_once(' ').is_some_and(|(name, form)| {
+        LEGAL_FORMS.has(form) && name.split(' ').all(|word| is_name_word(word) || word == "&")
+    })
 }
 
 fn names_thing(text: &str) -> bool {

@@ -13,8 +13,8 @@ use super::hint::{self, Leaning};
 use super::pattern::{Digest, OPEN, WIDENED};
 use super::place::{Place, words_of};
 use super::slot::{PatternSlot, QUOTES, slots, word_len};
-use super::text::last_word;
-use super::variants::{MANY, Row, Seen, data_words};
+use super::text::{is_capitalised, last_word, leading_word};
+use super::variants::{MANY, Row, Seen, data_words, is_name};
 use super::vocabulary::Words;
 use crate::domain::format::json::{Json, Token};
 use crate::domain::secret::{HIDDEN, Mask, SecretValues};
@@ -105,6 +105,9 @@ impl Evidence {
     pub fn note_pattern(&mut self, pattern: &str) {
         for word in pattern.split(|c: char| !c.is_alphanumeric()) {
             *self.known.entry(digest(word)).or_default() |= IN_PATTERN;
+            if let Some(word) = respelled(word) {
+                *self.known.entry(digest(&word)).or_default() |= IN_PATTERN;
+            }
         }
         self.has_news = true;
     }
@@ -154,8 +157,18 @@ impl Evidence {
         self.known.get(&digest(text)).copied().unwrap_or_default()
     }
 
+    /// Whether a text is known as a value, a name or both. Systems respell a tenant: `acme`, `Acme`, `ACME`.
+    fn roles(&self, text: &str) -> u8 {
+        match self.facts(text) & (VALUE | NAME) {
+            0 => respelled(text)
+                .filter(|word| self.facts(word) & (VALUE | NAME) == VALUE && !is_name(word))
+                .map_or(0, |_| VALUE),
+            roles => roles,
+        }
+    }
+
     fn slots(&self, fingerprint: &Fingerprint) -> Vec<PatternSlot> {
-        let mut slots = slots(&fingerprint.pattern, &|text| self.facts(text) & VALUE != 0);
+        let mut slots = slots(&fingerprint.pattern, &|text| self.roles(text) & VALUE != 0);
         // `KeyError: 'zip'` has its only cue in the class.
         if let Some(slot) = slots.first_mut().filter(|slot| slot.range.start == 0)
             && fingerprint.class.as_deref().is_some_and(hint::is_about_names)
@@ -167,7 +180,7 @@ impl Evidence {
 
     fn verdict(&self, slot: &str) -> Verdict {
         let text = slot.trim_matches(QUOTES);
-        match self.facts(text) & (VALUE | NAME) {
+        match self.roles(text) {
             VALUE if hint::STATES.has(text) => Verdict::Unsure,
             VALUE => Verdict::Known,
             0 if is_person(text) && text.split(' ').any(|part| self.facts(part) & VALUE != 0) => Verdict::Known,
@@ -295,7 +308,7 @@ impl Evidence {
     }
 
     fn seen(&self, word: &str) -> Seen {
-        match self.facts(word) & (VALUE | NAME) {
+        match self.roles(word) {
             VALUE if !hint::STATES.has(word) => Seen::AsValue,
             0 | VALUE => Seen::Never,
             _ => Seen::AsName,
@@ -412,6 +425,11 @@ fn fits_by_words(fingerprint: &Fingerprint, id: &str) -> bool {
             let chosen = placed.iter().enumerate().filter(|(at, _)| chosen >> at & 1 == 1);
             gives_id(&mut chosen.map(|(_, word)| word.range.clone()))
         })
+}
+
+/// A word with capitals in lower case, unless it is so short that it may be a code.
+fn respelled(word: &str) -> Option<String> {
+    (word.len() > 3 && is_capitalised(word) && leading_word(word) == word).then(|| word.to_ascii_lowercase())
 }
 
 fn is_person(slot: &str) -> bool {

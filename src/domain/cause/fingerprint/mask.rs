@@ -6,7 +6,7 @@ use super::text::{
     Around, bracketed_len, has_digit, head, is_unspaced, leading, quotation, starts_with_any, strip_prefix,
     without_trailing,
 };
-use super::{context, envelope, hl7, locator, shape};
+use super::{context, echo, envelope, hl7, locator, shape};
 
 /// How deep quotations and bodies are opened within each other.
 const MAX_NESTING: u8 = 4;
@@ -71,6 +71,10 @@ impl Masker<'_> {
         let mut at = 0;
         while let Some(c) = text[at..].chars().next() {
             let taken = match c {
+                ' ' if let Some(len) = echo::value_len(text, at) => {
+                    self.pattern.push(' ');
+                    Some(self.placeholder("value", len))
+                }
                 ' ' => None,
                 'a'..='z' | '0'..='9' => self.token(text, at),
                 _ => self.echo(&text[at..]).or_else(|| match c {

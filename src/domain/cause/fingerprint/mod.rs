@@ -11,6 +11,7 @@
 mod chain;
 mod class;
 mod context;
+mod echo;
 mod envelope;
 mod evidence;
 mod frame;

@@ -2,7 +2,9 @@
 
 use super::hl7;
 use super::shape::SCHEMA_PARTS;
-use super::text::{Around, has_digit, head, is_capitalised, is_digits, leading, leading_word, tail, words};
+use super::text::{
+    Around, has_digit, head, is_capitalised, is_digits, leading, leading_word, starts_with_any, tail, words,
+};
 use super::vocabulary::Words;
 
 const HTTP_STATUSES: Words = Words::of(
@@ -81,7 +83,7 @@ pub fn code(token: &str, around: Around<'_>) -> Option<Code> {
             || (is_cued && is_plain && !opens_message && !has_unit(around)))
         .then_some(Code::Other);
     }
-    if has_unit(around) {
+    if has_unit(around) || is_measure(around) {
         return None;
     }
     let is_set_off =
@@ -105,6 +107,17 @@ pub fn code(token: &str, around: Around<'_>) -> Option<Code> {
     let is_reply = matches!(cue, "got" | "received" | "with" | "said" | "returned")
         || matches!(around.next_word(), "from" | "response" | "error");
     (is_cued || is_http || is_mail || (is_failure && ((is_set_off && !is_index) || is_reply))).then_some(Code::Other)
+}
+
+/// `(length: 503)` or `(found: 503, maximum: 80)`: a size that only looks like a status.
+fn is_measure(around: Around<'_>) -> bool {
+    const MEASURES: Words = Words::of("length len size count total max maximum min minimum offset position");
+    let label = around.before.trim_end_matches([' ', ':', '=']).strip_suffix(around.cue).unwrap_or_default();
+    let opens_field = label.trim_ascii_end().ends_with(['(', '[', ',']);
+    let is_beside_bound = label.trim_end_matches(char::is_alphabetic).ends_with('(')
+        && starts_with_any(around.after, &[", max:", ", maximum", ", máximo"])
+        && !(HTTP_CUES.has(around.cue) || CODE_CUES.has(around.cue));
+    (opens_field && MEASURES.has(around.cue)) || is_beside_bound
 }
 
 /// Cues that are not spelled in ASCII.

@@ -202,6 +202,10 @@ fn place_after(pattern: &str, earlier: &[Word], word: &Range<usize>) -> Place {
         // At the end of a path stand actions too: `/users/search`.
         return if pattern[word.end..].starts_with('/') { Place::Member } else { Place::Subject };
     }
+    // Erlang prints a failed call with its arguments, where a name is an atom and a string is data.
+    if gap == ",<<\"" && tail(&pattern[..word.start], 200).contains(",call,[") {
+        return Place::Named;
+    }
     if matches!(gap, "/" | "\\" | ":" | ",") {
         return Place::Segment;
     }

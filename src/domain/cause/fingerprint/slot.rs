@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::context::is_vocabulary;
+use super::context::{is_shouted, is_vocabulary};
 use super::hint::{self, Leaning};
 use super::pattern::{CLOSE, OPEN};
-use super::text::{Around, leading, quotation};
+use super::text::{Around, leading, leading_word, quotation};
+use super::variants::is_name;
 
 /// A value of more words is likelier to be a sentence.
 const MOST_WORDS: usize = 3;
@@ -57,6 +58,12 @@ fn slot_len(pattern: &str, at: usize, is_known: &dyn Fn(&str) -> bool) -> usize 
         && !content.starts_with(['/', '\''])
         && !content.contains('"')
     {
+        // The rest of such a name must agree, so only its owner is a slot.
+        return if owner_len(content, is_known).is_some() { 0 } else { len };
+    }
+    if before.ends_with(QUOTES)
+        && let Some(len) = owner_len(leading(rest, |byte| !b"\"'`".contains(&byte)), is_known)
+    {
         return len;
     }
     let word = word_len(rest);
@@ -88,6 +95,17 @@ fn slot_len(pattern: &str, at: usize, is_known: &dyn Fn(&str) -> bool) -> usize 
         }
     }
     known
+}
+
+/// The length of the known value that qualifies a resource's name: `ACME_REPORTS`, `acme.orders`.
+fn owner_len(name: &str, is_known: &dyn Fn(&str) -> bool) -> Option<usize> {
+    let (owner, rest) = name.split_at(word_len(name));
+    let is_qualified = match rest.as_bytes() {
+        [b'_', ..] => is_shouted(name),
+        [b'.', ..] => leading_word(&rest[1..]).ends_with('s'),
+        _ => false,
+    };
+    (is_qualified && is_known(owner) && !is_known(name) && !is_name(owner)).then_some(owner.len())
 }
 
 pub fn word_len(text: &str) -> usize {

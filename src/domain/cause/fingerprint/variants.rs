@@ -172,7 +172,8 @@ impl Tally {
             return;
         }
         self.all += 1;
-        self.documents += usize::from(place == Place::Document);
+        // A file with a date or an id in its name is no more the program's own than a document is.
+        self.documents += usize::from(place == Place::Document || (place == Place::DataFile && is_stamped(text)));
         // With no cue before it, a dotted word is a qualified name.
         let is_cued = !matches!(place, Place::Plain | Place::Segment);
         self.handles += usize::from(text.contains('-') || (is_cued && text.contains('.')));
@@ -232,7 +233,7 @@ fn may_be_data(text: &str, place: Place, around: Around<'_>, tally: Tally) -> bo
 }
 
 /// Whether a word is likelier to name a field, a system or an outcome than a person or a tenant.
-fn is_name(text: &str) -> bool {
+pub fn is_name(text: &str) -> bool {
     if text.starts_with(OPEN) {
         return false;
     }
@@ -250,6 +251,10 @@ fn is_name(text: &str) -> bool {
         || is_file_name(text)
         || text.split_once('.').is_some_and(|(first, _)| is_vocabulary(first.trim_end_matches('s')))
         || is_code(text)
+}
+
+fn is_stamped(file: &str) -> bool {
+    file.contains(OPEN) && is_file_name(file)
 }
 
 /// `R01`, `40001`, `v2`: a digit that masking has left.
