@@ -119,9 +119,16 @@ fn is_out_of_use(text: &str) -> bool {
         return has_any(subject, "account|user|card|period|invoice") && !has_any(subject, "database|table|row");
     }
     let Some((subject, rest)) = text.split_once("unavailable") else { return false };
+    // These also say for whom a service was unavailable, so they count only beside the word.
+    const OWNERS: &str = "shop|account|tenant|merchant|subscription|organization|workspace";
+    let neighbours = [
+        subject.split_whitespace().rfind(|word| *word != "is"),
+        rest.strip_prefix(' ').and_then(|rest| rest.split([' ', ':', '.']).next()),
+    ];
     find(PASSING, text) == Some(UNAVAILABLE)
         && !has_any(subject, "service|server|temporarily")
-        && LASTING_THINGS.split('|').any(|thing| subject.contains(thing) || rest.trim_start().starts_with(thing))
+        && (LASTING_THINGS.split('|').any(|thing| subject.contains(thing) || rest.trim_start().starts_with(thing))
+            || OWNERS.split('|').any(|owner| neighbours.contains(&Some(owner))))
 }
 
 /// The class and the pattern in lower case, without quoted names: a column called "timeout" is no timeout.

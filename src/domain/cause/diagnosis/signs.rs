@@ -68,7 +68,8 @@ pub const ECHOES: &str = "bad request|forbidden|unprocessable|invalidrequest|inv
 /// Too weak to call an error passing, but enough not to call it lasting.
 pub const DOUBTS: &str = "concurren| busy|is stale|stale version|stale read|not ready|not yet|in progress| retryable| retriable|limitexceeded|\
      too frequent|too fast|please wait|version mismatch|version does not match|different version|expected version|current version|conditionalcheck|\
-     conditional request|row lock|being modified|being updated|transient";
+     conditional request|row lock|being modified|being updated|transient|circuit break|circuitbreak|\
+     lock lost|locklost|lock expired|lock has expired|lease lost|leaselost|lease expired|lease has expired";
 
 // Kinds of limit, sought as the signs of load are.
 pub const BRIEF_LIMITS: &str = "persec|permin|ratelimitreached|ratelimitexceeded|rateexceeded|retryafter|retryin|\
