@@ -203,6 +203,16 @@ fn data_does_not_split_a_cause() {
         ("ERR||OBX^@^5|102^Data type error", "1", "12"),
         ("bad JSON at line 1 column @", "17", "230"),
         (r#"refused: {"error":"invalid",@ (truncated...)"#, r#""trace_i"#, r#""trace_id":"e7"#),
+        ("no seat left in '@'", "Hooli GmbH", "Wonka & Sons Ltd."),
+        ("script failed, key=cart:@", "acme:ann", "hooli:bob"),
+        ("note is oversized (length: @)", "503", "611"),
+        ("Notiz zu lang (ist: @, maximum: 80)", "503", "611"),
+        ("Note: value too long: @ (max 10)", "leave it by the door", "ring twice, then wait"),
+        (
+            "byte index 2 is not a char boundary; it is inside @",
+            "'ü' (bytes 1..3) of `Tür`",
+            "'ß' (bytes 1..3) of `aß`",
+        ),
         ("cannot ship @", "ABC-1234", "ABC-1234-XL, DEF-9876"),
         ("GET https://api.example.com/orders@ timed out", "?page=2", "?tenant=acme&sort=new"),
         ("\x1b[31mERROR\x1b[0m cannot store @", r#"{"a": 1}"#, r#"{"b": {"c": "x"}}"#),
@@ -210,6 +220,66 @@ fn data_does_not_split_a_cause() {
         let [one, other] = [one, other].map(|part| Fingerprint::of(&template.replace('@', part)));
         assert_eq!(one, other);
         assert_eq!(one.id(), other.id());
+    }
+}
+
+#[test]
+fn frames_do_not_split_a_cause() {
+    for frames in [
+        "    (till 0.3.0) lib/till/cart.ex:7: Till.Cart.add/2",
+        "    lib/till/cart.ex:7: anonymous fn/1 in Till.Cart.add/2",
+        "    (erts 15.0) :erlang.hd([])",
+        "  till (0.3.0) lib/till/cart.rb:7:in `add'",
+        "   bei Till.Cart.Add(Item item) in C:\\src\\Cart.cs:Zeile 7.",
+        "   在 Till.Cart.Add(Item item)",
+        "Trigger.CartGuard: line 7, column 1",
+        "add@https://till.example/cart.js:7:2",
+        "CallStack (from HasCallStack):\n  add, called at app/Cart.hs:7:2 in main:Cart",
+        "\tCart::add('pen', 2) called at bin/till line 7",
+        " at bin/till line 7.\nBEGIN failed--compilation aborted at bin/till line 2.",
+        "Raised at Cart.add in file \"cart.ml\", line 7, characters 2-9",
+        "  in function  cart:add/2 (cart.erl, line 7)",
+        "Calls: main -> add\nExecution halted",
+        "#0      Cart.add (package:till/cart.dart:7:2)\n<asynchronous suspension>",
+        "stack traceback:\n\tcart.lua:7: in function 'add'",
+        "Stacktrace:\n [1] add(item::Item)\n   @ Main cart.jl:7",
+        "3   libtill.so   0x00007f3a11c0 cart_add + 52",
+        "till/cart.(*Cart).Add\n\t/src/cart.go:7\nmain.main\n\t/src/main.go:9",
+    ] {
+        assert_eq!(Fingerprint::of(&format!("cart is closed\n{frames}")), Fingerprint::of("cart is closed"));
+    }
+}
+
+#[test]
+fn what_resembles_a_frame_or_a_value_keeps_causes_apart() {
+    for (template, one, other) in [
+        ("NullReferenceException: Objektverweis fehlt\n   bei Till.Cart.@(Item item)", "Add", "Drop"),
+        ("** (ArithmeticError) bad argument\n    (till 0.3.0) lib/cart.ex:7: Till.Cart.@/2", "add", "drop"),
+        ("Attempt to de-reference a null object\nClass.Cart.@: line 7, column 1", "add", "drop"),
+        ("runtime error: slice bounds\ncart.@\n\t/src/cart.go:7", "Add", "Drop"),
+        ("build failed\n  lib/cart.ex:7: @ in Till.Cart.add/2", "unused variable", "bad guard"),
+        ("script stopped\nExecution halted: @", "out of gas", "reverted"),
+        ("missing key=till:smtp:@", "host", "port"),
+        ("value too long: @ (max 40)", "surname", "town"),
+        ("sync failed (status: @, maximum retries used)", "502", "503"),
+        ("cannot get size: @", "403", "503"),
+    ] {
+        let [one, other] = [one, other].map(|part| Fingerprint::of(&template.replace('@', part)));
+        assert_ne!(one, other);
+    }
+}
+
+#[test]
+fn a_known_value_is_known_in_capitals_and_before_a_resource() {
+    let informed = || Queue::default().with("quota used up for tenant @", "acme|hooli|wonka", None);
+    for (error, words, groups) in [
+        ("feed of @ is late", "ACME|HOOLI|Wonka", 1),
+        ("pool '@_BATCH' is paused", "ACME|HOOLI|WONKA", 1),
+        ("table '@.orders' is full", "acme|hooli|wonka", 1),
+        ("table '@' is full", "acme.orders|hooli.refunds|wonka.parcels", 3),
+        ("feed of @ is late", "RATES|STOCK|TAXES", 3),
+    ] {
+        assert_eq!(informed().with(error, words, None).group_count(), 1 + groups, "{error}");
     }
 }
 
@@ -269,6 +339,8 @@ fn a_word_is_data_when_its_place_has_enough_variants() {
         ("cannot fetch s3://media/@", "acme/scan.pdf|hooli/logo.png|wonka/price-list.docx"),
         ("cannot read \"@\" today", "Old notes.pdf|scan.png|My price list.docx"),
         ("cannot import @", "north.csv|may.csv|stock.csv|leads.xml|old.json|misc.txt"),
+        ("cannot import @_20260301.csv", "north|stock|leads"),
+        ("{shutdown,{gen_statem,call,[door,{open,<<\"@\">>}]}}", "ann|bob|carla|dmitri|elif|farid"),
         ("user @ may not approve", "ann.lee|bob|carla"),
         ("Mailbox of @ is full", "ann|bob|carla|dmitri|elif|farid"),
         ("No rate for @", "Lyon|Porto|Osaka|Leeds|Graz|Turin"),
@@ -513,6 +585,10 @@ fn what_an_error_says_outranks_its_status() {
         ("HTTP 400: VERSION_MISMATCH", Unknown),
         ("could not serialize the order", Unknown),
         ("needs version 4.2.1", Unknown),
+        ("invalid receipt: the lease expired", Unknown),
+        ("CircuitBreakingException: batch too large for the heap", Unknown),
+        ("this account is unavailable", Unknown),
+        ("tenant acme: search is unavailable", Transient),
         ("java.util.ConcurrentModificationException", Unknown),
     ] {
         assert_eq!(category(error), expected, "{error}");
@@ -539,6 +615,8 @@ fn huge_errors_give_short_patterns() {
         "PID^1",
         "单1",
         "A1-.",
+        "value too long: ",
+        "key=a:b:",
         ",\"",
     ] {
         let error = unit.repeat(1_000_000 / unit.len());
