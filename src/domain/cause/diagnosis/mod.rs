@@ -115,12 +115,12 @@ fn allowance(joined: &str, pressure: Option<Diagnosis>) -> Option<Diagnosis> {
 /// A mailbox that is unavailable or an account that is locked may well stay so, unlike a service or a row.
 fn is_out_of_use(text: &str) -> bool {
     const LASTING_THINGS: &str = "mailbox|product|item|sku|coupon|feature|username|in this region|in this country";
+    // These also say for whom a service was unavailable, so they count only beside the word.
+    const OWNERS: &str = "shop|account|tenant|merchant|subscription|organization|workspace";
     if let Some((subject, _)) = text.split_once("is locked") {
         return has_any(subject, "account|user|card|period|invoice") && !has_any(subject, "database|table|row");
     }
     let Some((subject, rest)) = text.split_once("unavailable") else { return false };
-    // These also say for whom a service was unavailable, so they count only beside the word.
-    const OWNERS: &str = "shop|account|tenant|merchant|subscription|organization|workspace";
     let neighbours = [
         subject.split_whitespace().rfind(|word| *word != "is"),
         rest.strip_prefix(' ').and_then(|rest| rest.split([' ', ':', '.']).next()),
