@@ -213,6 +213,16 @@ fn data_does_not_split_a_cause() {
             "'ü' (bytes 1..3) of `Tür`",
             "'ß' (bytes 1..3) of `aß`",
         ),
+        ("sensor @ is silent", "3c:a1:ff:0b:de:4e", "ab:11:22:cd:9f:00"),
+        ("peer @ left", "2001:db8:1:ab:1:ff:3:4", "2001:db8:0:aa:cafe:1f:3:beef"),
+        ("cannot debit @ today", "DE89 3704 0044 0532 0130 00", "GB29 NWBK 6016 1331 9268 19"),
+        ("Frist am @ verpasst", "3. März 2026", "14. Mai 2026"),
+        ("digest @ differs", "q1w2e3RtYUIopASdf+gh/j==", "abcdQrstuvWxyzabcdefgh=="),
+        ("cannot unpack @", r"b'\xff\xfeab'", r"b'\x00q\x12'"),
+        ("cannot unpack @", "<Buffer 0a ff>", "<Buffer de ad 00>"),
+        ("slot @ is taken", "2026-03-01T10:00+01:00[Europe/Paris]", "2026-03-01T10:00+09:00[Asia/Tokyo]"),
+        ("slot 2026-03-01 10:00:00 @ is taken", "CET", "JST"),
+        ("cannot book @", "12 CZK", "4 EUR"),
         ("cannot ship @", "ABC-1234", "ABC-1234-XL, DEF-9876"),
         ("GET https://api.example.com/orders@ timed out", "?page=2", "?tenant=acme&sort=new"),
         ("\x1b[31mERROR\x1b[0m cannot store @", r#"{"a": 1}"#, r#"{"b": {"c": "x"}}"#),
@@ -262,6 +272,7 @@ fn what_resembles_a_frame_or_a_value_keeps_causes_apart() {
         ("missing key=till:smtp:@", "host", "port"),
         ("value too long: @ (max 40)", "surname", "town"),
         ("sync failed (status: @, maximum retries used)", "502", "503"),
+        ("peer sent b'\\x00\\x07 @'", "refused", "expired"),
         ("cannot get size: @", "403", "503"),
     ] {
         let [one, other] = [one, other].map(|part| Fingerprint::of(&template.replace('@', part)));
@@ -617,6 +628,8 @@ fn huge_errors_give_short_patterns() {
         "A1-.",
         "value too long: ",
         "key=a:b:",
+        "DE89 ",
+        "<Buffer ",
         ",\"",
     ] {
         let error = unit.repeat(1_000_000 / unit.len());

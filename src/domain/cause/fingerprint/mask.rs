@@ -6,7 +6,7 @@ use super::text::{
     Around, bracketed_len, has_digit, head, is_unspaced, leading, quotation, starts_with_any, strip_prefix,
     without_trailing,
 };
-use super::{context, echo, envelope, hl7, locator, shape};
+use super::{context, echo, envelope, hl7, locator, notation, shape};
 
 /// How deep quotations and bodies are opened within each other.
 const MAX_NESTING: u8 = 4;
@@ -134,6 +134,9 @@ impl Masker<'_> {
     /// A bracketed group that is a body or a value. Any other is read as ordinary text.
     fn group(&mut self, text: &str, at: usize) -> Option<usize> {
         let (before, rest) = text.split_at(at);
+        if let Some(len) = notation::bracketed_value_len(before, rest) {
+            return Some(self.placeholder("value", len));
+        }
         let opens_body = rest.starts_with('{')
             || (rest.starts_with('[') && head(&rest[1..], 16).trim_ascii_start().starts_with('{'));
         // PostgreSQL writes `Key (email)=(ann@example.com)`, and Spring `rejected value [ann]`.
@@ -200,6 +203,9 @@ impl Masker<'_> {
             (self.note_value)(content);
             return Some(self.placeholder("value", len));
         }
+        if is_bytes_literal && notation::is_binary(content) {
+            return Some(self.placeholder("value", len));
+        }
         let open = text[at..].chars().next()?;
         let start = self.pattern.len();
         self.pattern.push(open);
@@ -243,7 +249,7 @@ impl Masker<'_> {
         } else if let Some((name, more)) = context::bare_value(token, around) {
             (self.note_value)(&rest[..len + more]);
             return Some(self.placeholder(name, len + more));
-        } else if let Some((name, more)) = quantity(token, around) {
+        } else if let Some((name, more)) = notation::value(token, around).or_else(|| quantity(token, around)) {
             return Some(self.placeholder(name, len + more));
         } else if let Some(start) = context::fixed_start(token, around) {
             (self.note_value)(&token[start.len()..]);

@@ -20,6 +20,7 @@ mod hl7;
 mod locator;
 mod log;
 mod mask;
+mod notation;
 mod number;
 mod pattern;
 mod place;

@@ -30,11 +30,12 @@ const TIME_UNITS: Words = Words::of(
      day days",
 );
 const OTHER_UNITS: Words = Words::of(
-    "b kb mb gb kib mib gib byte bytes eur usd gbp jpy chf cad aud inr brl sek nok dkk pln mxn cny kg lb cm mm",
+    "b kb mb gb kib mib gib byte bytes eur usd gbp jpy chf cad aud inr brl sek nok dkk pln mxn cny kg lb cm mm \
+     tb tib czk huf ron nzd sgd hkd zar krw aed",
 );
 const CALENDAR: Words = Words::of(
     "jan feb mar apr may jun jul aug sep oct nov dec january february march april june july august september october \
-     november december mon tue wed thu fri sat sun utc gmt cet cest est edt pst pdt am pm",
+     november december mon tue wed thu fri sat sun utc gmt cet cest est edt pst pdt cst cdt mst mdt bst eet eest msk jst kst sgt aest aedt am pm",
 );
 
 pub enum Code {
