@@ -283,9 +283,10 @@ fn a_long_trace_keeps_its_cause_and_its_text_while_its_frames_are_shared() {
         )
     };
     let mut triage = triage_of([1, 2].map(|n| letter(&format!("m{n}"), "orders", &trace(n), n, Some("{}"))));
+    triage.refresh(NOW, false);
     let letters: Vec<_> = triage.inventory.entries().map(|(_, entry)| entry.letter.clone()).collect();
     assert!(std::sync::Arc::ptr_eq(&letters[0].folds[0].frames, &letters[1].folds[1].frames));
-    assert_eq!(letters[0].unfolded().error.as_deref(), Some(&*trace(2)));
+    assert_eq!(letters[0].unfolded().error.as_deref(), Some(&*trace(1)));
     assert_eq!((triage.counts.causes, found(&mut triage, "\"disk 1 is\"").len()), (1, 1));
 }
 
@@ -306,7 +307,9 @@ fn causes_that_have_passed_through_are_freed_and_the_rest_stay_grouped() {
             None,
         )
     }));
-    triage.refresh(NOW, false);
+    while triage.inventory.causes().has_unjudged() {
+        triage.refresh(NOW, false);
+    }
     assert_eq!(triage.counts.causes, 1);
     for slot in triage.matching().into_iter().skip(100) {
         triage.inventory.remove(slot);

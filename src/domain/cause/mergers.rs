@@ -1,5 +1,7 @@
 //! Deciding which causes are shown as one.
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::causes::{Cause, CauseRef, Causes, MergedBy, Merger, Regrouping};
@@ -14,6 +16,7 @@ const MOST_JUDGED_AT_ONCE: usize = 3000;
 const LATEST_IN_SAMPLE: usize = 500;
 const MEMBERS_IN_SAMPLE: usize = 60;
 const MERGERS_IN_SAMPLE: usize = 10;
+const LARGE_MERGER: usize = 1000;
 
 /// The causes that evidence has shown to be one.
 pub(super) struct Alike {
@@ -71,6 +74,36 @@ impl Causes {
         self.rules[rule?].group.as_ref()
     }
 
+    /// A group has one category and one runbook.
+    fn kind_of(&self, (cause, rule): (CauseRef, Option<usize>)) -> usize {
+        rule.map_or(0, |rule| rule + 1) * Category::ALL.len() + self.get(cause).diagnosis.category as usize
+    }
+
+    fn position_of(&self, cause: CauseRef) -> Option<usize> {
+        self.originals.binary_search_by_key(&cause.0, |(original, _)| original.0).ok()
+    }
+
+    /// A sample would understate what so many members have shown.
+    fn join_large_mergers(&mut self, positions: Range<usize>) {
+        let mut alike = std::mem::take(&mut self.alike);
+        let mut large: Vec<_> = alike.iter_mut().filter(|alike| alike.merger.members.len() >= LARGE_MERGER).collect();
+        let heading = |original: (CauseRef, Option<usize>)| {
+            let fingerprint = &self.get(original.0).fingerprint;
+            (&fingerprint.class, fingerprint.status, self.kind_of(original))
+        };
+        for &original in &self.originals[positions] {
+            let fits = |alike: &Alike| {
+                self.position_of(alike.merger.members[0])
+                    .is_some_and(|first| heading(self.originals[first]) == heading(original))
+                    && self.evidence.fills(&self.get(original.0).fingerprint, &alike.pattern)
+            };
+            if let Some(alike) = large.iter_mut().find(|alike| fits(alike)) {
+                alike.merger.members.push(original.0);
+            }
+        }
+        self.alike = alike;
+    }
+
     fn judge(&mut self) {
         if self.originals.len() <= MOST_JUDGED_AT_ONCE {
             self.alike.clear();
@@ -80,6 +113,7 @@ impl Causes {
         if end == self.judged {
             return;
         }
+        self.join_large_mergers(self.judged..end);
         let start = self.judged.saturating_sub(LATEST_IN_SAMPLE);
         let members = self
             .alike
@@ -87,19 +121,15 @@ impl Causes {
             .rev()
             .take(MERGERS_IN_SAMPLE)
             .flat_map(|alike| alike.merger.members.iter().take(MEMBERS_IN_SAMPLE));
-        let sampled = members
-            .filter_map(|member| self.originals[..start].binary_search_by_key(&member.0, |(cause, _)| cause.0).ok());
+        let sampled = members.filter_map(|member| self.position_of(*member)).filter(|position| *position < start);
         let (mut causes, mut candidates) = (Vec::new(), Vec::new());
         for (original, rule) in sampled
             .chain(start..end)
             .map(|position| self.originals[position])
             .filter(|(_, rule)| self.group_of(*rule).is_none())
         {
-            let cause = self.get(original);
-            // A group has one category and one runbook.
-            let kind = rule.map_or(0, |rule| rule + 1) * Category::ALL.len() + cause.diagnosis.category as usize;
             causes.push(original);
-            candidates.push((&cause.fingerprint, kind));
+            candidates.push((&self.get(original).fingerprint, self.kind_of((original, rule))));
         }
         let found = self.evidence.likenesses(&candidates);
         let placed: FxHashSet<_> = self.alike.iter().flat_map(|alike| &alike.merger.members).copied().collect();

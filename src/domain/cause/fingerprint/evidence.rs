@@ -28,6 +28,7 @@ const MOST_EXAMPLES: usize = 5;
 const MOST_COMBINED_SLOTS: usize = 6;
 /// A merger's id starts with a letter that is no hex digit, and so is never a fingerprint's.
 const ID_PREFIX: &str = "m";
+const MERGED_VALUE: &str = "‹value›";
 /// What a payload has under these keys says what kind of message it is, or how it fared.
 const KIND_KEYS: Words =
     Words::of("type kind status state reason error message event action operation op method field service step");
@@ -200,7 +201,7 @@ impl Evidence {
         // Where one pattern spans two kinds, an id can name only one of them.
         let mut taken = FxHashSet::default();
         found.retain_mut(|likeness| {
-            likeness.pattern = likeness.pattern.replace(WIDENED, "‹value›");
+            likeness.pattern = likeness.pattern.replace(WIDENED, MERGED_VALUE);
             likeness.members.len() > 1 && taken.insert(digest(&likeness.id))
         });
         found
@@ -392,6 +393,12 @@ impl Evidence {
         {
             examples.push(text.into());
         }
+    }
+
+    /// Whether the fingerprint has one word, not known as a name, wherever a merger's pattern has a value.
+    pub fn fills(&self, fingerprint: &Fingerprint, pattern: &str) -> bool {
+        let fillers = fillers(&pattern.replace(MERGED_VALUE, &WIDENED.to_string()), &fingerprint.pattern);
+        fillers.is_some_and(|fillers| fillers.iter().all(|word| !word.contains(' ') && self.facts(word) & NAME == 0))
     }
 
     /// Whether `id` is a merger's whose pattern fits the fingerprint, even if its other members are not loaded.
