@@ -108,8 +108,10 @@ fn nearly_every_cause_in_the_sample_is_one_group() {
 
 #[test]
 fn held_out_errors_are_grouped_as_documented() {
-    for (most, least_accuracy) in [(12, 0.91), (3, 0.79)] {
-        let (mut samples, mut counts) = (read(include_str!("fixtures/held-out-errors.jsonl")), BTreeMap::new());
+    let (held_out, unfamiliar) =
+        (include_str!("fixtures/held-out-errors.jsonl"), include_str!("fixtures/unfamiliar-errors.jsonl"));
+    for (errors, most, least_accuracy) in [(held_out, 12, 0.91), (held_out, 3, 0.79), (unfamiliar, 10, 0.8)] {
+        let (mut samples, mut counts) = (read(errors), BTreeMap::new());
         samples
             .retain(|sample| *counts.entry(sample.label.clone()).and_modify(|count| *count += 1).or_insert(1) <= most);
         let rows = grouped(samples);
@@ -178,6 +180,8 @@ fn codes_and_names_keep_causes_apart() {
         ("unique constraint (SHOP.SYS_C00@) violated", "8213", "8377"),
         ("refused, substatus @", "3200", "3201"),
         ("Abbruch mit Fehlercode @", "17", "42"),
+        ("LdapErr: AcceptSecurityContext error, data @, v4563", "52e", "533"),
+        ("NoMethodError: undefined method `[]' for nil\n/app/cart.rb:7:in `@'", "total", "tax_code"),
         ("Сбой, код ошибки @", "17", "42"),
         (r#"keyNotFound(CodingKeys(stringValue: "@", intValue: nil))"#, "vat", "tier"),
         (r#"refused: {"error":"invalid","reason":"@ (truncated...)"#, "stolen", "frozen"),
@@ -576,6 +580,7 @@ fn what_an_error_says_outranks_its_status() {
     for (error, expected) in [
         ("HTTP 409: version conflict on order 7", Transient),
         ("HTTP 400 Bad Request: deadlock detected", Transient),
+        ("Invalid `prisma.order.create()` invocation: Can't reach database server at `db:5432`", Transient),
         ("ThroughputExceededException: status code 400", Transient),
         ("HTTP 403 Forbidden: rate limit exceeded", Transient),
         ("HTTP 429: this call exceeds what is allowed", Transient),

@@ -41,12 +41,14 @@ for (const [action, verb, width] of [
     const bare = async () => {
       const paths = (await seed()).map((id) => `${bull.url}/api/queues/orders/${id}`);
       const send = async (url: string, method = "GET") => (await fetch(url, { method })).text();
+      const outcomes: Promise<string>[] = [];
       const lane = async () => {
         for (let url; (url = paths.pop());) {
           await send(url);
           await send(`${url}/${verb}`, "PUT");
-          if (action === "replay") void send(url);
+          if (action === "replay") outcomes.push(send(url));
         }
+        await Promise.all(outcomes);
       };
       return 3e6 / (await timed(() => Promise.all(Array.from({ length: width }, lane))));
     };

@@ -7,8 +7,8 @@ use crate::domain::format::json::Json;
 use crate::domain::secret::Mask;
 use crate::domain::text::{Text, sorted};
 
-/// Of each side. Shares from this many are within about three points.
-const MOST_SAMPLED: usize = 1000;
+/// Of each side. Shares from this many are within about five points.
+const MOST_SAMPLED: usize = 400;
 const MOST_BYTES_SAMPLED: usize = 2 << 20;
 const FEWEST_LETTERS: usize = 3;
 const LONGEST_VALUE: usize = 80;

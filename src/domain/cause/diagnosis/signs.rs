@@ -91,6 +91,7 @@ pub const PASSING: Signs = &[
          connection aborted|broken pipe|epipe|hang up|unreach|no route to host|closed connection|connection closed|\
          closed the connection|connection was closed|other side closed|lost connection|connection lost|gone away|\
          link failure|connectexception|failed to connect|could not connect|couldn't connect|eai_again|\
+         can't reach|cannot reach|could not reach|\
          temporary failure|empty reply|server disconnected|: eof|ended prematurely|invalid connection|bad connection|connection terminated",
         &UNREACHABLE,
     ),

@@ -72,6 +72,8 @@ const PLACELESS: &[&str] = &[
     "runtime error",
     "Sequence contains no",
     "No value present",
+    "undefined method `[]' for nil",
+    "undefined method '[]' for nil",
     "Attempt to de-reference a null",
     "** (ArithmeticError)",
     "** (ArgumentError) argument error",

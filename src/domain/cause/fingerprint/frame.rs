@@ -183,6 +183,9 @@ pub(super) fn application_function(frame: &str) -> Option<&str> {
     if let Some(function) = located_function(text) {
         return Some(function).filter(|_| !starts_with_any(text, &["(elixir ", "(stdlib ", "(erts "]));
     }
+    if is_ruby_frame(text) {
+        return text.strip_suffix('\'')?.rsplit(['`', '\'', ' ']).next();
+    }
     let (call, _) = text.strip_prefix("at ").or_else(|| translated_call(text)).unwrap_or(text).rsplit_once('(')?;
     let function = call.trim_ascii_end().rsplit('/').next()?;
     let is_runtime = starts_with_any(function, &["java.", "jdk.", "sun.", "System.", "runtime", "panic", "debug."]);

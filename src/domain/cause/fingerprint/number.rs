@@ -52,6 +52,7 @@ pub fn code(token: &str, around: Around<'_>) -> Option<Code> {
     let is_hresult = token.len() == 10 && token.starts_with("0x8");
     if is_hresult
         || (is_capitalised(token) && SCHEMA_PARTS.has(cue))
+        || (cue == "data" && CODE_CUES.has(around.word_before(2)))
         || numbers_field(token, around)
         || hl7::is_error_code(token, around)
     {
