@@ -580,7 +580,7 @@ fn what_an_error_says_outranks_its_status() {
     for (error, expected) in [
         ("HTTP 409: version conflict on order 7", Transient),
         ("HTTP 400 Bad Request: deadlock detected", Transient),
-        ("Invalid `prisma.order.create()` invocation: Can't reach database server at `db:5432`", Transient),
+        ("Invalid `prisma.order.create()` invocation: Can't reach database server at `db:5432`", Unknown),
         ("ThroughputExceededException: status code 400", Transient),
         ("HTTP 403 Forbidden: rate limit exceeded", Transient),
         ("HTTP 429: this call exceeds what is allowed", Transient),
