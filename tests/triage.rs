@@ -287,7 +287,7 @@ fn a_long_trace_keeps_its_cause_and_its_text_while_its_frames_are_shared() {
     let letters: Vec<_> = triage.inventory.entries().map(|(_, entry)| entry.letter.clone()).collect();
     assert!(std::sync::Arc::ptr_eq(&letters[0].folds[0].frames, &letters[1].folds[1].frames));
     assert_eq!(letters[0].unfolded().error.as_deref(), Some(&*trace(1)));
-    assert_eq!((triage.counts.causes, found(&mut triage, "\"disk 1 is\"").len()), (1, 1));
+    assert_eq!((triage.counts.causes, found(&mut triage, "\"disk 1 is\"").as_str()), (1, "m1"));
 }
 
 #[test]

@@ -191,7 +191,6 @@ impl Letter {
         self.side_effects.iter().filter(move |effect| effect.kind.action() == action)
     }
 
-    /// "Shop → Warehouse", with whichever ends are known.
     /// Its queue, target and handler.
     pub fn destination(&self) -> Text {
         let parts = [(" → ", &self.target), (" · ", &self.handler)]
