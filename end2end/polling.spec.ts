@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, job, jobs, test } from "./support";
+import { expect, job, jobs, test, UNGROUPED } from "./support";
 
 const queueNames = (count: number) => Array.from({ length: count }, (_, n) => `extra-${n}` as const);
 
@@ -35,4 +35,24 @@ test.describe("300 queues", () => {
     expect(site.requests.length - before).toBeLessThanOrEqual(26);
     await expect(ui.button(/^Live/)).toBeVisible();
   });
+});
+
+test("a list that was read across a replay does not make its letter Failed again", async ({ page, site, bull, ui }) => {
+  await bull.fail(jobs(1));
+  const list = await (await fetch(`${bull.url}/api/queues?activeQueue=orders&status=failed`)).json();
+  await site.open(page, { backends: [bull.backend], pollSeconds: 0.5 }, UNGROUPED);
+  await ui.button("Replay all").click();
+  await ui.confirm("Replay 1");
+  await ui.expectReceipt(["1 Queued"]);
+  await expect(ui.root).toContainText("Dead letter queue is empty");
+
+  // The server took the page's ids before the replay, and each job's fields after it.
+  for (const listed of list.queues.flatMap(({ jobs }) => jobs)) listed.finishedOn = Date.now();
+  const mend = site.fault(/api\/queues(\?|$)/, { body: list });
+  await expect(ui.status).toHaveText("1 dead letter");
+  await sleep(500);
+  mend();
+  await bull.work("orders");
+  await ui.expectReceipt(["1 Succeeded"], 40_000);
+  await expect(ui.root).toContainText("Dead letter queue is empty");
 });

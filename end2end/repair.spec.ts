@@ -246,6 +246,8 @@ for (const version of ["latest", "6.12.7"] as const) {
       await bull.work("orders", ({ name, data }) => received.push([name, data]));
       await chooseFile(ui, Buffer.concat([file, Buffer.from("{oops")]));
       await expect(ui.alert).toContainText("Nothing was sent. Line 26 is not JSON.");
+      await chooseFile(ui, Buffer.from(file.toString(), "latin1"));
+      await expect(ui.alert).toContainText("Nothing was sent. The file is not UTF-8.");
       await chooseFile(ui, file);
       await ui.confirm("Replay 25");
       await ui.expectReceipt(["25 Succeeded"]);

@@ -215,7 +215,7 @@ test("pause, resume and cancel leave the rest Not sent", async ({ page, site, bu
   const worker = await bull.work("orders");
   await site.open(page, { backends: [bull.backend] });
   await replayAll(ui, "200", { Rate: "10" });
-  await expect(ui.run).toContainText(/About \d+ s left/);
+  await expect(ui.run).toContainText(/Ends about \d+:\d+/);
   await expect.poll(() => worker.count()).toBeGreaterThan(10);
   await ui.button("Pause", ui.run).click();
   await expect(ui.button(/^Resume/)).toBeEnabled();

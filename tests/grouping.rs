@@ -4,7 +4,8 @@
 //! and Python code made to fail, and some (`app…`) written in the style of application messages. The data in them is
 //! invented, and their causes and categories are model-labelled. The rules were tuned on them, so they guard against
 //! regressions and do not predict quality on other errors. `fixtures/held-out-errors.jsonl` was made in the same way
-//! after the rules were written. Tuning a rule to it would spoil the figures in the docs.
+//! after the rules were written. Tuning a rule to it, or to `fixtures/unfamiliar-errors.jsonl`, would spoil the
+//! figures in the docs.
 
 use std::collections::{BTreeMap, BTreeSet};
 

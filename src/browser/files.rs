@@ -54,12 +54,11 @@ fn save(file: &Blob, name: &str) -> Result<(), JsValue> {
     Url::revoke_object_url(&url)
 }
 
+/// Strictly, since a guessed character would be sent on in a payload.
 pub async fn read(file: &Blob) -> Result<String, &'static str> {
-    JsFuture::from(file.text())
-        .await
-        .ok()
-        .and_then(|text| text.as_string())
-        .ok_or("The browser could not read the file.")
+    let bytes = JsFuture::from(file.array_buffer()).await.map_err(|_| "The browser could not read the file.")?;
+    String::from_utf8(Uint8Array::new(&bytes).to_vec())
+        .map_err(|_| "The file is not UTF-8. Save it as UTF-8, and choose it again.")
 }
 
 /// Says whether the text is on the clipboard.

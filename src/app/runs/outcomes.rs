@@ -13,7 +13,7 @@ use super::listing::Listed;
 use crate::backend::{Fault, LetterState, SentLetter, Sighting};
 use crate::domain::cause::fingerprint_of;
 use crate::domain::format::time::{HOUR, Millis, SECOND};
-use crate::domain::letter::{Action, Letter};
+use crate::domain::letter::{Action, FailureShows, Letter};
 use crate::domain::run::audit::AuditLine;
 use crate::domain::run::{Event, Outcome, Run, State, StateChange, Step, trial_failure};
 use crate::domain::text::Text;
@@ -102,6 +102,14 @@ impl OutcomePoller {
     /// Records that a replayed letter is dead again, and how it failed.
     pub async fn record_return(&self, run: &Text, index: usize, letter: &Letter) -> Result<(), String> {
         let Some(line) = self.read_line(run, index).await else { return Ok(()) };
+        // A server may read a page's ids and then its letters, and so list one that has been replayed in between.
+        let adapter = self.environment.adapter(self.backend);
+        if adapter.profile().failure_shows == FailureShows::OnRequest
+            && let Ok(Sighting { state: LetterState::Waiting | LetterState::Succeeded, .. }) =
+                adapter.poll_outcome(&sent_letter(&line)).await
+        {
+            return Ok(());
+        }
         self.record(run, vec![failed_again(&line, letter)]).await
     }
 
@@ -214,7 +222,7 @@ impl OutcomePoller {
             let step = (line.outcome == Outcome::Queued).then(|| Step::new(line.index, Outcome::Untracked));
             return Finding { step, may_learn_more: false };
         }
-        let sent = SentLetter { target: line.target.clone(), new_id: line.progress.new_id.clone() };
+        let sent = sent_letter(&line);
         let found = async {
             let Sighting { state, is_repeated } = self.environment.adapter(self.backend).poll_outcome(&sent).await?;
             let is_in_doubt = line.outcome == Outcome::Unknown || line.intent.action != Action::Replay;
@@ -273,6 +281,10 @@ impl OutcomePoller {
             claim.run.id == line.run || claim.line.target.identity.failed_at < line.target.identity.failed_at
         })
     }
+}
+
+fn sent_letter(line: &AuditLine) -> SentLetter {
+    SentLetter { target: line.target.clone(), new_id: line.progress.new_id.clone() }
 }
 
 fn failed_again(line: &AuditLine, now: &Letter) -> Step {
