@@ -156,7 +156,7 @@ for (const server of ["nginx", "Caddy"]) {
     test("sends the stated headers", async ({ host }) => {
       const headersOf = async (name: string) => (await host.ask("GET", `/${name}`, SIGNED_IN)).headers;
       const hashed = readdirSync(host.files).filter((name) => HASHED.test(name));
-      expect(hashed).toHaveLength(6);
+      expect(hashed).toHaveLength(7);
       for (const name of hashed) expect((await headersOf(name))["cache-control"], name).toBe(IMMUTABLE);
       expect((await headersOf("app-0000000000000000.wasm"))["cache-control"]).not.toBe(IMMUTABLE);
       for (const name of ["", "dlq-console.js", "config.json"]) {
