@@ -1,6 +1,6 @@
 // What scripts/lib/finish-dist gives the scripts.
 
-/** wasm-bindgen's bindings to `src/host`. */
+/** wasm-bindgen's bindings to `web/src/host`. */
 declare module "built/glue.js" {
   /** The wasm gives a function's place in its table, and an argument for it. */
   export type LoadPart = (callback: number, data: number) => void;

@@ -1,10 +1,10 @@
 // Sends the console's first reads while its wasm downloads. A reply that the console does not ask for is never taken.
 import { compiled } from "./loader.js";
 
-/** The types that are in the first download, with the path that each reads first. tests/config.rs checks it. */
-const FIRST_READS = new Map([["bull-board", "/api/queues"]]);
-/** The configuration, and the first read. */
-const MOST_EARLY = 2;
+/** The backend that is in the first download, and what it reads first. tests/config.rs checks all three. */
+const FIRST_TYPE = "bull-board";
+const COUNTS = "/api/queues";
+const FIRST_PAGE = "/api/queues?activeQueue=QUEUE&status=failed&page=1&jobsPerPage=10";
 /** An older reply would pass for a fresh one. */
 const OLDEST_EARLY_MS = 10_000;
 
@@ -29,20 +29,27 @@ export class EarlyReads {
    * @param {AbortSignal} [signal]
    */
   async askFirst({ backends, team }, base, signal) {
-    if (team || !backends.every(({ type }) => FIRST_READS.has(type)))
+    if (team || backends.some(({ type }) => type !== FIRST_TYPE))
       await Promise.all([compiled("adapters"), compiled("shared")]);
-    if (team) return;
     const [{ type, url, auth }] = backends;
-    if (!FIRST_READS.has(type) || (auth ?? "cookie") !== "cookie") return;
-    const address = new URL(url.replace(/\/$/, "") + FIRST_READS.get(type), base);
-    if (address.origin === location.origin)
-      await this.ask(address.href, { cache: "no-store", headers: { Accept: "application/json" }, signal });
+    if (team || type !== FIRST_TYPE || (auth ?? "cookie") !== "cookie") return;
+    const api = new URL(url, base);
+    if (api.origin !== location.origin) return;
+    /** @type {RequestInit} */
+    const options = { cache: "no-store", headers: { Accept: "application/json" }, signal };
+    const read = (/** @type {string} */ path) => this.ask(api.href.replace(/\/$/, "") + path, options);
+    /** @type {{ queues: { name: string, counts: { failed: number } }[] }} */
+    const { queues } = await read(COUNTS);
+    // One page is enough for the first rows. The console escapes other names in its own way.
+    const queue = queues.find(({ name, counts }) => counts.failed > 0 && /^[\w-]+$/.test(name));
+    if (queue) await read(FIRST_PAGE.replace("QUEUE", queue.name));
   }
 
   /** @param {string} address */
   take(address) {
+    if (performance.now() - this.#begunAt >= OLDEST_EARLY_MS) return undefined;
     const reply = this.#replies.get(address);
-    if (reply || this.#replies.size < MOST_EARLY) this.#replies.set(address, undefined);
-    return performance.now() - this.#begunAt < OLDEST_EARLY_MS ? reply : undefined;
+    this.#replies.set(address, undefined);
+    return reply;
   }
 }

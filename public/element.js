@@ -63,7 +63,7 @@ class DlqConsole extends HTMLElement {
     root.adoptedStyleSheets = [sheet];
     root.append(this.#frame);
     root.addEventListener("scroll", (event) => this.#noteScroll(/** @type {Element} */ (event.target)), true);
-    // From outside, typing looks like keys pressed on the element. src/ui/keys.rs holds back keydown.
+    // From outside, typing looks like keys pressed on the element. web/src/ui/keys.rs holds back keydown.
     for (const type of ["keypress", "keyup"]) {
       root.addEventListener(type, (event) => isTextField(event.target) && event.stopPropagation());
     }
@@ -223,7 +223,7 @@ class DlqConsole extends HTMLElement {
   }
 
   /**
-   * What `src/host/element.rs` is given.
+   * What `web/src/host/element.rs` is given.
    * @param {string | undefined} config
    * @param {string | undefined} configUrl
    * @param {EarlyReads} early

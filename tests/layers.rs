@@ -3,9 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// Each source file under `folder`, with its text.
+/// Each source file under `folder`, in the core or the page, with its text.
 fn sources(folder: &str) -> Vec<(PathBuf, String)> {
-    let mut pending = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(folder)];
+    let in_crate = |sources| Path::new(env!("CARGO_MANIFEST_DIR")).join(sources).join(folder);
+    let mut pending: Vec<_> = ["src", "web/src"].map(in_crate).into_iter().filter(|path| path.exists()).collect();
+    assert!(!pending.is_empty(), "there is no {folder}");
     let mut files = Vec::new();
     while let Some(path) = pending.pop() {
         match fs::read_dir(&path) {

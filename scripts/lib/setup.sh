@@ -243,7 +243,7 @@ need_program() {
   need_rust
   target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
   page=${DLQ_DIST:-$target/page}
-  if [[ -z ${DLQ_DIST:-} ]] && [[ ! -e $page.built || -n $(find Cargo.* index.html public src style -newer "$page.built") ]]; then
+  if [[ -z ${DLQ_DIST:-} ]] && [[ ! -e $page.built || -n $(find Cargo.* index.html public src style web -newer "$page.built") ]]; then
     scripts/build "$page" && touch "$page.built"
   fi
   [[ -x $target/native/dlq ]] || say "Compiling dlq, which takes a few minutes"
