@@ -7,7 +7,7 @@ use std::fs;
 use dlq_console::backend::{BackendType, FIRST_TYPES, TYPES};
 use serde_json::{Value, json};
 
-use support::World;
+use support::{World, answer};
 
 fn problem(config: &str) -> Option<String> {
     World::new().configure(config).err()
@@ -170,12 +170,13 @@ fn the_schema_and_the_console_accept_the_same_files() {
 }
 
 #[test]
-fn the_loader_sends_early_what_each_type_of_the_first_download_reads_first() {
-    let first_read = |kind: &BackendType| {
-        let world = World::new();
-        world.open(&json!({ "backends": [{ "type": kind.name, "url": "/" }] }).to_string());
-        json!([kind.name, world.requests.take()[0].url])
-    };
-    let table = FIRST_TYPES.iter().map(first_read).collect::<Value>().to_string().replace(',', ", ");
-    assert!(read("public/early.js").contains(&format!("new Map({table})")), "{table}");
+fn the_loader_sends_early_what_the_console_reads_first() {
+    let [kind] = FIRST_TYPES else { panic!("early.js knows one type") };
+    let world = World::new();
+    world.serve(|_| answer(200, r#"{"queues":[{"name":"QUEUE","counts":{"failed":1},"hasWorkers":true,"jobs":[]}]}"#));
+    world.open(&json!({ "backends": [{ "type": kind.name, "url": "/" }] }).to_string());
+    let (requests, script) = (world.requests.take(), read("public/early.js"));
+    for (name, value) in [("FIRST_TYPE", kind.name), ("COUNTS", &requests[0].url), ("FIRST_PAGE", &requests[1].url)] {
+        assert!(script.contains(&format!("const {name} = \"{value}\";")), "{name} should be {value}");
+    }
 }

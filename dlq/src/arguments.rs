@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use axum::http::{HeaderName, HeaderValue};
 use clap::{Args, Parser};
+use dlq_console::domain::run::KeepTrying;
 use ipnet::IpNet;
 
 /// Triage, replay and discard dead letters, with one log for the whole team.
@@ -187,15 +188,23 @@ pub struct Replay {
     /// How many to try before the rest [default: 5, above 20 letters]
     #[arg(long, value_name = "N")]
     pub first: Option<usize>,
+    /// How long to wait for the outcomes of those [default: 10]
+    #[arg(long, value_name = "SECONDS")]
+    pub wait: Option<u32>,
     /// Stop if more than this share fail [default: 20]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(0..=100))]
     pub stop_percent: Option<u32>,
     /// Send several at a time, and not strictly oldest first
     #[arg(long)]
     pub any_order: bool,
-    /// Wait and try again on failures or an outage, for up to 4 hours or 100 failures
-    #[arg(long)]
+    /// Wait and try again on failures or an outage#[arg(long)]
     pub keep_trying: bool,
+    /// Give up trying after this long
+    #[arg(long, value_name = "N", requires = "keep_trying", default_value_t = KeepTrying::default().minutes)]
+    pub most_minutes: u32,
+    /// Give up trying after this many failures
+    #[arg(long, value_name = "N", requires = "keep_trying", default_value_t = KeepTrying::default().most_failures)]
+    pub most_failures: u32,
 }
 
 #[derive(Args)]

@@ -7,7 +7,7 @@ use crate::domain::cause::Cause;
 use crate::domain::inventory::Facet;
 use crate::domain::letter::{Action, Letter, Status};
 use crate::domain::query::{Field, Query};
-use crate::domain::run::{Answers, Plan, Planned};
+use crate::domain::run::{Answers, Pace, Plan, Planned};
 use crate::domain::text::{Text, sorted};
 
 const MOST_IDS: usize = 500;
@@ -33,6 +33,9 @@ impl Session {
             is_replay.then(|| ("rate", pace.rate.to_string())),
             is_replay.then(|| ("first", pace.first.to_string())),
             is_replay.then(|| ("stop-percent", pace.stop_percent.to_string())),
+            (pace.wait_seconds != Pace::default().wait_seconds).then(|| ("wait", pace.wait_seconds.to_string())),
+            pace.keep_trying.map(|limits| ("most-minutes", limits.minutes.to_string())),
+            pace.keep_trying.map(|limits| ("most-failures", limits.most_failures.to_string())),
             (!answers.note.is_empty()).then(|| ("note", answers.note.clone())),
         ];
         let flags = [

@@ -7,12 +7,16 @@ use crate::app::Runs;
 use crate::domain::cause::{Cause, CauseNote, CauseRef, MergedBy};
 use crate::domain::format::time::Millis;
 use crate::domain::inventory::{Inventory, Slot};
-use crate::domain::letter::{Action, SideEffectKind};
+use crate::domain::letter::{Action, Affected, SideEffect, SideEffectKind};
 use crate::domain::run::{HELD, Inclusion, Plan, RecordedRemark, Remark, RemarkKind, RuleRemark};
 
 /// A merger's id stands for the rest of its members.
 const MOST_MEMBERS: usize = 100;
 const MOST_SAMPLES: usize = 20;
+
+const MAY_BE_HELD: &str = "Its error has not been read yet, and may be one that is on hold.";
+const WOULD_TRIM_HELD: &str = "If it failed again, the server would delete letters that are on hold.";
+const WOULD_DELETE_HELD: &str = "The server would also delete its child, which is on hold.";
 
 /// What has been said of one group's cause.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -105,8 +109,17 @@ impl Session {
         if plan.action == Action::Purge && plan.letters.iter().any(|planned| is_held(planned.cause_note(0))) {
             return Err("The queue has letters whose cause is on hold, and a purge would delete them too.".into());
         }
-        let at_risk = plan.at_risk.iter().filter_map(|slot| inventory.get(*slot));
-        let risks_held = at_risk.into_iter().any(|entry| is_held(inventory.causes().note_of(entry.cause)));
+        if plan.action == Action::Purge && plan.letters.iter().any(|planned| planned.letter.is_error_unread) {
+            return Err(
+                "Some errors have not been read yet, and may be ones that are on hold. Try again shortly.".into()
+            );
+        }
+        let holds_slot =
+            |slot: Slot| inventory.get(slot).is_some_and(|entry| is_held(inventory.causes().note_of(entry.cause)));
+        let risks_held = plan.at_risk.iter().copied().any(holds_slot);
+        let holds_child = |child: &Affected| {
+            child.is_dead_letter && inventory.latest(&child.queue, &child.name).is_some_and(holds_slot)
+        };
         let causes =
             plan.causes(&Inclusion { force: true, side_effects: SideEffectKind::ALL.into(), ..Inclusion::default() });
         let held_ids: FxHashSet<_> = causes
@@ -115,10 +128,15 @@ impl Session {
             .filter(|note| is_held(note.clone()))
             .map(|note| note.id)
             .collect();
+        let reason_against = |effect: &SideEffect| match effect.kind {
+            SideEffectKind::TrimsQueue if risks_held => Some(WOULD_TRIM_HELD),
+            SideEffectKind::DeletesChildren if effect.affected.iter().any(holds_child) => Some(WOULD_DELETE_HELD),
+            _ => None,
+        };
         plan.leave_out(&|planned| {
-            let trims = planned.side_effects.iter().any(|effect| effect.kind == SideEffectKind::TrimsQueue);
-            held_ids.contains(&planned.cause.id).then_some(HELD).or((trims && risks_held)
-                .then_some("If it failed again, the server would delete letters that are on hold."))
+            let own = held_ids.contains(&planned.cause.id).then_some(HELD);
+            own.or(planned.letter.is_error_unread.then_some(MAY_BE_HELD))
+                .or_else(|| planned.side_effects.iter().find_map(reason_against))
         });
         Ok(())
     }

@@ -60,17 +60,26 @@ impl WritePolicy {
         if let Some(url) = &self.config_url
             && let Ok(response) = self.platform.send(Request::get(url, LONGEST_READ)).await
             && let Ok(root) = Json::parse(response.body.trim_start_matches('\u{feff}'))
-            && root.get("backends").is_some()
+            && (root.get("backends").is_some() || root.get("team").is_some())
         {
-            let is_read_only = root.get("readOnly").is_some_and(|flag| flag.boolean() != Some(false));
-            let rules = Section::root(root).and_then(|root| read_rules(&root, &|url| Some(url.into())));
-            let remarks = rules.map_or_else(|_| self.rule_remarks(), |rules| rules.remarks.into());
-            let has_new_remarks = self.rule_remarks.replace(remarks.clone()) != remarks;
-            if self.is_read_only_by_config.replace(is_read_only) != is_read_only || has_new_remarks {
-                (self.notify)(Topic::List);
-            }
+            self.adopt(root);
         }
         self.allows_writes()
+    }
+
+    fn adopt(&self, root: Json) {
+        let mut is_read_only = root.get("readOnly").is_some_and(|flag| flag.boolean() != Some(false));
+        let mut remarks = self.rule_remarks();
+        if root.get("team").is_some() {
+            // The rules are the server's, and so may `readOnly` have been.
+            is_read_only |= self.is_read_only_by_config.get();
+        } else if let Ok(rules) = Section::root(root).and_then(|root| read_rules(&root, &|url| Some(url.into()))) {
+            remarks = rules.remarks.into();
+        }
+        let has_new_remarks = self.rule_remarks.replace(remarks.clone()) != remarks;
+        if self.is_read_only_by_config.replace(is_read_only) != is_read_only || has_new_remarks {
+            (self.notify)(Topic::List);
+        }
     }
 
     pub async fn keep_rereading(&self) {

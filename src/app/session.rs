@@ -91,6 +91,10 @@ impl Session {
         filled.map(|queue| queue.allows(action)).reduce(Result::or).unwrap_or(Ok(()))
     }
 
+    pub fn allows_writes(&self) -> Capability {
+        self.policy.allows_writes()
+    }
+
     pub fn allows_in(&self, action: Action, queue: &str) -> Capability {
         self.policy.allows_writes().and_then(|()| self.loader.allows_in(action, queue))
     }

@@ -3,8 +3,9 @@
 use std::env;
 use std::rc::Rc;
 
-use anyhow::bail;
+use anyhow::{anyhow, bail};
 use dlq_console::app::{Console, Platform, Runs, Session};
+use dlq_console::backend::Fault;
 use dlq_console::domain::list::{Arrangement, Grouping, Summary};
 use indicatif::ProgressBar;
 
@@ -14,6 +15,7 @@ use crate::platform::Native;
 use crate::store::Store;
 
 const BETWEEN_LOOKS: i64 = 20;
+const LONGEST_DELIVERY: i64 = 30_000;
 
 pub struct Client {
     pub console: Console,
@@ -59,14 +61,13 @@ impl Client {
             self.pause().await;
         }
         session.loader.set_paused(true);
+        progress.set_message("Reading errors…");
+        let unreadable = |fault: Fault| anyhow!(fault.for_the_record());
+        session.payloads.read(&session.payloads.with_unread_errors()).await.map_err(unreadable)?;
         session.catalog.finish_grouping();
         session.arrange(Arrangement { query: query.into(), grouping, ..Arrangement::default() });
         progress.set_message("Reading payloads…");
-        session
-            .payloads
-            .read(&session.catalog.undecided())
-            .await
-            .map_err(|fault| anyhow::anyhow!(fault.for_the_record()))?;
+        session.payloads.read(&session.catalog.undecided()).await.map_err(unreadable)?;
         progress.finish_and_clear();
         let findings = session.catalog.findings();
         if !findings.problems.is_empty() {
@@ -75,7 +76,21 @@ impl Client {
         if !findings.ids.absent.is_empty() {
             eprintln!("Not found: {}", findings.ids.absent.join(", "));
         }
+        if let Some((count, path)) = findings.ids.ambiguous {
+            eprintln!("{count} of the ids were taken as letters' own, and are also values of payload.{path}.");
+        }
         Ok(session)
+    }
+
+    /// Gives `audit.url` its entries before the program ends. The next command delivers what is left.
+    pub async fn deliver_audit(&self, runs: &Runs) {
+        let deadline = self.platform.elapsed() + LONGEST_DELIVERY;
+        while let (1.., fault) = runs.undelivered() {
+            if fault.is_some() || self.platform.elapsed() > deadline {
+                return eprintln!("audit.url does not have all entries yet. {}", fault.unwrap_or_default());
+            }
+            self.pause().await;
+        }
     }
 
     /// A server that has logins records the login instead.

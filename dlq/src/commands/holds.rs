@@ -62,5 +62,6 @@ async fn record(
         }
         print([line + "\n"])?;
     }
+    client.deliver_audit(&runs).await;
     Ok(())
 }

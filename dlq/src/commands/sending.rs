@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::pin::pin;
 
 use anyhow::{Context, bail};
-use dlq_console::app::{Chosen, Command, RunView, Runs};
+use dlq_console::app::{Chosen, Command, RunView, Runs, Session};
 use dlq_console::domain::format::time::SECOND;
 use dlq_console::domain::letter::Action;
 use dlq_console::domain::list::Grouping;
@@ -24,8 +24,10 @@ pub async fn replay(options: Replay) -> anyhow::Result<()> {
         first: options.first.unwrap_or(usual.first),
         stop_percent: options.stop_percent.unwrap_or(usual.stop_percent),
         is_in_order: !options.any_order,
-        keep_trying: options.keep_trying.then(KeepTrying::default),
-        ..usual
+        wait_seconds: options.wait.unwrap_or(usual.wait_seconds),
+        keep_trying: options
+            .keep_trying
+            .then_some(KeepTrying { minutes: options.most_minutes, most_failures: options.most_failures }),
     };
     send(Action::Replay, options.write, &pace).await
 }
@@ -38,6 +40,7 @@ async fn send(action: Action, Write { remark, force }: Write, pace: &dyn Fn(Pace
     let Remark { source, query, note, operator, dry_run, yes } = remark;
     let client = Client::open(source).await?;
     let (runs, session) = (client.runs().await?, client.find(&query, Grouping::Cause).await?);
+    check_ids(&session)?;
     let chosen = Chosen { slots: session.catalog.matching(), how: "by command".into(), ..Chosen::default() };
     let found = chosen.slots.len();
     let plan = session.review(&runs, session.freeze(action, chosen)).await.map_err(anyhow::Error::msg)?;
@@ -52,6 +55,7 @@ async fn send(action: Action, Write { remark, force }: Write, pace: &dyn Fn(Pace
         answers.typed = confirm(&plan, &answers, yes).await?;
         let id = runs.start(&plan, &answers).await.map_err(anyhow::Error::msg)?;
         let run = follow(&client, &runs, &id, &answers.operator).await?;
+        client.deliver_audit(&runs).await;
         print([format!("Run {id}. {}\n", printable(&receipt(&run)))])?;
         if !run.summary.tally.present().all(|(outcome, _)| outcome.has_left_the_queue()) {
             bail!("Not all letters went through.");
@@ -61,6 +65,16 @@ async fn send(action: Action, Write { remark, force }: Write, pace: &dyn Fn(Pace
         bail!("{} of the {found} letters were left out.", found - count);
     }
     check_whole(&session)
+}
+
+/// The page shows when an id was found only in a payload. A script would not notice, and would write to another letter.
+fn check_ids(session: &Session) -> anyhow::Result<()> {
+    match session.catalog.findings().ids.in_payloads {
+        Some((count, path)) => Err(wrong_call(format!(
+            "Nothing was sent. {count} of the ids are no letter's, but are values in payloads. If those are meant, search with payload.{path}: instead."
+        ))),
+        None => Ok(()),
+    }
 }
 
 fn describe(plan: &Plan, answers: &Answers, found: usize) -> Vec<String> {

@@ -16,8 +16,8 @@ use crate::domain::text::Text;
 /// Rows hold still for this long after the pointer moves over a button in them.
 const AIMING: Millis = 1500;
 const LEAST_BETWEEN_LISTINGS: Millis = 100;
-/// Drawing the list takes time from a fast run.
-const LEAST_BETWEEN_LISTINGS_IN_A_RUN: Millis = 500;
+/// Drawing the list takes time from the first load, and from a fast run.
+const LEAST_BETWEEN_LISTINGS_WHEN_BUSY: Millis = 500;
 
 /// Ways in which the operator is at work on the list, besides having a selection. New letters wait meanwhile.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,6 +33,7 @@ pub struct Catalog {
     pub(super) mask: Mask,
     engagement: Cell<Engagement>,
     aimed_at: Cell<Option<Millis>>,
+    is_loading: Cell<bool>,
     is_run_sending: Cell<bool>,
     is_listing_due: Cell<bool>,
     is_filling: Cell<bool>,
@@ -54,6 +55,7 @@ impl Catalog {
             mask: config.mask.clone(),
             engagement: Cell::default(),
             aimed_at: Cell::default(),
+            is_loading: Cell::new(true),
             is_run_sending: Cell::default(),
             is_listing_due: Cell::default(),
             is_filling: Cell::default(),
@@ -117,6 +119,10 @@ impl Catalog {
         }));
     }
 
+    pub(in crate::app) fn set_loading(&self, is_loading: bool) {
+        self.is_loading.set(is_loading);
+    }
+
     pub(in crate::app) fn set_run_sending(self: &Rc<Self>, is_sending: bool) {
         if self.is_run_sending.replace(is_sending) && !is_sending {
             self.list();
@@ -136,7 +142,8 @@ impl Catalog {
         self.triage.borrow_mut().refresh(self.platform.moment(), is_steady);
         (self.notify)(Topic::List);
         let now = self.platform.elapsed();
-        let least = if self.is_run_sending.get() { LEAST_BETWEEN_LISTINGS_IN_A_RUN } else { LEAST_BETWEEN_LISTINGS };
+        let is_busy = self.is_run_sending.get() || (self.is_loading.get() && self.inventory().pending() > 0);
+        let least = if is_busy { LEAST_BETWEEN_LISTINGS_WHEN_BUSY } else { LEAST_BETWEEN_LISTINGS };
         self.next_listing.set(now + (8 * (now - started)).max(least));
         self.listed_revision.set(self.inventory().revision());
         self.listed_until.set(now + (1000 * (now - started)).min(MINUTE));

@@ -443,6 +443,7 @@ impl Loader {
             (coverage.queues_behind, coverage.doubt) = (queues_behind, doubt);
             (coverage.is_capped, coverage.hidden) = (is_capped, if is_capped { 0 } else { unlisted });
         });
+        self.catalog.set_loading(!was_loaded && !is_loaded);
         if !was_loaded || self.catalog.is_listing_stale() {
             self.catalog.list();
         }

@@ -13,7 +13,7 @@ use crate::backend::{Backend, Background, Fault, FaultKind, LetterState};
 use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::inventory::Slot;
 use crate::domain::letter::{Identity, Status};
-use crate::domain::list::Exported;
+use crate::domain::list::{Csv, Exported};
 use crate::domain::secret::Mask;
 use crate::domain::text::Text;
 
@@ -128,19 +128,30 @@ impl PayloadReader {
         Ok(is_complete.then_some(payloads))
     }
 
-    /// The letters as CSV, which needs no payloads.
-    pub async fn export_csv(&self, slots: &[Slot], mask: &Mask, sink: Sink<'_>) -> Result<(), String> {
-        sink(&Exported::csv_header(&self.catalog.payload_columns()))?;
+    /// The letters as CSV, which needs their errors but no payloads. Says whether it ended without being cancelled.
+    pub async fn export_csv(&self, slots: &[Slot], mask: &Mask, sink: Sink<'_>) -> Result<bool, String> {
+        let is_unread = |slot: &Slot| self.catalog.inventory().get(*slot).is_some_and(|entry| entry.is_error_unread);
+        let unread: Vec<_> = slots.iter().copied().filter(is_unread).collect();
+        if !unread.is_empty()
+            && !self
+                .read_each("Reading errors", &unread, &mut |_, _| {})
+                .await
+                .map_err(|fault| fault.for_the_record())?
+        {
+            return Ok(false);
+        }
+        let csv = Csv::new(mask);
+        sink(&Csv::header(&self.catalog.payload_columns()))?;
         let (mut part, mut paused_at) = (String::new(), self.platform.elapsed());
         for slice in slots.chunks(LETTERS_IN_A_SLICE) {
-            part.extend(slice.iter().filter_map(|slot| self.export(*slot, &|letter| letter.csv(mask))));
+            part.extend(slice.iter().filter_map(|slot| self.export(*slot, &|letter| csv.row(letter))));
             if self.platform.elapsed() - paused_at > LONGEST_WITHOUT_PAUSE {
                 sink(&std::mem::take(&mut part))?;
                 self.platform.sleep(0).await;
                 paused_at = self.platform.elapsed();
             }
         }
-        sink(&part)
+        sink(&part).map(|()| true)
     }
 
     /// The letters with their exact payloads. Returns how many the server no longer has, or `None` if cancelled.
@@ -180,7 +191,7 @@ impl PayloadReader {
         }));
     }
 
-    fn with_unread_errors(&self) -> Vec<Slot> {
+    pub fn with_unread_errors(&self) -> Vec<Slot> {
         let (inventory, given_up) = (self.catalog.inventory(), self.given_up.borrow());
         let unread = inventory.entries().filter(|(_, entry)| entry.is_error_unread && entry.status == Status::Pending);
         unread.map(|(slot, _)| slot).filter(|slot| !given_up.contains(slot)).collect()

@@ -13,7 +13,7 @@ use super::executor::outcome_of;
 use super::listing::{WholeQueue, read_whole};
 use super::preparing::original_line;
 use crate::app::tasks::retry_on_429;
-use crate::backend::{Backend, Clock, Fault, FaultKind, WriteRequest};
+use crate::backend::{Backend, Clock, Fault, FaultKind, LetterState, WriteRequest};
 use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::letter::{Action, FetchedLetter, Identity};
 use crate::domain::run::{Event, Outcome, Run, RunSummary, State, StateChange, Step};
@@ -85,6 +85,8 @@ impl Purge {
             .map_err(|fault| fault.for_the_record())?;
         let queue = queue.ok_or("The server no longer lists this queue.")?;
         environment.policy.allows_writes().and(queue.allows(Action::Purge))?;
+        // Before the listing, which must be the last thing read.
+        let payloads = self.read_payloads(&queue.name).await?;
         let listed = list_for_purge(environment.adapter(self.backend), &*environment.platform, &queue.name).await?;
         if self
             .run
@@ -100,11 +102,34 @@ impl Purge {
         if !is_same {
             return Err("The queue has changed since it was counted, so nothing was deleted.".into());
         }
-        let original = |fetched: &FetchedLetter| {
+        let original = |mut fetched: FetchedLetter| {
             let (index, cause) = planned[&fetched.letter.identity];
-            Some((original_key(&self.run.id, index), original_line(fetched, self.run.intent.causes.get(cause)?)))
+            fetched.payload = fetched.payload.or_else(|| payloads.get(&fetched.letter.identity).cloned());
+            Some((original_key(&self.run.id, index), original_line(&fetched, self.run.intent.causes.get(cause)?)))
         };
-        Ok(listed.iter().filter(|_| environment.journal.keeps_payloads()).filter_map(original).collect())
+        Ok(listed.into_iter().filter(|_| environment.journal.keeps_payloads()).filter_map(original).collect())
+    }
+
+    /// Those that are to be kept, and that the list does not bring.
+    async fn read_payloads(&self, queue: &Text) -> Result<FxHashMap<Identity, Text>, String> {
+        let mut payloads = FxHashMap::default();
+        if !self.environment.journal.keeps_payloads() {
+            return Ok(payloads);
+        }
+        let (adapter, clock) = (self.environment.adapter(self.backend), &*self.environment.platform);
+        let listed = list_for_purge(adapter, clock, queue).await?;
+        for fetched in listed.iter().filter(|fetched| fetched.payload.is_none()) {
+            let identity = &fetched.letter.identity;
+            let state = retry_on_429(clock, &|| adapter.fetch(identity)).await.map_err(|fault| {
+                format!("A payload could not be saved, so nothing was deleted. {}", fault.for_the_record())
+            })?;
+            if let LetterState::Dead(whole) = state
+                && whole.letter.identity == *identity
+            {
+                payloads.extend(whole.payload.map(|payload| (identity.clone(), payload)));
+            }
+        }
+        Ok(payloads)
     }
 
     async fn write(&self, request: WriteRequest) -> Step {

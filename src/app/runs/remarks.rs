@@ -42,14 +42,15 @@ impl Environment {
         self.is_held(&ledger, backend, &causes.note_of(cause))
     }
 
+    /// A letter whose error is unread may have any cause, so every hold applies to it.
     pub fn is_held(&self, ledger: &Ledger, backend: usize, cause: &CauseNote) -> bool {
         let holds_it = |hold: &RecordedRemark| {
             hold.holds_at(self.platform.now())
-                && hold.remark.is_about(cause)
+                && (cause.is_unread() || hold.remark.is_about(cause))
                 && self.is_on(backend, &hold.remark.backend, &hold.remark.backend_name)
         };
         ledger.remarks().iter().any(holds_it)
-            || self.policy.rule_remarks().iter().any(|rule| rule.is_hold && rule.is_about(cause))
+            || self.policy.rule_remarks().iter().any(|rule| rule.is_hold && (cause.is_unread() || rule.is_about(cause)))
     }
 }
 

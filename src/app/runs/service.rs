@@ -76,6 +76,10 @@ impl Runs {
 
     pub async fn execute(&self, command: Command) -> Result<Text, String> {
         let is_sending = matches!(command, Command::Start(_) | Command::Resume { .. });
+        // The team's server knows nothing of this page's own configuration or host.
+        if self.gate.is_none() && !matches!(command, Command::PollOutcomes { .. }) {
+            self.environment.policy.reread().await?;
+        }
         let outcome = self.commands.execute(command).await;
         if let (Ok(id), None) = (&outcome, &self.gate) {
             if is_sending {

@@ -15,6 +15,7 @@ use crate::domain::text::{Needle, Text};
 
 /// Many errors repeat word for word, and are fingerprinted once. Those with an id in them never do, hence the limit.
 const MOST_REMEMBERED_ERRORS: usize = 2048;
+const UNREAD: &str = "Error not read yet";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct CauseRef(pub(super) u32);
@@ -61,6 +62,11 @@ impl CauseNote {
     pub fn of(cause: &Cause, category: Category, count: usize) -> Self {
         let (id, Fingerprint { class, pattern, status }) = (cause.id.clone(), cause.fingerprint.clone());
         Self { id, class, category, pattern: Some(pattern), count, code: status, merged_into: None }
+    }
+
+    /// It stands for letters whose errors have not been read, and which may therefore have any cause.
+    pub fn is_unread(&self) -> bool {
+        self.pattern.as_deref() == Some(UNREAD)
     }
 
     /// As a cause of its own, for when no letter has it any more.
@@ -374,7 +380,7 @@ impl Causes {
 /// The text that a letter is grouped by.
 fn error_of(letter: &Letter) -> Text {
     if letter.is_error_unread {
-        "Error not read yet".into()
+        UNREAD.into()
     } else {
         letter.unfolded().error.clone().or_else(|| letter.reason.clone()).unwrap_or_default()
     }

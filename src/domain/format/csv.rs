@@ -3,10 +3,14 @@
 use std::borrow::Cow;
 
 pub fn csv_row(cells: &mut dyn Iterator<Item = Cow<str>>) -> String {
-    let quoted = |cell: Cow<str>| {
-        format!("\"{}{}\"", if would_change(&cell) { "'" } else { "" }, defused(&cell).replace('"', "\"\""))
-    };
-    cells.map(quoted).collect::<Vec<_>>().join(",") + "\r\n"
+    let mut row = String::new();
+    for cell in cells {
+        row += if row.is_empty() { "\"" } else { ",\"" };
+        row += if would_change(&cell) { "'" } else { "" };
+        row += &defused(&cell).replace('"', "\"\"");
+        row += "\"";
+    }
+    row + "\r\n"
 }
 
 /// One cell of a table for the clipboard, where tabs and line breaks divide the cells.

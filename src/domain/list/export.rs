@@ -8,7 +8,7 @@ use crate::domain::format::json::{self, quote};
 use crate::domain::format::time::to_iso;
 use crate::domain::inventory::{FieldValue, PayloadColumn};
 use crate::domain::letter::{Category, Letter, Status};
-use crate::domain::secret::Mask;
+use crate::domain::secret::{HIDDEN, Mask};
 use crate::domain::text::Text;
 
 const COLUMNS: [&str; 18] = [
@@ -41,23 +41,40 @@ pub struct Exported<'a> {
     pub values: Vec<FieldValue>,
 }
 
-impl Exported<'_> {
+pub struct Csv<'a> {
+    mask: &'a Mask,
+    /// By column: the configuration masks it by name.
+    is_hidden: [bool; COLUMNS.len()],
+}
+
+impl<'a> Csv<'a> {
+    pub fn new(mask: &'a Mask) -> Self {
+        Self { mask, is_hidden: COLUMNS.map(|column| mask.hides(column)) }
+    }
+
     /// With a byte order mark, without which Excel does not read UTF-8.
-    pub fn csv_header(columns: &[PayloadColumn]) -> String {
+    pub fn header(columns: &[PayloadColumn]) -> String {
         let names = COLUMNS.into_iter().chain(columns.iter().map(|column| column.name.as_str()));
         format!("\u{feff}{}", csv_row(&mut names.map(Cow::from)))
     }
 
-    pub fn csv(&self, mask: &Mask) -> String {
-        let masked = |(column, value): (&str, Option<String>)| {
-            let value = value.unwrap_or_default();
-            if column == "id" { value.into() } else { mask.field(column, &value).into_owned().into() }
+    pub fn row(&self, letter: &Exported) -> String {
+        let fields = letter.fields();
+        let cell = |column: usize| match (COLUMNS[column], fields[column].as_deref()) {
+            (_, None | Some("")) => "".into(),
+            ("id", Some(id)) => id.into(),
+            _ if self.is_hidden[column] => HIDDEN.into(),
+            // The console wrote these itself.
+            ("status" | "category" | "retries" | "createdAt" | "failedAt" | "cause", Some(value)) => value.into(),
+            (_, Some(value)) => self.mask.text(value),
         };
         let from_payload =
-            self.values.iter().map(|value| if *value == FieldValue::Absent { "" } else { value.label() }.into());
-        csv_row(&mut COLUMNS.into_iter().zip(self.fields()).map(masked).chain(from_payload))
+            letter.values.iter().map(|value| if *value == FieldValue::Absent { "" } else { value.label() }.into());
+        csv_row(&mut (0..COLUMNS.len()).map(cell).chain(from_payload))
     }
+}
 
+impl Exported<'_> {
     /// `payload` is left out where it could not be read.
     pub fn json_line(&self, payload: Option<&Text>) -> String {
         let typed = |(column, value): (&'static str, Option<String>)| {

@@ -13,7 +13,7 @@ mod triage;
 mod values;
 
 pub use arrangement::{Arrangement, MOST_COLUMNS, payload_path};
-pub use export::Exported;
+pub use export::{Csv, Exported};
 pub use groups::{Badge, Group, GroupKey, Grouping, Summary, TREND_BARS};
 pub use histogram::{Histogram, Zoom};
 pub use place::Place;

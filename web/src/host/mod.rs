@@ -101,12 +101,13 @@ async fn read_config(source: Source, browser: Rc<Browser>, warn: &dyn Fn(String)
     let invalid = |problem| format!("{name} is not valid. {problem}");
     let root = Config::read(&text).map_err(invalid)?;
     let resolve = |path: &str| resolve_url(path, &base);
-    if root.raw("team").is_some() {
-        return (adapters(&*platform, warn).await.join)(&root, &resolve, &platform).await;
-    }
-    let types =
-        if Config::uses_only(&root, FIRST_TYPES) { FIRST_TYPES } else { adapters(&*platform, warn).await.types };
-    let config = Config::build(&root, types, &resolve, &platform).map_err(invalid)?;
+    let config = if root.raw("team").is_some() {
+        (adapters(&*platform, warn).await.join)(&root, &resolve, &platform).await?
+    } else {
+        let types =
+            if Config::uses_only(&root, FIRST_TYPES) { FIRST_TYPES } else { adapters(&*platform, warn).await.types };
+        Config::build(&root, types, &resolve, &platform).map_err(invalid)?
+    };
     Ok(Config { url: source.path.is_some().then_some(base), ..config })
 }
 

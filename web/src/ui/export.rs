@@ -60,9 +60,7 @@ fn save(ui: Ui, slots: Vec<Slot>, format: ExportFormat, name: String) {
         let mut download = Download::default();
         let sink = &mut |part: &str| download.add(part.as_bytes());
         let missing = match format {
-            ExportFormat::Csv => {
-                session.payloads.export_csv(&slots, &console.config().mask, sink).await.map(|()| Some(0))?
-            }
+            ExportFormat::Csv => session.payloads.export_csv(&slots, &console.config().mask, sink).await?.then_some(0),
             ExportFormat::JsonLines => session.payloads.export_json_lines(&slots, sink).await?,
         };
         if missing.is_some() {

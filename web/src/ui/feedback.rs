@@ -33,17 +33,30 @@ impl Ui {
 
     /// Copies `masked` if there is one, and then offers `exact`.
     pub fn copy(self, exact: String, masked: Option<String>) {
+        let Some(masked) = masked else { return self.copy_saying(exact, "Copied.") };
         self.spawn(async move {
-            if !files::copy(masked.as_ref().unwrap_or(&exact)).await {
-                self.complain("The browser did not allow copying.".into());
-            } else if masked.is_some() {
+            if self.write_clipboard(&masked).await {
                 self.offer("Copied, with secret values hidden.".into(), "Copy unmasked", move || {
                     self.copy(exact.clone(), None)
                 });
-            } else {
-                self.say("Copied.");
             }
         });
+    }
+
+    pub fn copy_saying(self, text: String, message: &'static str) {
+        self.spawn(async move {
+            if self.write_clipboard(&text).await {
+                self.say(message);
+            }
+        });
+    }
+
+    async fn write_clipboard(self, text: &str) -> bool {
+        let is_copied = files::copy(text).await;
+        if !is_copied {
+            self.complain("The browser did not allow copying.".into());
+        }
+        is_copied
     }
 
     /// For what the list did not bring.

@@ -163,7 +163,11 @@ fn start(ui: Ui) {
         }
     });
     runs::report_to_host(ui);
-    let has_halted = Memo::new(move |_| ui.runs().own_runs().iter().any(|run| run.summary.needs_operator()));
+    let has_halted = Memo::new(move |_| {
+        // In a team, a colleague's run is theirs to watch.
+        let runs = if ui.is_team() { ui.runs().own_runs() } else { ui.runs().unfinished() };
+        runs.iter().any(|run| run.summary.needs_operator())
+    });
     effect(move || ui.has_halted_run.set(has_halted.get()));
 }
 

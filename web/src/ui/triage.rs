@@ -111,10 +111,8 @@ fn count_line(ui: Ui) -> String {
     let (counts, coverage) = (ui.catalog().counts(), ui.coverage());
     let all = counted(counts.covered, "dead letter", "dead letters");
     let listed = if is_filtered(ui) { format!("{} of {all}", number(counts.matching)) } else { all };
-    match (coverage.is_loaded, coverage.fault) {
-        (true, _) if coverage.is_capped || coverage.hidden > 0 || coverage.doubt.is_some() => {
-            format!("{listed} loaded")
-        }
+    match (coverage.is_loaded, &coverage.fault) {
+        (true, _) if !coverage.is_whole() => format!("{listed} loaded"),
         (true, _) => listed,
         (false, Some(_)) if counts.covered == 0 => "Not loaded".into(),
         (false, Some(_)) => format!("{listed} loaded so far"),
@@ -170,7 +168,7 @@ fn unread_columns(ui: Ui) -> Option<AnyView> {
 fn empty_state(ui: Ui) -> Option<AnyView> {
     let counts = Some(ui.catalog().counts()).filter(|counts| counts.matching == 0)?;
     let coverage = ui.coverage();
-    let is_known_empty = counts.pending == 0 && coverage.fault.is_none() && coverage.hidden == 0 && !coverage.is_capped;
+    let is_known_empty = counts.pending == 0 && coverage.fault.is_none() && coverage.is_whole();
     let (title, text) = if !coverage.is_loaded && coverage.fault.is_none() {
         ("Loading dead letters…", "")
     } else if counts.undecided > 0 {

@@ -131,7 +131,7 @@ impl Plan {
             scope: self.scope.clone(),
             forced_to: inclusion.force.then_some(self.guarded_to),
             // With no letter held back here, Force can only be meant for the server's own guard.
-            forces_all: inclusion.force && !targets.iter().any(|target| target.is_forced),
+            forces_all: inclusion.force && self.letters.iter().all(|planned| planned.guard.is_none()),
             reextract: answers.reextract
                 && self.action == Action::Replay
                 && self.repair.is_none()

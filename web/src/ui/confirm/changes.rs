@@ -143,9 +143,13 @@ pub fn preview(ui: Ui, plan: &Plan, preview: &Result<Preview, &'static str>) -> 
     };
     let (console, mut lines) = (ui.console(), Vec::new());
     let mask = &console.config().mask;
+    // An edit as text is one difference, from its first change to its last.
+    let longest = if plan.letters.len() == 1 { usize::MAX } else { LONGEST_VALUE };
     for (position, edited) in &preview.samples {
         let id = &plan.letters[*position].letter.identity.id;
-        lines.extend(edited.differences.iter().take(MOST_DIFFERENCES).map(|difference| line(id, difference, mask)));
+        lines.extend(
+            edited.differences.iter().take(MOST_DIFFERENCES).map(|difference| line(id, difference, mask, longest)),
+        );
     }
     let changed = preview.samples.first().map(|(_, first)| {
         let whole = Body::of(&first.payload.as_str().into()).masked(mask).into_owned();
@@ -165,10 +169,10 @@ pub fn preview(ui: Ui, plan: &Plan, preview: &Result<Preview, &'static str>) -> 
     view! { {changed} {left_out(preview)} }.into_any()
 }
 
-fn line(id: &str, Difference { path, old, new }: &Difference, mask: &Mask) -> AnyView {
+fn line(id: &str, Difference { path, old, new }: &Difference, mask: &Mask, longest: usize) -> AnyView {
     let shown = |value: &str| match mask.json(value) {
         _ if mask.hides_path(path) && !value.is_empty() => HIDDEN.into(),
-        masked => mask.excerpt(&masked, &masked, LONGEST_VALUE),
+        masked => mask.excerpt(&masked, &masked, longest) + if masked.len() > longest { "…" } else { "" },
     };
     let key = path.rsplit('.').next().filter(|key| !key.is_empty()).map(|key| format!("\"{key}\": "));
     view! { <li><span class="muted">{id.to_owned()}</span><span>{key}<del>{shown(old)}</del>" "<ins>{shown(new)}</ins></span></li> }.into_any()

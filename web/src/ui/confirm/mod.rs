@@ -93,20 +93,23 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
     modal(ui, Signal::derive(title), content.into_any())
 }
 
-fn consequence(ui: Ui, plan: &Plan) -> &'static str {
+fn consequence(ui: Ui, plan: &Plan) -> String {
+    const ONLY_THESE: &str = "Whatever arrives later is left alone.";
+    const TWICE: &str = "A target that already got the data some other way may get it twice.";
+    let keep_days = if ui.is_team() { ui.console().config().keep_days } else { 0 };
     match plan.action {
-        Action::Discard if ui.is_team() && ui.console().config().keep_days > 0 => {
-            "The team's server keeps their payloads for a time. Whatever arrives later is left alone."
+        _ if plan.is_fix() => format!("Each payload is overwritten on the server, just before its replay. {TWICE}"),
+        _ if plan.repair.is_some() => {
+            format!("Each is sent as a new message, with a new id and its queue's usual options. {TWICE}")
         }
-        _ if plan.is_fix() => "Each payload is overwritten on the server, just before its replay.",
-        _ if plan.repair.is_some() => "Each is sent as a new message, with a new id and its queue's usual options.",
-        Action::Replay => {
-            "Whatever arrives later is left alone. A target that already got the data some other way may get it twice."
+        Action::Replay => format!("{ONLY_THESE} {TWICE}"),
+        Action::Discard if keep_days > 0 => {
+            format!("The team's server keeps their payloads for {}. {ONLY_THESE}", counted(keep_days, "day", "days"))
         }
-        Action::Discard => "Discarding is permanent. Whatever arrives later is left alone.",
-        Action::Purge => {
-            "Purging is permanent. It deletes the whole queue, whatever the filter. The queue is listed again just before, and nothing is deleted if it has changed."
-        }
+        Action::Discard => format!("Discarding is permanent. {ONLY_THESE}"),
+        Action::Purge => "Purging is permanent. It deletes the whole queue, whatever the filter. The queue is listed \
+            again just before, and nothing is deleted if it has changed."
+            .into(),
     }
 }
 

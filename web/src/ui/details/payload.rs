@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use crate::browser::locale::{self, number};
 use crate::domain::inventory::Slot;
 use crate::domain::payload::{Body, Document, Line, Style};
-use crate::domain::secret::Mask;
+use crate::domain::secret::{HIDDEN, Mask};
 use crate::domain::text::Text;
 use crate::ui::widgets::{Viewport, button, icon_button, px, text_field, virtual_list};
 use crate::ui::{Ui, effect};
@@ -162,12 +162,14 @@ impl Viewer {
     /// In a tree, its value.
     fn copy_line(self, id: usize) {
         let document = self.document.read_untracked();
-        match document.value(id) {
-            Some((value, is_secret)) => self.copy(&Body::of(&value), is_secret),
-            None => self
-                .ui
-                .copy(document.line(id).into_iter().flat_map(|line| line.spans).map(|(_, text)| text).collect(), None),
+        if let Some((value, is_secret)) = document.value(id) {
+            return self.copy(&Body::of(&value), is_secret);
         }
+        let line: String = document.line(id).into_iter().flat_map(|line| line.spans).map(|(_, text)| text).collect();
+        if self.is_revealed.get_untracked() || !line.contains(HIDDEN) {
+            return self.ui.copy(line, None);
+        }
+        self.ui.copy_saying(line, "Copied, with secret values hidden. Reveal them to copy them.");
     }
 
     /// For a plain value of the payload that is no secret.

@@ -8,7 +8,7 @@ use crate::domain::run::State;
 use crate::domain::text::Text;
 use crate::ui::Ui;
 use crate::ui::context::Dialog;
-use crate::ui::widgets::{action_button, button, cancel_button, close_overlay, modal, name_field};
+use crate::ui::widgets::{action_button, cancel_button, close_overlay, modal, name_field};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Steer {
@@ -35,7 +35,9 @@ pub fn controls(ui: Ui, RunView { summary: run, is_live, backend, .. }: &RunView
             _ => ui.dialog.set(Some(Dialog::Steer(id.clone(), steer))),
         }
     };
-    let plain = |steer: Steer| button("", steer.label(), on_click(steer));
+    // A team's run may be a colleague's.
+    let may_halt = if ui.is_team() { ui.session().allows_writes() } else { Ok(()) };
+    let plain = |steer: Steer| action_button("", steer.label(), may_halt, on_click(steer));
     if run.is_over() {
         return Vec::new();
     } else if *is_live && run.is_under_way() {
