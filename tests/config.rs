@@ -23,11 +23,11 @@ fn examples() -> Vec<String> {
 }
 
 /// Every pointer into the value.
-fn places(value: &Value) -> Vec<String> {
+fn pointers(value: &Value) -> Vec<String> {
     let members = value.as_object().into_iter().flatten().map(|(key, inner)| (key.clone(), inner));
     let items = value.as_array().into_iter().flatten().enumerate().map(|(index, inner)| (index.to_string(), inner));
     let below =
-        |(step, inner)| [String::new()].into_iter().chain(places(inner)).map(move |rest| format!("/{step}{rest}"));
+        |(step, inner)| [String::new()].into_iter().chain(pointers(inner)).map(move |rest| format!("/{step}{rest}"));
     members.chain(items).flat_map(below).collect()
 }
 
@@ -114,8 +114,8 @@ fn the_schema_has_exactly_the_keys_that_the_console_takes() {
         known.sort_unstable();
         assert_eq!(described["properties"].as_object().unwrap().keys().collect::<Vec<_>>(), known);
     };
-    let stranger = json!({ "stranger": 1 });
-    assert_same(&schema, stranger.clone());
+    let unknown = json!({ "stranger": 1 });
+    assert_same(&schema, unknown.clone());
     let kinds = schema["properties"]["backends"]["items"]["oneOf"].as_array().unwrap();
     let described = |name: &str| kinds.iter().find(|kind| kind["properties"]["type"]["const"] == name).unwrap();
     for kind in TYPES {
@@ -124,17 +124,17 @@ fn the_schema_has_exactly_the_keys_that_the_console_takes() {
     for key in ["queues", "list", "get", "fields", "statuses", "categories"] {
         assert_same(
             &described("rest")["properties"][key],
-            serde_json::from_str(&hl7_with(key, stranger.clone())).unwrap(),
+            serde_json::from_str(&hl7_with(key, unknown.clone())).unwrap(),
         );
     }
-    assert_same(&schema["$defs"]["write"], serde_json::from_str(&hl7_with("replay", stranger)).unwrap());
+    assert_same(&schema["$defs"]["write"], serde_json::from_str(&hl7_with("replay", unknown)).unwrap());
 }
 
-/// Each value of each example is replaced by others, but for `null`, which the console takes as absent.
-/// The schema cannot know what placeholders and words mean together.
+/// Replaces each value of each example in turn, though never with `null`, which the console takes as absent. The
+/// console may also refuse what a schema cannot express, such as a path that lacks a placeholder.
 #[test]
 fn the_schema_and_the_console_accept_the_same_files() {
-    const OF_MEANING: [&str; 9] = [
+    const BEYOND_THE_SCHEMA: [&str; 9] = [
         "must use {",
         "would be missed",
         "is missing",
@@ -153,16 +153,17 @@ fn the_schema_and_the_console_accept_the_same_files() {
     for example in examples() {
         let example: Value = serde_json::from_str(&example).unwrap();
         assert!(schemas.validate(&example, schema).is_ok(), "{example}");
-        for (place, other) in
-            places(&example).iter().flat_map(|place| others.as_array().unwrap().iter().map(move |other| (place, other)))
+        for (pointer, other) in pointers(&example)
+            .iter()
+            .flat_map(|pointer| others.as_array().unwrap().iter().map(move |other| (pointer, other)))
         {
             let mut config = example.clone();
-            *config.pointer_mut(place).unwrap() = other.clone();
+            *config.pointer_mut(pointer).unwrap() = other.clone();
             let (problem, is_valid) = (problem(&config.to_string()), schemas.validate(&config, schema).is_ok());
-            let is_of_meaning =
-                problem.as_ref().is_some_and(|problem| OF_MEANING.iter().any(|words| problem.contains(words)));
-            if is_valid != problem.is_none() && !is_of_meaning {
-                differences.push(format!("{place} = {other}: {problem:?}"));
+            let is_beyond_the_schema =
+                problem.as_ref().is_some_and(|problem| BEYOND_THE_SCHEMA.iter().any(|words| problem.contains(words)));
+            if is_valid != problem.is_none() && !is_beyond_the_schema {
+                differences.push(format!("{pointer} = {other}: {problem:?}"));
             }
         }
     }

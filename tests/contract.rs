@@ -63,7 +63,7 @@ impl Rig {
         rig
     }
 
-    /// `first` may answer in the server's place.
+    /// Serves the store, except for the requests that `first` answers itself.
     fn intercept(&self, first: impl Fn(&Store, &Request) -> Option<Answer> + 'static) {
         let (store, serve, written) = (self.store.clone(), self.shape.serve, self.written.clone());
         let dead = |store: &Store| -> Vec<_> {

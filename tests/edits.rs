@@ -1,4 +1,4 @@
-//! A change alters only the bytes at its path, and a file is read as people make it.
+//! Editing a payload without touching its other bytes, and reading an exported file back.
 
 use dlq_console::domain::format::json::{Json, quote};
 use dlq_console::domain::list::import::{LARGEST_FILE, check_size, read_letters};
@@ -107,7 +107,7 @@ fn text_is_replaced_between_the_escapes_that_were_there() {
 }
 
 #[test]
-fn a_mask_a_pointer_and_broken_json_are_refused() {
+fn a_masked_value_a_bad_path_and_broken_json_are_refused() {
     for change in [
         Change::set("token", "", "••••••"),
         Change::set("/a/b", "", "1"),
@@ -120,22 +120,28 @@ fn a_mask_a_pointer_and_broken_json_are_refused() {
 }
 
 #[test]
-fn a_digest_survives_printing_and_nothing_else() {
+fn a_digest_ignores_formatting_but_not_content() {
     assert_eq!(digest(r#"{"a": 10.10, "b": "\u00e9"}"#), digest(r#"{"a":10.1,"b":"é"}"#));
     for other in [r#"{"a":"100"}"#, r#"{"a":1}"#, r#"{"a":[100]}"#, r#"{"b":100}"#] {
         assert_ne!(digest(r#"{"a":100}"#), digest(other));
     }
+}
+
+#[test]
+fn a_number_is_long_if_javascript_could_round_it() {
     let numbers =
         ["9007199254740991", "10.25", r#""9007199254740993""#, "9007199254740992", "1e400", "0.12345678901234567"];
     assert_eq!(numbers.map(|number| has_long_number(&format!("[{number}]"))), [false, false, false, true, true, true]);
 }
 
+const EXPORTED: [&str; 2] = [
+    r#"{"id":"1","queue":"q","failedAt":"2027-01-02T08:00:00Z","payload":{"n":10.10}}"#,
+    r#"{"id":"2","queue":"q","payload":null}"#,
+];
+
 #[test]
 fn a_file_reads_the_same_however_it_was_saved() {
-    let [a, b] = [
-        r#"{"id":"1","queue":"q","failedAt":"2027-01-02T08:00:00Z","payload":{"n":10.10}}"#,
-        r#"{"id":"2","queue":"q","payload":null}"#,
-    ];
+    let [a, b] = EXPORTED;
     let clean = read_letters(&format!("{a}\n{b}\n")).unwrap();
     assert_eq!(
         clean.iter().map(|read| read.payload.as_deref().unwrap()).collect::<Vec<_>>(),
@@ -151,6 +157,11 @@ fn a_file_reads_the_same_however_it_was_saved() {
     ] {
         assert_eq!(read_letters(&variant).unwrap(), clean, "{variant}");
     }
+}
+
+#[test]
+fn a_file_that_cannot_be_used_says_why() {
+    let [a, b] = EXPORTED;
     for (file, problem) in [
         (format!("Export of Monday\n{a}"), "Line 1 is not JSON"),
         (format!("{a}\n{}", &b[..20]), "Line 2 is not JSON"),

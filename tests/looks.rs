@@ -1,4 +1,4 @@
-//! The second look: how fresh it must be, and what counts as an answer to it.
+//! The second look, which reads a letter again just before its write: how fresh it must be, and what answers it.
 
 mod support;
 

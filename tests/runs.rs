@@ -1,4 +1,4 @@
-//! Runs over time: pace, trial, automatic stop, crashes, storage, and the stored format.
+//! Runs over time: pace, trial, automatic stop, the duplicate guard, crashes, storage and delivery to `audit.url`.
 
 mod support;
 

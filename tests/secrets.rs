@@ -121,7 +121,7 @@ struct Sample {
 }
 
 impl Sample {
-    /// As the details show it, and for an error as its group's row does.
+    /// The text as the details show it and, for an error, the title of its group.
     fn shown(&self) -> [String; 2] {
         let (mut causes, letter) =
             (Causes::default(), Letter { error: Some(self.text.as_str().into()), ..Letter::default() });

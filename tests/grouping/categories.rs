@@ -18,10 +18,14 @@ fn no_permanent_error_in_the_sample_is_called_transient() {
 }
 
 #[test]
-fn doubt_is_unknown() {
+fn a_clear_sign_decides_the_category() {
     assert_eq!(category("connect ECONNREFUSED 10.0.0.7:5432"), Category::Transient);
     assert_eq!(category("KeyError: 'timeout'"), Category::Permanent);
     assert_eq!(category("the inventory service is unavailable for item 7"), Category::Transient);
+}
+
+#[test]
+fn an_error_with_no_clear_sign_is_unknown() {
     for error in [
         "550 mailbox bob@x.com unavailable",
         "Product SKU-1 is unavailable",

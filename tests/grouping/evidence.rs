@@ -10,7 +10,7 @@ const TENANT: Option<&str> = Some(r#"{"shop": "@"}"#);
 const TENANTS: &str = "acme|hooli|wonka|tyrell|oscorp|north-star";
 
 #[test]
-fn a_known_value_is_known_in_capitals_and_before_a_resource() {
+fn a_known_value_is_recognised_in_capitals_and_as_a_prefix() {
     let informed = || Queue::default().with("quota used up for tenant @", "acme|hooli|wonka", None);
     for (error, words, groups) in [
         ("feed of @ is late", "ACME|HOOLI|Wonka", 1),
@@ -38,7 +38,7 @@ fn a_payload_value_is_data_and_a_payload_key_is_a_name() {
 }
 
 #[test]
-fn values_named_in_other_errors_are_data_and_bring_their_like() {
+fn values_named_in_other_errors_make_their_whole_slot_data() {
     let queue = Queue::default().with("bucket @ is gone", "acme|hooli|wonka", None);
     assert_eq!(queue.group_count(), 3);
     assert_eq!(queue.with("quota used up for tenant @", "acme|hooli", None).group_count(), 2);
@@ -115,7 +115,7 @@ fn variants_that_may_name_a_cause_stay_apart() {
 }
 
 #[test]
-fn a_free_word_does_not_take_the_rest_of_its_path_along() {
+fn a_varying_segment_does_not_merge_paths_that_differ_after_it() {
     let queue = Queue::default().with("GET /accounts/@/deals failed", TENANTS, None);
     assert_eq!(queue.with("GET /accounts/@/notes failed", TENANTS, None).group_count(), 2);
 }
@@ -187,7 +187,7 @@ fn the_operator_and_the_rules_overrule_evidence() {
 }
 
 #[test]
-fn regrouping_does_nothing_until_there_is_news() {
+fn regrouping_does_nothing_until_there_is_new_evidence() {
     let queue = Queue::default().with(FULL, "acme|hooli", TENANT);
     let before = queue.causes.get(queue.causes.shown_as(queue.letters[0])).clone();
     let queue = queue.with(FULL, "acme", TENANT);

@@ -17,7 +17,7 @@ pub const FORCED: &str = "forced";
 /// The note on a discard that the operator undid.
 pub const UNDONE: &str = "undone";
 
-/// No client can know of a change between its look and its write. This is the most that may lie between them.
+/// A change between a look and its write cannot be noticed. This is the longest that gap may be.
 const OLDEST_LOOK: Millis = 10 * SECOND + 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,9 +64,9 @@ pub struct Referee {
     completed: Vec<(String, Millis)>,
     /// What was listed when each run was confirmed.
     pub confirmed: HashMap<Text, Vec<Identity>>,
-    /// And so needs no stamp to tell them apart.
+    /// The server never reuses an id, so failures need no timestamp to be told apart.
     pub has_one_failure_an_id: bool,
-    /// Whose log holds which cause, and since when.
+    /// Each hold: the profile that placed it, its cause, and since when.
     pub holds: Vec<(Rc<Profile>, Text, Millis)>,
     /// By id: the payload, and since when.
     payloads: HashMap<String, (String, Millis)>,

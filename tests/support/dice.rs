@@ -1,4 +1,4 @@
-//! Seeded chance.
+//! A seeded random number generator.
 
 use std::cell::Cell;
 

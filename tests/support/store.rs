@@ -29,7 +29,7 @@ pub struct Message {
     pub payload: Value,
     pub state: State,
     pub attempts: u32,
-    /// Sent as this, instead of as a letter.
+    /// If set, the server lists this in place of the message.
     pub garbled: Option<Value>,
 }
 
@@ -50,8 +50,8 @@ impl Store {
         store
     }
 
-    /// Serves it as bull-board, with a worker that takes each replay at once. `error_of` gets how many it has had
-    /// before. Returns the ids that the worker has had.
+    /// Serves it as bull-board, with a worker that takes each replay at once. Given the number of earlier deliveries,
+    /// `error_of` returns the error of one that fails. Returns the ids that have been delivered.
     pub fn with_worker(
         self: &Rc<Self>,
         world: &World,

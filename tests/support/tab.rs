@@ -84,7 +84,7 @@ impl Tab {
         self.browser.world.pass(0);
     }
 
-    /// On the cause of the first letter that is listed.
+    /// Places a hold, a release or a note on the cause of the first listed letter.
     pub fn remark(&self, kind: RemarkKind) -> Result<(), String> {
         let slots = self.session.catalog.matching();
         let first = self.session.catalog.letter(*slots.first().ok_or("nothing is listed")?).ok_or("it has gone")?;

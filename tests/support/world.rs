@@ -33,7 +33,7 @@ pub struct World {
     pub requests: RefCell<Vec<Request>>,
     /// The profile whose request is being served.
     pub sender: RefCell<Rc<Profile>>,
-    /// Each way.
+    /// The time that a request takes to arrive, and its reply to return.
     pub latency: Cell<Millis>,
     server: RefCell<Rc<Server>>,
     timers: RefCell<BTreeMap<(Millis, u64), Waker>>,

@@ -311,7 +311,7 @@ mod tests {
     }
 
     #[test]
-    fn an_entrance_stops_at_the_end_of_its_own_value() {
+    fn a_cursor_stops_at_the_end_of_its_own_value() {
         let reply = Json::parse(r#"{"a":{"b":0},"list":[{"b":[1,2]},{"b":[]}],"b":[3]}"#).unwrap().cursor();
         let lists = reply.member("list").unwrap().cursors().unwrap().map(|item| item.member("b").unwrap());
         assert_eq!(lists.map(|list| list.items().unwrap().count()).collect::<Vec<_>>(), [2, 0]);

@@ -171,7 +171,7 @@ mod tests {
     }
 
     #[test]
-    fn a_time_without_a_zone_is_read_in_the_operators() {
+    fn a_time_without_a_zone_is_local() {
         assert_eq!(parse_moment("2027-01-02T02:04:59", &|_| -5 * HOUR), Some(MOMENT));
         assert_eq!(parse_moment("27-01-02", &|_| 0), None);
     }

@@ -1,3 +1,5 @@
+//! A stand-in for bull-board.
+
 use dlq_console::backend::{Method, Request};
 use dlq_console::domain::letter::Action;
 use serde_json::{Value, json};

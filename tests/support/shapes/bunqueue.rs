@@ -1,3 +1,5 @@
+//! A stand-in for bunqueue.
+
 use dlq_console::backend::{Method, Request};
 use serde_json::{Value, json};
 

@@ -1,3 +1,5 @@
+//! A stand-in for Protean's Observatory.
+
 use dlq_console::backend::{Method, Request};
 use dlq_console::domain::format::time::{DAY, to_iso};
 use dlq_console::domain::letter::Action;
