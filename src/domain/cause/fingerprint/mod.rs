@@ -17,6 +17,7 @@ mod evidence;
 mod frame;
 mod hint;
 mod hl7;
+mod likeness;
 mod locator;
 mod log;
 mod mask;
@@ -37,8 +38,9 @@ use pattern::Digest;
 use crate::domain::text::without_colours;
 
 pub use chain::headline;
-pub use evidence::{Evidence, Likeness};
+pub use evidence::Evidence;
 pub use frame::is_frame;
+pub use likeness::Likeness;
 pub use pattern::Piece;
 
 /// The cause of an error, from its text alone.
