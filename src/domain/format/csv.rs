@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::domain::text::is_digits;
+
 pub fn csv_row(cells: &mut dyn Iterator<Item = Cow<str>>) -> String {
     let quoted = |cell: Cow<str>| {
         format!("\"{}{}\"", if would_change(&cell) { "'" } else { "" }, defused(&cell).replace('"', "\"\""))
@@ -32,7 +34,6 @@ fn is_formula(cell: &str) -> bool {
 /// Whether a spreadsheet would run the cell as a formula, or take it for a number and lose digits.
 fn would_change(cell: &str) -> bool {
     const MOST_EXACT_DIGITS: usize = 11;
-    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     cell.starts_with(['\t', '\r'])
         || is_formula(cell)
         || (is_digits(cell) && (cell.len() > MOST_EXACT_DIGITS || (cell.len() > 1 && cell.starts_with('0'))))

@@ -2,7 +2,7 @@
 
 use super::groups::Grouping;
 use super::histogram::Zoom;
-use super::sort::{GroupColumn, Sort};
+use super::sort::{GroupColumn, REVERSED, Sort};
 use crate::domain::cause::Regrouping;
 use crate::domain::inventory::Column;
 
@@ -46,12 +46,12 @@ impl Arrangement {
     }
 
     pub fn sort_name(&self) -> String {
-        let reversed = if self.sort.is_reversed { ":reversed" } else { "" };
+        let reversed = if self.sort.is_reversed { REVERSED } else { "" };
         self.sort_path.as_ref().map_or_else(|| self.sort.name(), |path| format!("payload.{path}{reversed}"))
     }
 
     pub fn sort_by(&mut self, name: &str) {
-        let column = name.strip_suffix(":reversed");
+        let column = name.strip_suffix(REVERSED);
         (self.sort, self.sort_path) = (Sort::parse(name), payload_path(column.unwrap_or(name)));
         self.sort.is_reversed |= self.sort_path.is_some() && column.is_some();
     }

@@ -38,7 +38,7 @@ impl Rows {
         self.positions = groups.iter().map(|group| group.summary.key).zip(0..).collect();
         self.tallest_trend = groups.iter().flat_map(|group| group.summary.trend).max().unwrap_or(0);
         (self.groups, self.is_flat) = (groups, is_flat);
-        self.number();
+        self.renumber();
     }
 
     /// All trends share this scale.
@@ -52,7 +52,7 @@ impl Rows {
 
     pub fn set_summary_height(&mut self, key: GroupKey, rows: usize) {
         self.summary_heights.insert(key, rows.max(1));
-        self.number();
+        self.renumber();
     }
 
     pub fn groups(&self) -> &[Group] {
@@ -95,21 +95,21 @@ impl Rows {
         } else {
             self.toggled.insert(key);
         }
-        self.number();
+        self.renumber();
     }
 
     pub fn set_all_open(&mut self, are_open: bool) {
         self.are_open_by_default = are_open;
         self.toggled.clear();
-        self.number();
+        self.renumber();
     }
 
     pub fn group_at(&self, index: usize) -> Option<&Group> {
-        self.groups.get(self.starts.partition_point(|start| *start <= index).checked_sub(1)?)
+        self.groups.get(self.group_position_at(index)?)
     }
 
     pub fn at(&self, index: usize) -> Option<Row> {
-        let position = self.starts.partition_point(|start| *start <= index).checked_sub(1)?;
+        let position = self.group_position_at(index)?;
         let group = self.groups.get(position)?;
         let key = group.summary.key;
         let offset = index - self.starts[position];
@@ -177,11 +177,15 @@ impl Rows {
         letters
     }
 
+    fn group_position_at(&self, index: usize) -> Option<usize> {
+        self.starts.partition_point(|start| *start <= index).checked_sub(1)
+    }
+
     fn rows_before_letters(&self, key: GroupKey) -> usize {
         if self.is_flat { 0 } else { 2 + self.summary_height(key) }
     }
 
-    fn number(&mut self) {
+    fn renumber(&mut self) {
         let mut starts = vec![0];
         for group in &self.groups {
             let height = if self.is_open(group.summary.key) {

@@ -5,6 +5,9 @@ use std::cmp::Ordering;
 use crate::domain::inventory::{Column, Inventory, PayloadField, Slot};
 use crate::domain::text::{Choice, Text, natural, natural_key, sort_indexes};
 
+/// Follows the name of a column in a link.
+pub(super) const REVERSED: &str = ":reversed";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum GroupColumn {
     #[default]
@@ -38,12 +41,12 @@ pub struct Sort<C> {
 
 impl<C: Choice> Sort<C> {
     pub fn parse(text: &str) -> Self {
-        let name = text.strip_suffix(":reversed");
+        let name = text.strip_suffix(REVERSED);
         C::named(name.unwrap_or(text)).map(|column| Self { column, is_reversed: name.is_some() }).unwrap_or_default()
     }
 
     pub fn name(self) -> String {
-        format!("{}{}", self.column.name(), if self.is_reversed { ":reversed" } else { "" })
+        format!("{}{}", self.column.name(), if self.is_reversed { REVERSED } else { "" })
     }
 
     /// What a click on a column's label asks for.

@@ -79,7 +79,7 @@ pub(super) fn values_of(payload: &str, mask: &Mask) -> Vec<(String, String)> {
     let mut values = Vec::new();
     for node in nodes.iter().filter(|node| node.kind == NodeKind::Leaf && node.depth <= DEEPEST) {
         let value = &text[node.value()];
-        let ancestry = || std::iter::successors(Some(node), |node| nodes.get(node.parent? as usize));
+        let ancestry = || tree::ancestry(&nodes, Some(node));
         let is_shown = value.len() <= LONGEST_VALUE && !value.starts_with(['{', '[']) && value != "\"\"";
         if is_shown && !ancestry().any(|node| node.is_secret) && mask.string(value).is_none() {
             let mut keys: Vec<_> = ancestry().filter_map(|node| Json::from_raw(&text[node.key()]).string()).collect();

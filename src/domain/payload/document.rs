@@ -167,7 +167,7 @@ impl Document {
     /// A string, number or boolean that has a path, and no secret in it or above it.
     pub fn is_plain_value(&self, id: usize) -> bool {
         let Content::Tree { text, nodes, .. } = &self.content else { return false };
-        let mut ancestry = std::iter::successors(nodes.get(id), |node| nodes.get(node.parent? as usize));
+        let mut ancestry = tree::ancestry(nodes, nodes.get(id));
         let is_plain = |node: &Node| {
             node.kind == NodeKind::Leaf && node.parent.is_some() && !text[node.value()].starts_with(['{', '['])
         };
@@ -177,7 +177,7 @@ impl Document {
     /// As a search term names it: `items.0.sku`.
     pub fn path(&self, id: usize) -> String {
         let Content::Tree { text, nodes, .. } = &self.content else { return String::new() };
-        let ancestry = std::iter::successors(nodes.get(id), |node| nodes.get(node.parent? as usize));
+        let ancestry = tree::ancestry(nodes, nodes.get(id));
         let step = |node: &Node| {
             Json::from_raw(&text[node.key()]).string().map_or_else(|| node.position.to_string(), Cow::into_owned)
         };

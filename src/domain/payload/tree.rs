@@ -39,6 +39,11 @@ impl Node {
     }
 }
 
+/// A node, then its parent, and so on up to the root.
+pub fn ancestry<'a>(nodes: &'a [Node], first: Option<&'a Node>) -> impl Iterator<Item = &'a Node> {
+    std::iter::successors(first, |node| nodes.get(node.parent? as usize))
+}
+
 /// In one pass and without recursion, so neither size nor depth is a limit.
 pub fn lay_out(text: &str, mask: &Mask) -> Vec<Node> {
     let mut nodes: Vec<Node> = Vec::new();

@@ -6,6 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::syntax::{Field, Query, Term};
 use super::table::{self, MOST_HEADING_ROWS, names_ids, unpadded};
+use crate::domain::cause::fingerprint::headline;
+use crate::domain::text::has_digit;
 
 /// The list goes into the URL, which browsers cap at about 2 MB.
 pub const MOST_IDS: usize = 20_000;
@@ -49,7 +51,7 @@ pub fn read_paste(text: &str) -> Paste {
             None => term(Field::Id, ids),
         },
         // The box holds one line, and the first line of an error finds it.
-        None if text.contains('\n') => match crate::domain::cause::fingerprint::headline(text).trim() {
+        None if text.contains('\n') => match headline(text).trim() {
             "" => Paste::Typing,
             headline => term(Field::Text, vec![headline.into()]),
         },
@@ -90,8 +92,7 @@ fn is_grouped_number(cell: &str) -> bool {
 /// `#1001` and `job 1001` are 1001. A word is a label only if every cell that has one has the same.
 fn without_labels<'a>(cells: &[&'a str]) -> Vec<&'a str> {
     let labelled = |cell: &'a str| {
-        let (label, id) =
-            cell.rsplit_once(' ').filter(|(label, id)| is_label(label) && id.contains(|c: char| c.is_ascii_digit()))?;
+        let (label, id) = cell.rsplit_once(' ').filter(|(label, id)| is_label(label) && has_digit(id))?;
         Some((label, id))
     };
     let first = cells.iter().find_map(|cell| labelled(cell)).map(|(label, _)| label).unwrap_or_default();
@@ -113,7 +114,7 @@ fn listed_ids(text: &str) -> Result<Option<Vec<&str>>, String> {
     let drawn = table::drawn_rows(text);
     if drawn.len() > 1 && text.lines().filter(|line| line.trim_start().starts_with('|')).count() >= drawn.len() {
         let is_column = drawn.iter().all(|row| row.len() == 1);
-        let ids = drawn.iter().map(|row| row[0]).skip_while(|cell| !cell.contains(|c: char| c.is_ascii_digit()));
+        let ids = drawn.iter().map(|row| row[0]).skip_while(|cell| !has_digit(cell));
         return if is_column { Ok(Some(ids.collect())) } else { Err(NO_ID_COLUMN.into()) };
     }
     let lines: Vec<_> = text.split(['\n', '\r']).filter(|line| !cells(line).is_empty()).collect();
@@ -141,7 +142,7 @@ fn listed_ids(text: &str) -> Result<Option<Vec<&str>>, String> {
     }
     let has_prose = lines.len() <= 2 && ids.iter().any(|cell| has_words(cell));
     // `Smith,John` on its own is more likely a value to find.
-    let is_words = lines.len() == 1 && !ids.iter().all(|cell| cell.contains(|c: char| c.is_ascii_digit()));
+    let is_words = lines.len() == 1 && !ids.iter().all(|cell| has_digit(cell));
     // One cell that is copied from a spreadsheet comes with a line break.
     let is_one_cell = ids.len() == 1 && text.ends_with(['\n', '\r']);
     Ok(((ids.len() > 1 || header.is_some() || is_one_cell) && !has_prose && !is_words).then_some(ids))
@@ -153,7 +154,6 @@ fn has_words(cell: &str) -> bool {
 
 /// A list may be wrapped at its commas, but has neither tabs between its cells nor a first row of names.
 fn has_columns(lines: &[&str]) -> bool {
-    let has_digit = |line: &str| line.contains(|c: char| c.is_ascii_digit());
     let (with_tabs, width) = (
         lines.iter().filter(|line| line.trim().contains('\t') && cells(line).len() > 1).count(),
         cells(lines[0]).len(),

@@ -1,5 +1,7 @@
 //! The column of ids in a pasted table. A cell taken from the wrong column would name another letter, so in doubt it asks.
 
+use crate::domain::text::has_digit;
+
 /// A spreadsheet's title and header.
 pub const MOST_HEADING_ROWS: usize = 3;
 
@@ -88,5 +90,5 @@ pub fn names_ids(cell: &str) -> bool {
     let last_word = name.rsplit([' ', '_', '-', '.']).next().unwrap_or_default();
     let is_id = ["id", "uuid", "guid"].iter().any(|word| last_word.eq_ignore_ascii_case(word));
     let has_hump = matches!(name.as_bytes(), [.., b'a'..=b'z', b'I', b'd' | b'D']);
-    !cell.contains(|c: char| c.is_ascii_digit()) && (is_id || has_hump || names_letters(name))
+    !has_digit(cell) && (is_id || has_hump || names_letters(name))
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::outcome::{Outcome, Tally};
+use super::pace::Pace;
 use super::page::{LETTERS_IN_A_PAGE, Progress, RunLine, RunPage};
 use super::record::{Intent, State, StateChange, Step};
 use crate::domain::format::time::{Millis, SECOND};
@@ -99,7 +100,7 @@ impl RunSummary {
 
     fn take_trial_again(&mut self, record: u64) {
         (self.judged_after, self.last_failure, self.repeats_seen) = (record, None, self.repeats);
-        self.trial = if self.intent.pace.first == 0 { Trial::Passed } else { Trial::Pending };
+        self.trial = Trial::at_start(self.intent.pace);
     }
 
     pub fn is_owned_by(&self, execution: u64) -> bool {
@@ -145,6 +146,12 @@ impl RunSummary {
     }
 }
 
+impl Trial {
+    fn at_start(pace: Pace) -> Self {
+        if pace.first == 0 { Self::Passed } else { Self::Pending }
+    }
+}
+
 impl Steering {
     pub fn verb(&self) -> &'static str {
         match self.state {
@@ -158,7 +165,7 @@ impl Steering {
 impl Run {
     pub(super) fn new(id: Text, intent: Arc<Intent>, at: Millis, record: u64) -> Self {
         let summary = RunSummary {
-            trial: if intent.pace.first == 0 { Trial::Passed } else { Trial::Pending },
+            trial: Trial::at_start(intent.pace),
             id,
             intent,
             started_at: at,

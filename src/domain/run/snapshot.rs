@@ -124,7 +124,7 @@ impl Ledger {
 }
 
 fn page_key(targets_in: u64) -> String {
-    format!("v2/page/{targets_in:012}")
+    format!("{SNAPSHOT_PREFIX}page/{targets_in:012}")
 }
 
 #[expect(clippy::needless_pass_by_value, reason = "it is given to `map_err`")]

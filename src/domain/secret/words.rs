@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::domain::text::{has_digit, hump_count};
+
 /// Runs of letters, digits, `_` and `-`.
 pub fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
     let (bytes, mut end) = (text.as_bytes(), 0);
@@ -31,8 +33,6 @@ pub fn up_to(text: &str, is_end: impl Fn(char) -> bool) -> &str {
 /// Letters mixed with digits, or letter case that changes more often than in `camelCase`.
 pub fn looks_generated(value: &str, least_length: usize) -> bool {
     let bytes = value.as_bytes();
-    let is_mixed =
-        bytes.iter().any(u8::is_ascii_digit) && bytes.iter().filter(|byte| byte.is_ascii_alphabetic()).count() > 2;
-    let humps = bytes.windows(2).filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()).count();
-    bytes.len() >= least_length && (is_mixed || humps * 5 >= bytes.len()) && !value.contains("://")
+    let is_mixed = has_digit(value) && bytes.iter().filter(|byte| byte.is_ascii_alphabetic()).count() > 2;
+    bytes.len() >= least_length && (is_mixed || hump_count(value) * 5 >= bytes.len()) && !value.contains("://")
 }

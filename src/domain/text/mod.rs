@@ -1,5 +1,6 @@
 //! Comparing, ordering and searching text.
 
+mod ascii;
 mod choice;
 mod needle;
 mod order;
@@ -8,6 +9,7 @@ pub mod spelling;
 mod terminal;
 mod trigrams;
 
+pub use ascii::{has_digit, hump_count, is_digits};
 pub use choice::Choice;
 pub use needle::{Needle, fold};
 pub use order::{natural, natural_key, sort_indexes, sorted};

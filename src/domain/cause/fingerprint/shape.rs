@@ -1,7 +1,7 @@
 //! Tells identifiers from names by their look: `ORD-8872` varies, `address2` does not.
 
 use super::pattern::push_placeholder;
-use super::text::{has_digit, is_capitalised, is_digits, leading, leading_word, split_once};
+use super::text::{has_digit, hump_count, is_capitalised, is_digits, leading, leading_word, split_once};
 use super::vocabulary::Words;
 
 /// Names whose digits would otherwise pass for an id.
@@ -27,13 +27,11 @@ pub fn is_opaque(token: &str) -> bool {
     if capitals * 4 < token.len() {
         return false;
     }
-    let humps =
-        token.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()).count();
     let mut parts = token.split(['/', '-', '_']);
     let has_word = parts.next().is_some_and(is_word) || parts.any(|part| part.len() > 3 && is_word(part));
     let is_nanoid = token.len() == 21 && !token.contains('/') && (has_digit(token) || is_random(token));
     (is_nanoid || (has_digit(token) && !has_word))
-        && humps * 10 >= token.len()
+        && hump_count(token) * 10 >= token.len()
         && !NAME_PREFIXES.has(leading_word(token))
 }
 
@@ -174,8 +172,7 @@ fn is_random(part: &str) -> bool {
         .filter(|run| run.iter().any(|&byte| is_vowel(byte)))
         .map(<[u8]>::len)
         .max();
-    let humps = bytes.windows(2).filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()).count();
-    humps >= 1 && (vowels * 6 < part.len() || (capitals * 3 > part.len() && longest_word.unwrap_or(0) < 4))
+    hump_count(part) >= 1 && (vowels * 6 < part.len() || (capitals * 3 > part.len() && longest_word.unwrap_or(0) < 4))
 }
 
 fn is_vowel(byte: u8) -> bool {

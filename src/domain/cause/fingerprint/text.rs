@@ -1,5 +1,7 @@
 //! Looking around a position in a text. Every look is bounded, which keeps the whole linear.
 
+pub use crate::domain::text::{has_digit, hump_count, is_digits};
+
 /// The runs of ASCII letters.
 pub fn words(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
@@ -60,14 +62,6 @@ pub fn head(text: &str, max_bytes: usize) -> &str {
 
 pub fn tail(text: &str, max_bytes: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(max_bytes))..]
-}
-
-pub fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-pub fn has_digit(text: &str) -> bool {
-    text.bytes().any(|byte| byte.is_ascii_digit())
 }
 
 /// Whether a character is of a script whose words run straight into a number or a Latin name.

@@ -9,7 +9,7 @@ use super::context::{COMPLAINTS, FAULTS, IMPERSONAL, is_shouted, is_vocabulary};
 use super::hint::{self, Leaning};
 use super::pattern::{Digest, OPEN, WIDENED};
 use super::place::{Place, Word, is_file_name, speaks_of_program, words_of};
-use super::text::{Around, last_word, starts_with_any, words};
+use super::text::{Around, has_digit, hump_count, last_word, starts_with_any, words};
 use super::vocabulary::Words;
 
 /// More variants than a program has reasons or fields for in one message.
@@ -259,10 +259,9 @@ fn is_stamped(file: &str) -> bool {
 
 /// `R01`, `40001`, `v2`: a digit that masking has left.
 fn is_code(text: &str) -> bool {
-    text.contains(|c: char| c.is_ascii_digit()) && text.bytes().filter(u8::is_ascii_lowercase).count() < 2
+    has_digit(text) && text.bytes().filter(u8::is_ascii_lowercase).count() < 2
 }
 
 fn is_identifier(text: &str) -> bool {
-    let has_hump = text.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    has_hump || text.contains('_') || text.ends_with('s')
+    hump_count(text) > 0 || text.contains('_') || text.ends_with('s')
 }
