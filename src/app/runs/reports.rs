@@ -11,7 +11,7 @@ use crate::domain::cause::CauseNote;
 use crate::domain::format::json::Json;
 use crate::domain::letter::{Action, Letter};
 use crate::domain::run::audit::{AuditLine, LineFilter, Segment, csv_header, summary};
-use crate::domain::run::{GuardLimits, Ledger, RecordedRemark, RunSummary, Sending, Target};
+use crate::domain::run::{Claim, GuardLimits, Ledger, RecordedRemark, RunSummary, Target};
 use crate::domain::text::Text;
 
 /// The lines that match a filter. They are read from the log only as they are shown.
@@ -131,8 +131,7 @@ impl Runs {
         let ledger = self.environment.journal.ledger();
         let claims = ledger.claims_on(&self.environment.on_backend(backend), &Target::of(letter));
         let sent = claims.into_iter().filter(|claim| claim.line.progress.outcome.may_have_been_sent());
-        sent.map(|Sending { run, index, line }| AuditLine::new(run, index, line, self.environment.is_live(run)))
-            .collect()
+        sent.map(|Claim { run, index, line }| AuditLine::new(run, index, line, self.environment.is_live(run))).collect()
     }
 
     /// Whether the duplicate guard holds a letter back, though the server still lists it.

@@ -13,7 +13,7 @@ const MOST_BYTES_SAMPLED: usize = 2 << 20;
 const FEWEST_LETTERS: usize = 3;
 const LONGEST_VALUE: usize = 80;
 const DEEPEST: u32 = 6;
-const MOST_TRAITS: usize = 3;
+const MOST_REPORTED: usize = 3;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CommonValue {
@@ -31,19 +31,19 @@ pub fn in_common(group: &[&Text], others: &[&Text], mask: &Mask) -> Vec<CommonVa
     if group_size < FEWEST_LETTERS || other_size == 0 {
         return Vec::new();
     }
-    let traits = here.into_iter().filter(|(_, (count, _))| *count * 2 >= group_size && *count >= FEWEST_LETTERS).map(
+    let common = here.into_iter().filter(|(_, (count, _))| *count * 2 >= group_size && *count >= FEWEST_LETTERS).map(
         |(key, (count, _))| {
             let elsewhere = elsewhere.get(&key).map_or(0.0, |(count, _)| *count as f64 / other_size as f64);
             CommonValue { path: key.0, value: key.1, here: count as f64 / group_size as f64, elsewhere }
         },
     );
-    let telling = traits.filter(|found| found.here - found.elsewhere >= 0.3 && found.here >= 2.0 * found.elsewhere);
+    let telling = common.filter(|found| found.here - found.elsewhere >= 0.3 && found.here >= 2.0 * found.elsewhere);
     let gap = |found: &CommonValue| found.here - found.elsewhere;
-    let mut traits = sorted(telling.collect(), |a, b| {
+    let mut common = sorted(telling.collect(), |a, b| {
         gap(b).total_cmp(&gap(a)).then_with(|| (&a.path, &a.value).cmp(&(&b.path, &b.value)))
     });
-    traits.truncate(MOST_TRAITS);
-    traits
+    common.truncate(MOST_REPORTED);
+    common
 }
 
 /// By path and value: how many payloads have it, and the last that did.

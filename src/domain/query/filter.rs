@@ -56,7 +56,7 @@ struct Test {
     is_negated: bool,
     /// Negated and mistyped, it would let through the very letters that it was meant to keep out. So it lets none.
     is_void: bool,
-    check: Condition,
+    condition: Condition,
 }
 
 enum Condition {
@@ -89,10 +89,10 @@ impl Filter {
         let (mut tests, mut slow_tests) = (Vec::new(), Vec::new());
         for term in default_status.into_iter().chain(&query.terms) {
             let problems_before = builder.findings.problems.len();
-            let check = builder.check(term, &mut verdicts);
+            let condition = builder.condition(term, &mut verdicts);
             let is_void = term.is_negated && builder.findings.problems.len() > problems_before;
-            let tests = if matches!(check, Condition::Content { .. }) { &mut slow_tests } else { &mut tests };
-            tests.push(Test { field: term.field.clone(), is_negated: term.is_negated, is_void, check });
+            let tests = if matches!(condition, Condition::Content { .. }) { &mut slow_tests } else { &mut tests };
+            tests.push(Test { field: term.field.clone(), is_negated: term.is_negated, is_void, condition });
         }
         tests.append(&mut slow_tests);
         builder.findings.problems.extend(query.check_period(moment).err().map(String::from));
@@ -102,7 +102,7 @@ impl Filter {
     pub fn into_verdicts(self) -> Verdicts {
         let mut kept = Verdicts::default();
         for test in self.tests {
-            match test.check {
+            match test.condition {
                 Condition::Content { term, verdicts, .. } => kept.content.push((term, verdicts)),
                 Condition::Id { term, search, .. } => kept.ids.push((term, search)),
                 _ => {}
@@ -114,7 +114,7 @@ impl Filter {
     /// Completes the findings, once every letter has been tried.
     pub fn account_for(&mut self, matches: &[Slot], inventory: &Inventory) {
         for test in &self.tests {
-            match &test.check {
+            match &test.condition {
                 Condition::Id { search, .. } if !test.is_negated => {
                     let listed: FxHashSet<_> = matches.iter().collect();
                     let is_pending = |slot| inventory.get(slot).is_some_and(|entry| entry.status == Status::Pending);
@@ -150,14 +150,15 @@ impl Filter {
 
     /// Whether the letter has a status that the query covers, whatever its other terms.
     pub fn covers(&mut self, slot: Slot, entry: &Entry) -> bool {
-        let mut tests = self.tests.iter_mut().filter(|test| matches!(test.check, Condition::Facet(Facet::Status, _)));
+        let mut tests =
+            self.tests.iter_mut().filter(|test| matches!(test.condition, Condition::Facet(Facet::Status, _)));
         tests.all(|test| test.answer(slot, entry, None) == Some(true))
     }
 
     /// Takes the answers from a payload that has just been read, whether or not the inventory can keep it.
     pub fn learn(&mut self, slot: Slot, entry: &Entry, payload: &Text) {
         for test in &mut self.tests {
-            match &mut test.check {
+            match &mut test.condition {
                 Condition::Id { search, .. } => search.scan(slot, payload),
                 _ => drop(test.answer(slot, entry, Some(payload))),
             }
@@ -168,7 +169,7 @@ impl Filter {
 impl Test {
     fn answer(&mut self, slot: Slot, entry: &Entry, payload: Option<&Text>) -> Option<bool> {
         let listed = |table: &[bool], index: usize| table.get(index) == Some(&true);
-        let is_found = match &mut self.check {
+        let is_found = match &mut self.condition {
             Condition::Nothing => return Some(false),
             Condition::Facet(facet, _)
                 if entry.is_error_unread && (facet.comes_from_error() || entry.symbol(*facet) == Symbol::ABSENT) =>
@@ -234,7 +235,7 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn check(&mut self, term: &Term, verdicts: &mut Verdicts) -> Condition {
+    fn condition(&mut self, term: &Term, verdicts: &mut Verdicts) -> Condition {
         match &term.field {
             Field::Facet(facet) => Condition::Facet(*facet, self.symbols(*facet, &term.values)),
             Field::Cause => Condition::Cause(self.causes(&term.values)),

@@ -14,7 +14,19 @@ use crate::domain::text::{Needle, Text, fold};
 const MOST_PREFILTERED: usize = 8;
 /// Under a key that names no id, a shorter value is more likely an amount or a count.
 const SHORTEST_UNNAMED: usize = 7;
-const IN_PAYLOAD: u8 = 3;
+
+/// How a value matches a letter, best first. A value stands only for the letters that it matches best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    ExactId,
+    IdInOtherCase,
+    SourceOrCorrelationId,
+    InPayload,
+    Unmatched,
+}
+
+/// A value's best rank, and the letters that have it.
+type Meaning = (Rank, Vec<Slot>);
 
 pub struct IdSearch {
     values: Vec<String>,
@@ -28,7 +40,7 @@ pub struct IdSearch {
     /// By value: the letters that it stands for, and how it came to.
     meanings: Vec<Meaning>,
     /// The worst of their ranks.
-    worst_rank: u8,
+    worst_rank: Rank,
 }
 
 /// What has become of each value that is not simply listed.
@@ -59,26 +71,30 @@ impl IdSearch {
             is_scanned: Vec::new(),
             in_payloads: Vec::new(),
             meanings: Vec::new(),
-            worst_rank: 0,
+            worst_rank: Rank::ExactId,
         }
     }
 
     /// Returns a table by slot. `reads_payloads` is off for a negation, which must name letters exactly.
     pub fn resolve(&mut self, inventory: &Inventory, reads_payloads: bool) -> Vec<bool> {
-        self.meanings = vec![(u8::MAX, Vec::new()); self.values.len()];
+        self.meanings = vec![(Rank::Unmatched, Vec::new()); self.values.len()];
         for (slot, entry) in inventory.entries() {
             let letter = &entry.letter;
-            let ids =
-                [(1, Some(&letter.identity.id)), (2, letter.source_id.as_ref()), (2, letter.correlation_id.as_ref())];
+            let ids = [
+                (Rank::IdInOtherCase, Some(&letter.identity.id)),
+                (Rank::SourceOrCorrelationId, letter.source_id.as_ref()),
+                (Rank::SourceOrCorrelationId, letter.correlation_id.as_ref()),
+            ];
             for (rank, id) in ids.into_iter().filter_map(|(rank, id)| Some((rank, id?))) {
                 for &position in self.wanted.get(&fold(id)).into_iter().flatten() {
-                    let rank = if rank == 1 && **id == *self.values[position] { 0 } else { rank };
+                    let is_exact = rank == Rank::IdInOtherCase && **id == *self.values[position];
+                    let rank = if is_exact { Rank::ExactId } else { rank };
                     offer(&mut self.meanings[position], rank, slot);
                 }
             }
         }
-        self.worst_rank = self.meanings.iter().map(|(rank, _)| *rank).max().unwrap_or(0);
-        if reads_payloads && (self.values.len() > 1 || self.worst_rank >= IN_PAYLOAD) {
+        self.worst_rank = self.meanings.iter().map(|(rank, _)| *rank).max().unwrap_or(Rank::ExactId);
+        if reads_payloads && (self.values.len() > 1 || self.worst_rank >= Rank::InPayload) {
             let trigrams: Vec<_> = self.needles.iter().map(Needle::trigrams).collect();
             for (slot, entry) in inventory.entries_from(0) {
                 let may_have_one =
@@ -86,7 +102,7 @@ impl IdSearch {
                 entry.payload.iter().for_each(|payload| self.scan(slot, if may_have_one { payload } else { "" }));
             }
             for (slot, position, _) in self.in_payloads.iter().filter(|(slot, ..)| inventory.get(*slot).is_some()) {
-                offer(&mut self.meanings[*position], IN_PAYLOAD, *slot);
+                offer(&mut self.meanings[*position], Rank::InPayload, *slot);
             }
         }
         let mut table = vec![false; inventory.table_len()];
@@ -99,7 +115,8 @@ impl IdSearch {
     /// Whether a letter that has not been read in full could turn out to be one of those meant.
     pub fn may_mean_unread(&self, slot: Slot, is_error_unread: bool, has_payload: bool) -> bool {
         let is_unscanned = !has_payload && self.is_scanned.get(slot.index()) != Some(&true);
-        (is_error_unread && self.worst_rank > 1) || (is_unscanned && self.worst_rank >= IN_PAYLOAD)
+        (is_error_unread && self.worst_rank > Rank::IdInOtherCase)
+            || (is_unscanned && self.worst_rank >= Rank::InPayload)
     }
 
     pub fn scan(&mut self, slot: Slot, payload: &str) {
@@ -131,9 +148,10 @@ impl IdSearch {
                 list.push(value.clone());
             }
         }
-        report.in_payloads = self.commonest_path(&|(rank, _), _| *rank == IN_PAYLOAD);
-        report.ambiguous = self
-            .commonest_path(&|(rank, slots), slot| *rank < IN_PAYLOAD && !slots.contains(&slot) && is_pending(slot));
+        report.in_payloads = self.commonest_path(&|(rank, _), _| *rank == Rank::InPayload);
+        report.ambiguous = self.commonest_path(&|(rank, slots), slot| {
+            *rank < Rank::InPayload && !slots.contains(&slot) && is_pending(slot)
+        });
         report
     }
 
@@ -151,9 +169,7 @@ impl IdSearch {
     }
 }
 
-type Meaning = (u8, Vec<Slot>);
-
-fn offer((best, slots): &mut Meaning, rank: u8, slot: Slot) {
+fn offer((best, slots): &mut Meaning, rank: Rank, slot: Slot) {
     if rank < *best {
         (*best, *slots) = (rank, Vec::new());
     }

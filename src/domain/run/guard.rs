@@ -28,7 +28,7 @@ pub enum Guard {
 
 /// One time that a run claimed a message.
 #[derive(Clone, Copy)]
-pub struct Sending<'a> {
+pub struct Claim<'a> {
     pub run: &'a RunSummary,
     pub index: usize,
     pub line: &'a RunLine,
@@ -82,7 +82,7 @@ impl Ledger {
         }
         let (mut hashes, mut queues) = (FxHashSet::default(), FxHashSet::default());
         for letter in letters {
-            let earlier = self.claims_on(on_backend, &letter).into_iter().flat_map(|sending| sending.line.ids());
+            let earlier = self.claims_on(on_backend, &letter).into_iter().flat_map(|claim| claim.line.ids());
             hashes
                 .extend([&letter.identity.id].into_iter().chain(&letter.lineage).chain(earlier).map(|id| id_hash(id)));
             queues.insert(letter.identity.queue);
@@ -96,8 +96,8 @@ impl Ledger {
     }
 
     /// Each time that a run claimed the letter's message, under any of its ids; oldest first.
-    pub fn claims_on(&self, on_backend: OnBackend, letter: &Target) -> Vec<Sending<'_>> {
-        let mut found: Vec<Sending> = Vec::new();
+    pub fn claims_on(&self, on_backend: OnBackend, letter: &Target) -> Vec<Claim<'_>> {
+        let mut found: Vec<Claim> = Vec::new();
         if self.claimed.is_empty() {
             return found;
         }
@@ -109,11 +109,11 @@ impl Ledger {
                 let Some(line) = run.line(index) else { continue };
                 let is_new = !found.iter().any(|earlier| std::ptr::eq(earlier.line, line));
                 if is_new && is_same_message(known, line) && on_backend(&run.summary.intent) {
-                    found.push(Sending { run: &run.summary, index, line });
+                    found.push(Claim { run: &run.summary, index, line });
                 }
             }
-            let Some(sending) = found.get(next) else { break };
-            (known, next) = (&sending.line.target, next + 1);
+            let Some(claim) = found.get(next) else { break };
+            (known, next) = (&claim.line.target, next + 1);
         }
         sorted(found, |a, b| a.line.progress.tried_in.cmp(&b.line.progress.tried_in))
     }
@@ -122,7 +122,7 @@ impl Ledger {
     /// what another tab sends later.
     pub fn guard(&self, on_backend: OnBackend, action: Action, target: &Target, limits: GuardLimits) -> Option<Guard> {
         let mut replays = 0;
-        for Sending { run, line, .. } in self.claims_on(on_backend, target) {
+        for Claim { run, line, .. } in self.claims_on(on_backend, target) {
             if !line.progress.outcome.may_have_been_sent() || line.progress.tried_in <= limits.excused_to {
                 continue;
             }
@@ -146,7 +146,7 @@ impl Ledger {
     pub fn guard_in(&self, on_backend: OnBackend, run: &Run, index: usize, max_replays: usize) -> Option<Guard> {
         let (intent, target) = (&run.summary.intent, &run.line(index)?.target);
         let excused_to = intent.forced_to.filter(|_| intent.forces(target)).unwrap_or(0);
-        let is_editing = |other: &Sending| {
+        let is_editing = |other: &Claim| {
             let Progress { edit, outcome, .. } = other.line.progress;
             edit == EditState::Editing
                 && outcome == Outcome::NotSent

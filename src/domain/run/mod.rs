@@ -21,7 +21,7 @@ mod snapshot;
 mod stop_rule;
 
 pub use backend_id::BackendId;
-pub use guard::{Guard, GuardLimits, OnBackend, Sending, WritePermit};
+pub use guard::{Claim, Guard, GuardLimits, OnBackend, WritePermit};
 pub use keep_trying::KeepTrying;
 pub use ledger::{Ledger, PageRef};
 pub use model::{Run, RunSummary, Steering, Trial};

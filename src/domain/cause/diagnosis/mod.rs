@@ -7,7 +7,9 @@ use kinds::{
     ABSENT, BUG, CONFLICT, CONTENDED, DENIED, DUPLICATE, INVALID, MIXED, QUOTA, SERVER_FAULT, THROTTLED, TIMEOUT,
     UNAVAILABLE, UNPAID, UNRECOGNISED,
 };
-use signs::{BRIEF_LIMITS, DOUBTS, ECHOES, FAINT, LASTING, LONG_LIMITS, PASSING, PRESSURE, Signs, UNPAID_LIMITS};
+use signs::{
+    BRIEF_LIMITS, DOUBTS, LOAD, LONG_LIMITS, NEUTRAL_UNDER_LOAD, PERMANENT, Signs, TRANSIENT, UNPAID_LIMITS, WEAK,
+};
 
 use super::fingerprint::{Fingerprint, Piece};
 use crate::domain::letter::Category;
@@ -36,45 +38,45 @@ pub fn diagnose(fingerprint: &Fingerprint) -> Diagnosis {
 }
 
 fn weigh(text: &str, status: Option<u16>) -> Diagnosis {
-    let joined: String = text.chars().filter(|c| c.is_alphanumeric()).collect();
-    let pressure = find(PRESSURE, &joined).or((status == Some(429) || text.contains("(429)")).then_some(THROTTLED));
-    if let Some(diagnosis) = allowance(&joined, pressure) {
+    let squeezed: String = text.chars().filter(|c| c.is_alphanumeric()).collect();
+    let load = find(LOAD, &squeezed).or((status == Some(429) || text.contains("(429)")).then_some(THROTTLED));
+    if let Some(diagnosis) = diagnose_limit(&squeezed, load) {
         return diagnosis;
     }
-    if let Some(pressure) = pressure {
-        let said = ECHOES.split('|').fold(text.to_owned(), |text, echo| text.replace(echo, " "));
-        let is_doubtful = find(LASTING, &said).is_some()
-            || find(FAINT, &said).is_some_and(|sign| sign != INVALID)
+    if let Some(load) = load {
+        let said = NEUTRAL_UNDER_LOAD.split('|').fold(text.to_owned(), |text, echo| text.replace(echo, " "));
+        let is_doubtful = find(PERMANENT, &said).is_some()
+            || find(WEAK, &said).is_some_and(|sign| sign != INVALID)
             || matches!(status, Some(401 | 402 | 404 | 410))
             || (status.is_none() && has_mail_status(&said, b'5'));
-        return if is_doubtful { MIXED } else { pressure };
+        return if is_doubtful { MIXED } else { load };
     }
-    let lasting = find(LASTING, text);
-    let said_to_pass = find(PASSING, text).filter(|_| !is_out_of_use(text));
-    let refusal = |diagnosis| if said_to_pass.is_some() { MIXED } else { diagnosis };
-    let passing = match status {
+    let permanent = find(PERMANENT, text);
+    let transient_sign = find(TRANSIENT, text).filter(|_| !is_out_of_use(text));
+    let refusal = |diagnosis| if transient_sign.is_some() { MIXED } else { diagnosis };
+    let transient = match status {
         Some(401 | 403 | 407) => return refusal(DENIED),
         Some(404 | 410) => return refusal(ABSENT),
         Some(409) if is_bare_conflict(text) => return DUPLICATE,
-        Some(409 | 412) => return refusal(lasting.unwrap_or(CONFLICT)),
+        Some(409 | 412) => return refusal(permanent.unwrap_or(CONFLICT)),
         Some(408 | 504 | 522 | 524) => Some(TIMEOUT),
         Some(423 | 425) if is_out_of_use(text) => return MIXED,
         Some(423 | 425) => Some(CONTENDED),
         Some(502 | 503 | 521 | 523 | 529) => Some(UNAVAILABLE),
-        Some(499) => return said_to_pass.unwrap_or(UNRECOGNISED),
-        Some(400..500) => return refusal(lasting.unwrap_or(INVALID)),
+        Some(499) => return transient_sign.unwrap_or(UNRECOGNISED),
+        Some(400..500) => return refusal(permanent.unwrap_or(INVALID)),
         None if has_mail_status(text, b'4') => return UNAVAILABLE,
-        None if has_mail_status(text, b'5') => return lasting.unwrap_or(INVALID),
-        _ => said_to_pass,
+        None if has_mail_status(text, b'5') => return permanent.unwrap_or(INVALID),
+        _ => transient_sign,
     };
-    let faint = find(FAINT, text);
-    match (lasting, passing) {
-        (_, None) if faint == Some(BUG) => BUG,
+    let weak = find(WEAK, text);
+    match (permanent, transient) {
+        (_, None) if weak == Some(BUG) => BUG,
         (Some(_), Some(_)) => MIXED,
-        (None, Some(_)) if faint.is_some() => MIXED,
+        (None, Some(_)) if weak.is_some() => MIXED,
         (Some(diagnosis), None) | (None, Some(diagnosis)) => diagnosis,
         (None, None) if status.is_some_and(|status| status >= 500) => SERVER_FAULT,
-        (None, None) => faint.unwrap_or(UNRECOGNISED),
+        (None, None) => weak.unwrap_or(UNRECOGNISED),
     }
 }
 
@@ -95,17 +97,17 @@ fn is_bare_conflict(text: &str) -> bool {
 }
 
 /// A limit may lift in a second, next month, or only when someone pays.
-fn allowance(joined: &str, pressure: Option<Diagnosis>) -> Option<Diagnosis> {
-    let is_throttled = pressure == Some(THROTTLED);
+fn diagnose_limit(squeezed: &str, load: Option<Diagnosis>) -> Option<Diagnosis> {
+    let is_throttled = load == Some(THROTTLED);
     let is_used_up =
-        joined.contains("quota") && has_any(joined, "exceed|exhaust|reached|usedup|overquota|insufficient");
+        squeezed.contains("quota") && has_any(squeezed, "exceed|exhaust|reached|usedup|overquota|insufficient");
     if !is_throttled && !is_used_up {
         return None;
     }
-    let is_brief = has_any(joined, BRIEF_LIMITS);
-    if has_any(joined, UNPAID_LIMITS) {
+    let is_brief = has_any(squeezed, BRIEF_LIMITS);
+    if has_any(squeezed, UNPAID_LIMITS) {
         Some(if is_brief { MIXED } else { UNPAID })
-    } else if has_any(joined, LONG_LIMITS) || (is_used_up && !is_brief) {
+    } else if has_any(squeezed, LONG_LIMITS) || (is_used_up && !is_brief) {
         Some(QUOTA)
     } else {
         (!is_throttled).then_some(THROTTLED)
@@ -125,7 +127,7 @@ fn is_out_of_use(text: &str) -> bool {
         subject.split_whitespace().rfind(|word| *word != "is"),
         rest.strip_prefix(' ').and_then(|rest| rest.split([' ', ':', '.']).next()),
     ];
-    find(PASSING, text) == Some(UNAVAILABLE)
+    find(TRANSIENT, text) == Some(UNAVAILABLE)
         && !has_any(subject, "service|server|temporarily")
         && (LASTING_THINGS.split('|').any(|thing| subject.contains(thing) || rest.trim_start().starts_with(thing))
             || OWNERS.split('|').any(|owner| neighbours.contains(&Some(owner))))

@@ -9,7 +9,7 @@ use super::kinds::{
 /// Phrases between bars, sought in lower-case text, and what they mean. The first match counts.
 pub type Signs = &'static [(&'static str, &'static Diagnosis)];
 
-pub const LASTING: Signs = &[
+pub const PERMANENT: Signs = &[
     ("certificate|x509|pkix", &UNTRUSTED),
     (
         "unauthorized|unauthenticated|forbidden|denied|authentication failed|not authorized|lacks permission|\
@@ -43,7 +43,7 @@ pub const LASTING: Signs = &[
 
 /// Signs of load, which are sure enough to outrank a status. They are sought in text without spaces or punctuation,
 /// so that one phrase finds `version conflict`, `VersionConflict` and `version_conflict`.
-pub const PRESSURE: Signs = &[
+pub const LOAD: Signs = &[
     (
         "deadlock|lockwait|locktimeout|serializeaccess|serializationfailure|sqlitebusy|obtainlock|acquirelock|\
          lockrow|optimisticlock|optimisticconcurrency|concurrencyexception|concurrencyerror|concurrencyconflict|\
@@ -62,7 +62,7 @@ pub const PRESSURE: Signs = &[
 ];
 
 /// Beside a sign of load, these only repeat the status or describe the contest.
-pub const ECHOES: &str = "bad request|forbidden|unprocessable|invalidrequest|invalid_request|invalidoperation|concurrency violation|\
+pub const NEUTRAL_UNDER_LOAD: &str = "bad request|forbidden|unprocessable|invalidrequest|invalid_request|invalidoperation|concurrency violation|\
      concurrencyviolation|required seqno";
 
 /// Too weak to call an error passing, but enough not to call it lasting.
@@ -79,7 +79,7 @@ pub const UNPAID_LIMITS: &str = "billingdetails|billingaccount|billinglimit|bill
      insufficientquota|creditbalance|outofcredit|insufficientcredit|insufficientbalance|nocredits|creditsexhausted|\
      upgradeyour|planlimit|spendlimit|spendinglimit|paymentrequired|unpaid|trialhas";
 
-pub const PASSING: Signs = &[
+pub const TRANSIENT: Signs = &[
     ("is locked|resource busy|operation is in progress|already in progress|conflicting operation", &CONTENDED),
     (
         "timed out|timeout|timedout|deadline exceeded|deadlineexceeded|deadline_exceeded|deadline has elapsed|\
@@ -104,7 +104,7 @@ pub const PASSING: Signs = &[
 ];
 
 /// Too common in other errors to count unless nothing else does.
-pub const FAINT: Signs = &[
+pub const WEAK: Signs = &[
     (
         "nullpointer|nullreference|nil pointer|nilclass|for nil| on null|nonetype| of undefined| of null|classcast|\
          outofbounds|index out of|indexerror|by zero|not a function|panicked at",

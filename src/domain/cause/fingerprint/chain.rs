@@ -66,7 +66,7 @@ const OPENINGS: &[&str] =
 /// The properties worth keeping among those that Node prints after the frames.
 const PROPERTIES: Words = Words::of("code status statuscode constraint column responsecode");
 /// Messages that are the same for every bug of their kind, so that only the place tells two apart.
-const PLACELESS: &[&str] = &[
+const GENERIC_MESSAGES: &[&str] = &[
     "Object reference not set",
     "panic: runtime error",
     "runtime error",
@@ -81,7 +81,7 @@ const PLACELESS: &[&str] = &[
     "** (CaseClauseError)",
 ];
 /// The same by class, for a message in any language.
-const PLACELESS_CLASSES: Words = Words::of("nullreferenceexception");
+const GENERIC_CLASSES: Words = Words::of("nullreferenceexception");
 
 /// One exception.
 #[derive(Default)]
@@ -101,10 +101,10 @@ impl ChainLink<'_> {
         }
     }
 
-    fn is_placeless(&self) -> bool {
+    fn needs_function(&self) -> bool {
         self.message.is_empty()
-            || starts_with_any(&self.message, PLACELESS)
-            || self.class.as_deref().is_some_and(|class| PLACELESS_CLASSES.has(class))
+            || starts_with_any(&self.message, GENERIC_MESSAGES)
+            || self.class.as_deref().is_some_and(|class| GENERIC_CLASSES.has(class))
     }
 
     fn extend(&mut self, separator: &str, text: &str) {
@@ -167,7 +167,7 @@ fn read_nested(error: &str, nesting: u8) -> Vec<ChainLink<'_>> {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Place {
+enum Section {
     #[default]
     Start,
     Message,
@@ -185,7 +185,7 @@ struct Reader<'a> {
     links: Vec<ChainLink<'a>>,
     /// The link that further lines belong to.
     current: usize,
-    place: Place,
+    section: Section,
     /// Python and PHP print the cause first, and then what wraps it.
     next_is_outer: bool,
     headline: Option<&'a str>,
@@ -199,7 +199,7 @@ impl<'a> Reader<'a> {
         while let Some(line) = lines.next() {
             let is_quoted_source = lines.peek().is_some_and(|next| is_underline(next.trim_ascii()))
                 && !line.trim_ascii().starts_with("File ");
-            if self.place != Place::Start && lines.peek().is_some_and(|next| is_bare_function(line, next)) {
+            if self.section != Section::Start && lines.peek().is_some_and(|next| is_bare_function(line, next)) {
                 self.read_bare_function(line);
             } else if !is_quoted_source && !is_underline(line.trim_ascii()) {
                 self.read_line(line);
@@ -211,23 +211,23 @@ impl<'a> Reader<'a> {
         // Python draws a margin beside an exception group.
         let text = line.trim_start_matches([' ', '\t', '|', '+']).trim_ascii_end();
         let indent = line.trim_ascii_end().len().saturating_sub(text.len());
-        if text.is_empty() || matches!(self.place, Place::Traceback(depth) if indent >= depth) {
+        if text.is_empty() || matches!(self.section, Section::Traceback(depth) if indent >= depth) {
             return;
         }
         if is_python_frame(text) {
-            self.place = Place::Traceback(indent.max(1));
+            self.section = Section::Traceback(indent.max(1));
         } else if let Some(cause) = CAUSE_MARKS.iter().find_map(|mark| strip_prefix(text, mark)) {
             self.start(cause.trim_ascii_start());
             if cause.is_empty() {
-                self.place = Place::Causes;
+                self.section = Section::Causes;
             }
         } else if text.starts_with("Traceback (") && !self.next_is_outer {
             self.drop_announcement();
         } else if starts_with_any(text, NOISE) {
             self.next_is_outer |= text.ends_with("exception:") || text.ends_with("occurred:");
         } else if starts_with_any(text, ECHOES) {
-            self.place = Place::Echo;
-        } else if !matches!(self.place, Place::Start | Place::Causes) && is_frame(line) {
+            self.section = Section::Echo;
+        } else if !matches!(self.section, Section::Start | Section::Causes) && is_frame(line) {
             self.read_frame(text);
         } else {
             self.read_statement(text, indent);
@@ -245,19 +245,19 @@ impl<'a> Reader<'a> {
 
     fn read_frame(&mut self, frame: &'a str) {
         if let Some(link) = self.links.get_mut(self.current)
-            && link.is_placeless()
+            && link.needs_function()
         {
             // Above Go's `panic` frame stands the code that recovered, not the code that failed.
             link.function =
                 link.function.or_else(|| application_function(frame)).filter(|_| !frame.starts_with("panic("));
         }
-        if self.place != Place::Echo {
-            self.place = Place::Frames;
+        if self.section != Section::Echo {
+            self.section = Section::Frames;
         }
     }
 
     fn read_bare_function(&mut self, name: &'a str) {
-        if let Some(link) = self.links.get_mut(self.current).filter(|link| link.is_placeless()) {
+        if let Some(link) = self.links.get_mut(self.current).filter(|link| link.needs_function()) {
             link.function = link.function.or(name.rsplit('/').next().filter(|name| !name.starts_with("runtime")));
         }
     }
@@ -265,15 +265,15 @@ impl<'a> Reader<'a> {
     fn read_statement(&mut self, text: &'a str, indent: usize) {
         let starts_exception =
             || class::split(without_opening(text), false).is_some() || after_ruby_location(text).is_some();
-        match self.place {
-            Place::Start | Place::Traceback(_) => self.start(text),
-            Place::Causes => {
+        match self.section {
+            Section::Start | Section::Traceback(_) => self.start(text),
+            Section::Causes => {
                 self.start(
                     text.split_once(": ").filter(|(number, _)| is_digits(number)).map_or(text, |(_, cause)| cause),
                 );
-                self.place = Place::Causes;
+                self.section = Section::Causes;
             }
-            Place::Frames if indent > 0 => {
+            Section::Frames if indent > 0 => {
                 let value = text.split('\'').nth(1).unwrap_or(text);
                 let is_new =
                     || self.links.get(self.current).is_some_and(|link| !head(&link.message, 1000).contains(value));
@@ -281,18 +281,18 @@ impl<'a> Reader<'a> {
                     self.extend(", ", text.trim_end_matches(','));
                 }
             }
-            Place::Frames if text.len() > 3 => self.start(text),
-            Place::Message | Place::Echo if starts_exception() => self.start(text),
-            Place::Message => self.continue_message(text, indent),
-            Place::Echo if text.starts_with("On instance") => self.extend("\n", text),
-            Place::Frames | Place::Echo => {}
+            Section::Frames if text.len() > 3 => self.start(text),
+            Section::Message | Section::Echo if starts_exception() => self.start(text),
+            Section::Message => self.continue_message(text, indent),
+            Section::Echo if text.starts_with("On instance") => self.extend("\n", text),
+            Section::Frames | Section::Echo => {}
         }
     }
 
     fn continue_message(&mut self, text: &str, indent: usize) {
         // jsonschema names the rule and the field, and prints the whole schema or instance after each.
         if let Some((rule, _)) = text.split_once(" in schema").filter(|_| text.starts_with("Failed validating")) {
-            self.place = Place::Echo;
+            self.section = Section::Echo;
             return self.extend("\n", rule);
         }
         let ends_in_word = |link: &ChainLink<'_>| link.message.ends_with(|c: char| c.is_ascii_alphanumeric());
@@ -310,13 +310,13 @@ impl<'a> Reader<'a> {
 
     /// Reads the first line of an exception, which may hold its causes too.
     fn start(&mut self, line: &'a str) {
-        let mut expects_class = matches!(self.place, Place::Traceback(_));
-        self.place = Place::Message;
+        let mut expects_class = matches!(self.section, Section::Traceback(_));
+        self.section = Section::Message;
         self.next_is_outer |= line.starts_with("Next ");
         let line = log::without_prefix(line);
         let mut rest = without_opening(line);
         if rest.is_empty() {
-            self.place = Place::Start;
+            self.section = Section::Start;
             return;
         }
         if !self.next_is_outer {
@@ -339,7 +339,7 @@ impl<'a> Reader<'a> {
         self.next_is_outer = false;
         if rest.starts_with("panicked at") && rest.ends_with(':') {
             // The message of a Rust panic is on the next line.
-            self.place = Place::Start;
+            self.section = Section::Start;
         }
     }
 

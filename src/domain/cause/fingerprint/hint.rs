@@ -76,7 +76,7 @@ pub fn is_unlike_name(text: &str) -> bool {
         return rest.split_once(CLOSE).is_some_and(|(_, after)| after.is_empty());
     }
     !text.contains(char::is_alphanumeric)
-        || (is_latin(text) && text.len() == 1)
+        || (has_ascii_letter(text) && text.len() == 1)
         || text.eq_ignore_ascii_case("n/a")
         || (is_full_name(text) && text.contains(|c: char| !c.is_ascii() || c == '\''))
         || is_unpronounceable(text)
@@ -93,20 +93,21 @@ pub fn is_full_name(text: &str) -> bool {
     let is_part = |word: &str| word.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase()) && !is_shouted(word);
     text.contains(' ')
         && text.split(' ').all(|word| is_part(word) || PARTICLES.has(word))
-        && is_latin(text)
+        && has_ascii_letter(text)
         && !has_ordinary_word(text)
 }
 
 /// Whether a word is not spelled as an identifier or a code is: `XYZ`, `Europe/Londn`, `north-star`, `Köln`.
 pub fn is_irregular(text: &str) -> bool {
-    let is_word = is_latin(text) && !text.starts_with(['/', '$', '-', '#']) && !text.contains(' ') && !has_digit(text);
+    let is_word =
+        has_ascii_letter(text) && !text.starts_with(['/', '$', '-', '#']) && !text.contains(' ') && !has_digit(text);
     is_word
         && ((is_shouted(text) && text.len() <= 4)
             || text.contains(['/', '-', ',', '$', '%'])
             || text.contains(|c| ('À'..='ɏ').contains(&c)))
 }
 
-fn is_latin(text: &str) -> bool {
+fn has_ascii_letter(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_alphabetic())
 }
 

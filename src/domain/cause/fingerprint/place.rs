@@ -17,7 +17,8 @@ const OBJECT_STORES: Words = Words::of("s3 s3a gs az abfs abfss wasb wasbs oss h
 /// What goes by a name that its owner chose.
 const NAMED: Words = Words::of(
     "user username login uid handle slug team channel mailbox domain sender repo repository project site folder \
-     shopper buyer author assignee assign notify invite      benutzer kunde mandant utilisateur usuario usuário cliente utente gebruiker klant użytkownik Пользователь \
+     shopper buyer author assignee assign notify invite \
+     benutzer kunde mandant utilisateur usuario usuário cliente utente gebruiker klant użytkownik Пользователь \
      пользователь пользователя ユーザー 用户 사용자",
 );
 /// Their values say what a thing is or how it fared.

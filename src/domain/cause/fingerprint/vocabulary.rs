@@ -6,22 +6,22 @@ pub struct Words {
     /// Lower case, between single spaces: far smaller in the download than a slice of strings.
     list: &'static [u8],
     /// Has the bit of each listed word.
-    trigrams: [u8; 64],
+    filter: [u8; 64],
 }
 
 impl Words {
     pub const fn of(list: &'static str) -> Self {
-        let (list, mut trigrams) = (list.as_bytes(), [0; 64]);
+        let (list, mut filter) = (list.as_bytes(), [0; 64]);
         let (mut start, mut end) = (0, 1);
         while end <= list.len() {
             if end == list.len() || list[end] == b' ' {
                 let bit = bit_of(list[start], list[end - 1], end - start);
-                trigrams[bit / 8] |= 1 << (bit % 8);
+                filter[bit / 8] |= 1 << (bit % 8);
                 start = end + 1;
             }
             end += 1;
         }
-        Self { list, trigrams }
+        Self { list, filter }
     }
 
     /// Whether `word` is listed, in any letter case.
@@ -35,8 +35,7 @@ impl Words {
                 && list.get(end).map_or(end == list.len(), |&next| next == b' ')
                 && list[start..end].eq_ignore_ascii_case(word)
         };
-        self.trigrams[bit / 8] & (1 << (bit % 8)) != 0
-            && memchr::memchr_iter(first.to_ascii_lowercase(), list).any(is_at)
+        self.filter[bit / 8] & (1 << (bit % 8)) != 0 && memchr::memchr_iter(first.to_ascii_lowercase(), list).any(is_at)
     }
 
     pub fn has_any_in(&self, text: &str) -> bool {
