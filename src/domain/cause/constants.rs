@@ -6,12 +6,12 @@ const LONGEST_VALUE: usize = 48;
 /// Looking further into an error would cost more than it finds.
 const LONGEST_ERROR: usize = 2000;
 
-/// One for each placeholder of a pattern. Empty once all have varied.
+/// The value of each placeholder of a pattern, or `None` once it has varied. Empty when all have.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Constants(Vec<Option<Box<str>>>);
 
 impl Constants {
-    /// `masked` is the error without its secrets. A value that it lacks is never shown.
+    /// `masked` is the error with its secrets hidden. A value that differs there is a secret, and is not kept.
     pub fn new(fingerprint: &Fingerprint, error: &str, masked: &str) -> Self {
         let mut constants = Self(
             fingerprint
@@ -28,7 +28,7 @@ impl Constants {
         self.0.is_empty()
     }
 
-    /// Says whether any has now varied.
+    /// Forgets the constants that have another value in `error`, and says whether there were any.
     pub fn keep_those_in(&mut self, fingerprint: &Fingerprint, error: &str) -> bool {
         if self.is_empty() {
             return false;
@@ -43,7 +43,7 @@ impl Constants {
         has_varied
     }
 
-    /// The pattern, with the constants as its own text.
+    /// The pattern, with each constant in place of its placeholder.
     pub fn fill<'a>(&'a self, fingerprint: &'a Fingerprint) -> impl Iterator<Item = Piece<'a>> {
         let mut constants = self.0.iter();
         fingerprint.pieces().map(move |piece| match piece {
@@ -52,7 +52,7 @@ impl Constants {
         })
     }
 
-    /// Those of a merger, from each member's pattern and constants.
+    /// The constants of a merged pattern, given each member's pattern and constants.
     pub fn shared_by<'a>(merged: &Fingerprint, members: impl Iterator<Item = (&'a Fingerprint, &'a Self)>) -> Self {
         let mut texts = members.map(|(fingerprint, constants)| {
             constants.fill(fingerprint).map(|piece| piece.text().unwrap_or("‹›")).collect::<String>()
@@ -70,7 +70,7 @@ impl Fingerprint {
     /// What each placeholder stands for in an error, where the text around it can be found as it is.
     pub fn values_in<'a>(&self, error: &'a str) -> Vec<Option<&'a str>> {
         let error = &error[..error.floor_char_boundary(LONGEST_ERROR)];
-        // `is_in_step` while `rest` begins where the last piece ended.
+        // `is_in_step` holds while `rest` begins exactly where the last piece ended.
         let (mut values, mut rest, mut is_in_step) = (Vec::new(), error, false);
         let mut pieces = self.pieces().peekable();
         while let Some(piece) = pieces.next() {

@@ -23,11 +23,11 @@ pub struct Diagnosis {
     pub advice: &'static str,
 }
 
-/// What an error says outranks its status. A needless replay costs more than a look, and a needless discard more
-/// still, so conflicting signs give Unknown.
+/// An error's words outrank its status. Conflicting signs give Unknown, because a wrong replay or discard costs more
+/// than having the operator look.
 pub fn diagnose(fingerprint: &Fingerprint) -> Diagnosis {
     let text = searchable(fingerprint);
-    // Java's collections throw this at a bug, and services answer with it to the loser of a race.
+    // From Java's collections, this class means a bug. With a status, it is a service reporting a lost race.
     if fingerprint.status.is_none() && fingerprint.class.as_deref() == Some("ConcurrentModificationException") {
         return BUG;
     }
@@ -96,7 +96,7 @@ fn is_bare_conflict(text: &str) -> bool {
     words.all(|word| word.is_empty() || STATUS_WORDS.split(' ').any(|known| known == word))
 }
 
-/// A limit may lift in a second, next month, or only when someone pays.
+/// Tells apart limits that lift in a second, next month, or only when someone pays.
 fn diagnose_limit(squeezed: &str, load: Option<Diagnosis>) -> Option<Diagnosis> {
     let is_throttled = load == Some(THROTTLED);
     let is_used_up =
@@ -117,7 +117,7 @@ fn diagnose_limit(squeezed: &str, load: Option<Diagnosis>) -> Option<Diagnosis> 
 /// A mailbox that is unavailable or an account that is locked may well stay so, unlike a service or a row.
 fn is_out_of_use(text: &str) -> bool {
     const LASTING_THINGS: &str = "mailbox|product|item|sku|coupon|feature|username|in this region|in this country";
-    // These also say for whom a service was unavailable, so they count only beside the word.
+    // These count only next to "unavailable": in "tenant acme: search is unavailable", the tenant is not what is down.
     const OWNERS: &str = "shop|account|tenant|merchant|subscription|organization|workspace";
     if let Some((subject, _)) = text.split_once("is locked") {
         return has_any(subject, "account|user|card|period|invoice") && !has_any(subject, "database|table|row");

@@ -6,7 +6,8 @@ use super::kinds::{
     UNAVAILABLE, UNREACHABLE, UNRESOLVED, UNTRUSTED,
 };
 
-/// Phrases between bars, sought in lower-case text, and what they mean. The first match counts.
+/// Lists of `|`-separated phrases, each with its diagnosis. They are sought in lower-case text, and the first list that
+/// matches wins.
 pub type Signs = &'static [(&'static str, &'static Diagnosis)];
 
 pub const PERMANENT: Signs = &[
@@ -61,17 +62,17 @@ pub const LOAD: Signs = &[
     ),
 ];
 
-/// Beside a sign of load, these only repeat the status or describe the contest.
+/// Next to a sign of load, these only repeat the status or describe the conflict, so they are no permanent signs.
 pub const NEUTRAL_UNDER_LOAD: &str = "bad request|forbidden|unprocessable|invalidrequest|invalid_request|invalidoperation|concurrency violation|\
      concurrencyviolation|required seqno";
 
-/// Too weak to call an error passing, but enough not to call it lasting.
+/// Too weak to make an error Transient, but enough to keep it from being Permanent.
 pub const DOUBTS: &str = "concurren| busy|is stale|stale version|stale read|not ready|not yet|in progress| retryable| retriable|limitexceeded|\
      too frequent|too fast|please wait|version mismatch|version does not match|different version|expected version|current version|conditionalcheck|\
      conditional request|row lock|being modified|being updated|transient|circuit break|circuitbreak|\
      lock lost|locklost|lock expired|lock has expired|lease lost|leaselost|lease expired|lease has expired";
 
-// Kinds of limit, sought as the signs of load are.
+// Kinds of limit. Like `LOAD`, they are sought in text without spaces or punctuation.
 pub const BRIEF_LIMITS: &str = "persec|permin|ratelimitreached|ratelimitexceeded|rateexceeded|retryafter|retryin|\
      tryagainin|concurrentrequests";
 pub const LONG_LIMITS: &str = "perday|daily|permonth|monthly";

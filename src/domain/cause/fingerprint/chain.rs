@@ -12,10 +12,10 @@ use super::text::{
 use super::vocabulary::Words;
 use super::{class, envelope, log};
 
-/// Longer chains lose their middle, and longer messages theirs: the two ends say what happened.
+/// A longer chain or message loses its middle, since the two ends say what happened.
 const MAX_LINKS: usize = 12;
 const MAX_MESSAGE_BYTES: usize = 8192;
-/// How often an envelope may hold an error that is an envelope again.
+/// How deeply envelopes are opened within each other.
 const MAX_NESTING: u8 = 3;
 
 /// Lines that say nothing about the cause.
@@ -65,7 +65,7 @@ const OPENINGS: &[&str] =
     &["Unhandled exception. ", "Unhandled Exception: ", "PHP Fatal error:", "Fatal error:", "Uncaught ", "Next "];
 /// The properties worth keeping among those that Node prints after the frames.
 const PROPERTIES: Words = Words::of("code status statuscode constraint column responsecode");
-/// Messages that are the same for every bug of their kind, so that only the place tells two apart.
+/// Messages that are the same for every bug of their kind, so that only the failing function tells two apart.
 const GENERIC_MESSAGES: &[&str] = &[
     "Object reference not set",
     "panic: runtime error",
@@ -80,7 +80,7 @@ const GENERIC_MESSAGES: &[&str] = &[
     "** (MatchError)",
     "** (CaseClauseError)",
 ];
-/// The same by class, for a message in any language.
+/// Classes whose message is always generic, in whatever language it is written.
 const GENERIC_CLASSES: Words = Words::of("nullreferenceexception");
 
 /// One exception.
@@ -166,6 +166,7 @@ fn read_nested(error: &str, nesting: u8) -> Vec<ChainLink<'_>> {
     reader.links
 }
 
+/// The part of an error that is being read.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Section {
     #[default]
@@ -234,7 +235,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Celery announces an exception, with its arguments, before the traceback says it better.
+    /// Celery prints `Task … raised unexpected: Error(arguments)` before the traceback, which repeats it more fully.
     fn drop_announcement(&mut self) {
         if let Some(end) = self.links.first().and_then(|link| link.message.find(" raised unexpected")) {
             self.links.truncate(1);
@@ -247,7 +248,7 @@ impl<'a> Reader<'a> {
         if let Some(link) = self.links.get_mut(self.current)
             && link.needs_function()
         {
-            // Above Go's `panic` frame stands the code that recovered, not the code that failed.
+            // The frames above Go's `panic` frame are the code that recovered, not the code that failed.
             link.function =
                 link.function.or_else(|| application_function(frame)).filter(|_| !frame.starts_with("panic("));
         }

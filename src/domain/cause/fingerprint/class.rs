@@ -6,7 +6,7 @@ use super::text::{
 use super::vocabulary::Words;
 
 const ENDINGS: Words = Words::of("error exception violation timeout failure fault rejection throwable");
-/// How `RecordNotFound` and the like end, when not in a participle as `DeadlockDetected` does.
+/// Last words of classes such as `RecordNotFound`. Those ending in "ed", as in `DeadlockDetected`, need no list.
 const OUTCOMES: Words = Words::of("found exist exists invalid unavailable mismatch conflict");
 const ERRNOS: Words = Words::of(
     "econnrefused econnreset econnaborted etimedout esockettimedout enotfound eai_again epipe ehostunreach \

@@ -34,7 +34,7 @@ pub const IMPERSONAL: Words = Words::of(
     "google microsoft amazon aws azure apple stripe salesforce oracle sap north south east west asia europe america \
      check rule policy",
 );
-/// What is invalid when the word after it is the bad value itself.
+/// In `invalid currency XYZ`, the word after one of these is the bad value itself.
 pub const VALUE_KINDS: Words = Words::of(
     "value currency country locale language timezone date email phone sku coupon amount quantity number uuid code \
      string",
@@ -80,10 +80,10 @@ pub const VERDICTS: &[&str] = &[
     " isn't a valid",
 ];
 
-/// What follows a value or a field alike, so that the quotation's own look must decide.
+/// These follow values and field names alike, so the quoted text itself must decide.
 const LOOSE_VERDICTS: &[&str] = &[" does not match", " is too "];
 
-/// Whether a body is announced as the message that failed, echoed.
+/// Whether the words before a body say that it is a copy of the message that failed.
 pub fn introduces_payload(around: Around<'_>) -> bool {
     const ECHO_CUES: Words = Words::of("payload input value record params args");
     ECHO_CUES.has(around.cue) && !FAULTS.has(around.word_before(2))
@@ -165,7 +165,7 @@ pub fn last_clause(around: Around<'_>) -> &str {
     around.before.trim_end_matches([' ', ':']).rsplit(": ").next().unwrap_or_default()
 }
 
-/// Follows `customer`, `customer id` or `customer not found:`.
+/// Whether the token follows `customer`, `customer id` or `customer not found:`.
 pub fn is_subject(around: Around<'_>) -> bool {
     let cue = around.cue;
     if SUBJECTS.has(cue) {
@@ -236,7 +236,8 @@ pub fn fixed_start<'a>(token: &'a str, around: Around<'_>) -> Option<&'a str> {
     (kind.len() < token.len() && !names_thing(&token[kind.len()..])).then_some(kind)
 }
 
-/// `key=cart:acme:ann`. A setting's key has colons too, but also capitals, a common name or talk of its absence.
+/// Whether the token is like `key=cart:acme:ann`. A setting's key has colons too, but it gives itself away by capitals,
+/// a common field name, or nearby words such as "missing".
 fn is_cache_key(token: &str, around: Around<'_>) -> bool {
     const SETTING_TALK: Words = Words::of("config configuration setting settings missing required unknown found");
     around.cue == "key"
@@ -268,7 +269,7 @@ pub fn is_shouted(word: &str) -> bool {
     word.len() > 1 && word.is_ascii() && is_capitalised(word) && !word.bytes().any(|byte| byte.is_ascii_lowercase())
 }
 
-/// Follows `unknown currency:`.
+/// Whether the token follows words such as `unknown currency:`.
 fn is_refused(around: Around<'_>) -> bool {
     let kind = around.cue;
     VALUE_KINDS.has(kind)
@@ -362,7 +363,7 @@ pub fn has_ordinary_word(text: &str) -> bool {
     })
 }
 
-/// A word of errors' own language, which is no value in prose even if some input has consisted of it.
+/// Whether errors commonly use the word. In prose it is never taken for a value, even if some input was that word.
 pub fn is_vocabulary(word: &str) -> bool {
     COMPLAINTS.has(word) || GRAMMAR.has(word) || THINGS.has(word) || TYPES.has(word) || SUBJECTS.has(word)
 }

@@ -16,13 +16,13 @@ const MESSAGE_KEYS: Words = Words::of(
      issues violations summary problem failure why e m mt template",
 );
 const TRACE_KEYS: Words = Words::of("stack stacktrace trace traceback backtrace exc x");
-/// Their values say which rule failed, and where.
+/// Keys whose values say which rule failed, and where.
 const NAME_KEYS: Words = Words::of(
     "code status statuscode errno sqlstate type class kind field fields path loc param parameter property pointer \
      column constraint table keyword rule keys expected service operation op upstream provider dependency endpoint \
      url uri step stage result outcome attribute target",
 );
-/// Their values echo the request.
+/// Keys whose values repeat the request.
 const ECHO_KEYS: Words = Words::of(
     "payload input value request req headers config args arguments record instance target values event original",
 );
@@ -89,7 +89,8 @@ pub fn raw_message(error: &str) -> Option<&str> {
     })
 }
 
-/// The length of the member at `at`, if a body was cut short in it and it says nothing. Where the cut falls varies.
+/// The length of the JSON member at `at`, if the body was truncated inside it and it tells nothing. Such a member is
+/// dropped, because where the cut falls varies from one error to the next.
 pub fn cut_member_len(text: &str, at: usize) -> Option<usize> {
     let rest = text[..at].ends_with(',').then(|| head(&text[at..], 100))?;
     let member = &rest[..[" (truncated", "...", "…"].iter().filter_map(|mark| rest.find(mark)).min()?];
@@ -224,7 +225,8 @@ fn is_report(text: &str) -> bool {
     text.contains(' ') && is_complaint(text)
 }
 
-/// `OUT_OF_STOCK` is a code under any key. A `name` is a person's as often as an error's or a field's, and those have no space or capital.
+/// Whether the value is a code, as `OUT_OF_STOCK` is under any key. Under `name`, a value with a space or a single
+/// capitalised word is taken for a person's name instead.
 fn names_code(key: &str, value: &str) -> bool {
     let is_constant = value.contains('_')
         && (value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')

@@ -13,7 +13,7 @@ use crate::domain::secret::{Mask, SecretValues};
 
 const MOST_VALUES: usize = 200_000;
 const MOST_PAYLOAD_TOKENS: usize = 2000;
-/// What a payload has under these keys says what kind of message it is, or how it fared.
+/// The values under these keys name a kind of message or an outcome, so they count as names.
 const KIND_KEYS: Words =
     Words::of("type kind status state reason error message event action operation op method field service step");
 
@@ -23,7 +23,7 @@ pub const NAME: u8 = 2;
 pub const SECRET: u8 = 4;
 const IN_PATTERN: u8 = 8;
 
-/// It holds digests, and so keeps no error or payload alive.
+/// What is known of each text. It keeps digests, so that it holds on to no error or payload.
 #[derive(Default)]
 pub struct Evidence {
     known: FxHashMap<u64, u8>,
@@ -32,9 +32,9 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    /// Reads an error, and remembers the values that its wording gave away.
+    /// Fingerprints an error, and remembers the values that its wording identified.
     pub fn read(&mut self, error: &str) -> Fingerprint {
-        // Envelopes, queries and log prefixes are dropped unread, and that is where tenants are named.
+        // The fingerprint drops envelopes, URL queries and log prefixes, which are where tenants are often named.
         if let Some(tenant) = hint::labelled_tenant(error) {
             self.learn(tenant, VALUE);
         }
@@ -56,7 +56,7 @@ impl Evidence {
         self.has_news = true;
     }
 
-    /// Forgets the words of all other patterns.
+    /// Forgets the words of every pattern but these.
     pub fn keep_patterns<'a>(&mut self, patterns: impl Iterator<Item = &'a str>) {
         self.known.retain(|_, facts| {
             *facts &= !IN_PATTERN;
@@ -112,7 +112,7 @@ impl Evidence {
     }
 }
 
-/// A word with capitals in lower case, unless it is so short that it may be a code.
+/// The lower-case form of a capitalised word, unless it is so short that it may be a code.
 fn respelled(word: &str) -> Option<String> {
     (word.len() > 3 && is_capitalised(word) && leading_word(word) == word).then(|| word.to_ascii_lowercase())
 }

@@ -57,7 +57,7 @@ pub fn is_about_names(class: &str) -> bool {
     ["Key", "Attribute", "Field", "Name", "Missing", "Required"].iter().any(|part| class.contains(part))
 }
 
-/// Whether a text may say what went wrong, or with what. A digit that masking has left is part of a code.
+/// Whether a text may say what went wrong, or name the thing that it went wrong with.
 pub fn may_name_cause(text: &str) -> bool {
     let (mut count, mut is_worded) = (0, false);
     for word in text.split([' ', '_', '-']) {
@@ -111,7 +111,8 @@ fn has_ascii_letter(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_alphabetic())
 }
 
-/// Whether a slot is all that a message, or its last clause, says. In German, that looks like a person's name.
+/// Whether a slot is the whole message or its last clause. German capitalises nouns, so a reason such as `Ungültige
+/// Menge` would otherwise pass for a person's name.
 pub fn is_statement(text: &str, around: Around<'_>) -> bool {
     (around.before.is_empty() && around.after.is_empty())
         || (around.before.ends_with(": ") && !SUBJECTS.has(around.cue) && is_full_name(text))

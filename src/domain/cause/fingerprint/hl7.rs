@@ -49,7 +49,7 @@ pub fn is_error_code(token: &str, around: Around<'_>) -> bool {
         && around.before.contains("ERR|")
 }
 
-/// The applications and the type of message stay.
+/// Masks the header's data, but keeps the applications and the message type.
 fn push_header(pattern: &mut String, text: &str) -> usize {
     let header = leading(text, |byte| byte >= b' ');
     let mut len = 0;

@@ -17,7 +17,7 @@ use super::slot::{PatternSlot, QUOTES, slots};
 use super::variants::{MANY, Row, Seen, data_words};
 use crate::domain::secret::HIDDEN;
 
-/// How many merged patterns a stray one is held against, which keeps the whole linear.
+/// How many merged patterns an unmerged fingerprint is compared with. The limit keeps the work linear.
 const MOST_TEMPLATES: usize = 100;
 const MOST_EXAMPLES: usize = 5;
 /// A merged pattern is looked for among the combinations of this many slots.
@@ -49,7 +49,7 @@ struct Variety {
 }
 
 impl Variety {
-    /// Whether a text may be taken for data because its neighbours are.
+    /// Whether a text may be taken for data because the others in its slot are.
     fn is_open(self, leaning: Leaning) -> bool {
         leaning != Leaning::Name && self.names * 3 <= self.all
     }
@@ -93,12 +93,12 @@ impl Evidence {
         }
     }
 
-    /// Candidates are merged only with those that have the same class, status and number beside them.
+    /// Each candidate is a fingerprint and its kind. Only those with the same class, status and kind are merged.
     pub fn likenesses(&self, candidates: &[(&Fingerprint, usize)]) -> Vec<Likeness> {
         let mut found = self.alike_in_slots(candidates);
         found.retain(|likeness| likeness.members.len() > 1);
         let mut found = self.alike_in_words(candidates, found);
-        // Where one pattern spans two kinds, an id can name only one of them.
+        // Two kinds may share a pattern, and so an id. Only the first keeps it.
         let mut taken = FxHashSet::default();
         found.retain_mut(|likeness| {
             likeness.pattern = likeness.pattern.replace(WIDENED, MERGED_VALUE);
@@ -143,7 +143,7 @@ impl Evidence {
                     .extend(is_open.then_some(position));
             }
         }
-        // A value that nothing gave away is in no slot, but fits the pattern that the others have made.
+        // A value that was not recognised has no slot, but may still fit the pattern of an existing merger.
         for (member, (fingerprint, kind)) in candidates.iter().enumerate().filter(|(member, _)| !is_placed[*member]) {
             let Some(templates) = templates.get(&fingerprint.heading().with(*kind as u64).value()) else { continue };
             for position in templates.iter().take(MOST_TEMPLATES) {
@@ -158,7 +158,8 @@ impl Evidence {
         found
     }
 
-    /// Joins likenesses and the candidates that are in none. A likeness that gains nothing keeps its id.
+    /// The second pass, word by word, over the earlier likenesses and the candidates that are in none. A likeness that
+    /// gains no member keeps its id.
     fn alike_in_words(&self, candidates: &[(&Fingerprint, usize)], earlier: Vec<Likeness>) -> Vec<Likeness> {
         let mut is_placed = vec![false; candidates.len()];
         earlier.iter().flat_map(|likeness| &likeness.members).for_each(|member| is_placed[*member] = true);
@@ -246,7 +247,7 @@ impl Evidence {
         }
         let verdict = self.verdict(text);
         let is_proven = verdict == Verdict::Known && values >= 2 && !is_vocabulary(text);
-        // `Unit Cost` looks like a person, but has no `Zoë` beside it.
+        // `Unit Cost` looks like a person too, so the slot needs a sure value such as `Zoë Chen`, or many such names.
         let is_among_people = names == 0 && people > 0 && (values > 0 || people >= 8);
         if is_among_people && (leaning != Leaning::Name || people >= 8) && (verdict == Verdict::Odd || is_person(text))
         {
@@ -301,7 +302,7 @@ impl Evidence {
         fillers.is_some_and(|fillers| fillers.iter().all(|word| !word.contains(' ') && self.facts(word) & NAME == 0))
     }
 
-    /// Whether `id` is a merger's whose pattern fits the fingerprint, even if its other members are not loaded.
+    /// Whether `id` is that of a merged pattern which fits the fingerprint, even if its other members are not loaded.
     pub fn fits(&self, fingerprint: &Fingerprint, id: &str) -> bool {
         if !id.starts_with(ID_PREFIX) {
             return false;
@@ -349,7 +350,7 @@ fn with_widened(pattern: &str, ranges: &mut dyn Iterator<Item = Range<usize>>) -
     result + &pattern[copied_to..]
 }
 
-/// What `pattern` has where `template` is widened, if they agree in all else.
+/// The texts that `pattern` has in the widened slots of `template`, if the two agree everywhere else.
 fn fillers<'a>(template: &str, pattern: &'a str) -> Option<Vec<&'a str>> {
     let (start, mut template) = template.split_once(WIDENED)?;
     let (mut rest, mut fillers) = (pattern.strip_prefix(start)?, Vec::new());

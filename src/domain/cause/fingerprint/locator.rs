@@ -85,7 +85,7 @@ fn push_label(pattern: &mut String, label: &str) {
     }
 }
 
-/// The query goes: its values vary, and so does which of its keys are there.
+/// Drops the query, since both its values and its set of keys vary.
 fn push_path(pattern: &mut String, path: &str) {
     let mut previous = None;
     for segment in leading(path, |byte| byte != b'?').split('/') {

@@ -73,7 +73,8 @@ fn is_level(field: &str, after_time: bool) -> bool {
         && LEVELS.has(level)
 }
 
-/// Spring's process id and `c.e.Listener :`, Logback's `c.e.Listener -`, `worker::consume:`, .NET's `Shop.Consumer[0]`.
+/// Whether the field is Spring's process id or a logger's name: `c.e.Listener :`, `c.e.Listener -`, `worker::consume:`,
+/// `Shop.Consumer[0]`.
 fn is_logger(field: &str, after: &str) -> bool {
     let after = after.trim_start_matches(' ');
     after.starts_with("--- ")

@@ -10,7 +10,7 @@ use super::{context, echo, envelope, hl7, locator, notation, shape};
 
 /// How deep quotations and bodies are opened within each other.
 const MAX_NESTING: u8 = 4;
-/// How many brackets that never close are searched to their end, which would otherwise take quadratic time.
+/// After this many unclosed brackets no more are searched, or the time would be quadratic.
 const MAX_UNCLOSED: u8 = 8;
 
 /// Stretches in which libraries echo their input: where one starts and ends, and what is written instead. With no
@@ -35,7 +35,7 @@ pub struct Masked {
     pub status: Option<u16>,
 }
 
-/// `note_value` is given each value that only the words around it gave away.
+/// `note_value` is called with each value that was recognised only by the words around it.
 pub fn mask(message: &str, note_value: &mut dyn FnMut(&str)) -> Masked {
     let mut masker = Masker {
         pattern: String::with_capacity(message.len() + 16),
@@ -112,7 +112,7 @@ impl Masker<'_> {
         let (_, end, instead) = ECHOES.iter().find(|(start, ..)| strip_prefix(rest, start).is_some())?;
         let len = match rest.find(end) {
             Some(at) => at + end.len(),
-            // An ending in words is what identifies the echo.
+            // An echo that ends in a phrase is recognised only by that phrase.
             None if end.starts_with(' ') => return None,
             None => rest.len(),
         };
@@ -172,7 +172,8 @@ impl Masker<'_> {
         Some(len)
     }
 
-    /// A body that reports nothing is data, unless it is a response or the whole error: then its keys are just unknown.
+    /// A body with no known error field is data. But a response, or a body that is the whole error, is kept: its keys
+    /// may simply be unfamiliar.
     fn body(&mut self, body: &str, is_echo: bool, is_sole_evidence: bool) {
         let summary = envelope::summary(body);
         let is_data = match &summary {

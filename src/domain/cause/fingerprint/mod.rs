@@ -1,9 +1,10 @@
 //! Reduces an error to its cause: what stays the same from one occurrence to the next.
 //!
-//! The text is read as a `chain` of exceptions, without its `frame`s and `log` prefixes and with any JSON `envelope`
-//! opened. Then `mask` replaces what varies, which it knows by `shape` or by `context`. What is
-//! left in doubt is a `slot`, which only `evidence` from other letters can show to be a value. Last,
-//! any word is taken for one if it has enough `variants` for its `place`.
+//! The text is read as a `chain` of exceptions, without its `frame`s and `log` prefixes, and with any JSON `envelope`
+//! opened. Then `mask` replaces what varies, which it knows by `shape` or by `context`.
+//!
+//! What one error leaves in doubt, `likeness` settles by comparing many. A doubtful `slot` is a value if the `evidence`
+//! of other letters says so, and any word is one if it has enough `variants` for its `place`.
 //!
 //! An operator discards a whole group, so merging two causes is far worse than splitting one: in doubt, a word stays.
 //! Links and stored records hold fingerprint ids, and a change of rule here changes some of them.
@@ -92,6 +93,7 @@ impl Fingerprint {
         digest.hex(12)
     }
 
+    /// A digest of the class and the status.
     fn heading(&self) -> Digest {
         let mut digest = Digest::new();
         digest.add(self.class.as_deref().unwrap_or_default().as_bytes());

@@ -131,7 +131,8 @@ fn follows_foreign_code_cue(around: Around<'_>) -> bool {
             .any(|cue| label.ends_with(cue))
 }
 
-/// `field 39`, `parameter $2`, `column index 3`. Without a row, `column 7` is a position in a text.
+/// Whether the number names a field: `field 39`, `parameter $2`, `column index 3`. A bare `column 7` does so only after
+/// `row`; otherwise it is a position in a text.
 fn numbers_field(token: &str, around: Around<'_>) -> bool {
     const NUMBERED: Words = Words::of("field parameter param argument tag");
     if token.len() > 4 || !is_digits(token) {

@@ -5,7 +5,7 @@ use super::text::{has_byte, head, split_once, strip_prefix};
 /// These enclose the name of a placeholder. Where an error holds one itself, it is written as `<` or `>`.
 pub const OPEN: char = '‹';
 pub const CLOSE: char = '›';
-/// Stands for a slot in which members differ. No pattern holds a control character.
+/// Marks a slot in which the members of a merger differ. It is safe, since no pattern holds a control character.
 pub const WIDENED: char = '\0';
 
 /// Stands between an exception and the one that wraps it.
@@ -62,7 +62,7 @@ pub fn push_placeholder(pattern: &mut String, name: &str) {
     }
 }
 
-/// Adds the next exception outwards, less whatever the pattern already says.
+/// Appends the next outer exception, leaving out whatever the pattern already says.
 pub fn append_link(pattern: &mut String, class: Option<&str>, message: &str) {
     // A wrapper often ends by repeating its cause.
     let innermost =

@@ -1,4 +1,4 @@
-//! A pattern as a row of words, each with the kind of place that it stands in.
+//! Splits a pattern into words, and says what kind of place each stands in.
 
 use std::ops::Range;
 
@@ -7,21 +7,21 @@ use super::pattern::{CLOSE, OPEN, Piece, WIDENED, pieces};
 use super::text::{bracketed_len, head, is_unspaced, last_word, quotation, tail};
 use super::vocabulary::Words;
 
-/// What people upload. A program seldom depends on one by name.
+/// Extensions of files that people upload. A program seldom depends on one by name.
 const DOCUMENTS: Words =
     Words::of("pdf png jpg jpeg gif webp heic tif tiff svg doc docx xls xlsx ppt pptx odt rtf mp3 mp4 mov wav eml dcm");
-/// These may as well be the program's own.
+/// Extensions of files that may be either uploads or the program's own.
 const DATA_FILES: Words = Words::of("csv tsv json jsonl ndjson xml txt dat bin parquet avro gz tgz tar zip");
 const PROGRAM_FILES: Words = Words::of("html htm js ts py rb php yml yaml toml sql erb hbs so dll jar proto avsc xsd");
 const OBJECT_STORES: Words = Words::of("s3 s3a gs az abfs abfss wasb wasbs oss hdfs");
-/// What goes by a name that its owner chose.
+/// Nouns that are followed by a name that someone chose, as in `team acme`.
 const NAMED: Words = Words::of(
     "user username login uid handle slug team channel mailbox domain sender repo repository project site folder \
      shopper buyer author assignee assign notify invite \
      benutzer kunde mandant utilisateur usuario usuário cliente utente gebruiker klant użytkownik Пользователь \
      пользователь пользователя ユーザー 用户 사용자",
 );
-/// Their values say what a thing is or how it fared.
+/// Keys whose values name a kind or an outcome.
 const KINDS: Words = Words::of("type kind status state code reason event action error result name");
 const PREPOSITIONS: Words = Words::of("for to of from by in für von van pour para di de en");
 /// After these, `to` begins a verb.
@@ -29,7 +29,7 @@ const ATTEMPTS: Words = Words::of(
     "failed fail fails failure unable able not trying tried attempt attempted attempting permission allowed \
      permitted authorized forbidden refused refusing due",
 );
-/// A message with one of these speaks of the program's own parts, and a preposition in it leads to one.
+/// A message with one of these is about the program's own parts, so a word after a preposition names such a part.
 const PROGRAM_TALK: Words = Words::of(
     "field column property attribute parameter argument value values type format mapping handler listener \
      subscriber route method missing required invalid unknown unsupported connect connecting connection waiting \
@@ -182,7 +182,7 @@ fn file_place(pattern: &str, word: &Range<usize>) -> Option<Place> {
     (is_data || is_stored).then_some(Place::DataFile)
 }
 
-/// All but the first part of a path, which is its host, bucket or root.
+/// Marks the words before a file name as folders, except the first, which is the host, bucket or root.
 fn mark_folders(pattern: &str, words: &mut [Word], mut end: usize) {
     for word in words.iter_mut().rev() {
         let before = &pattern[..word.range.start];

@@ -58,7 +58,7 @@ fn slot_len(pattern: &str, at: usize, is_known: &dyn Fn(&str) -> bool) -> usize 
         && !content.starts_with(['/', '\''])
         && !content.contains('"')
     {
-        // The rest of such a name must agree, so only its owner is a slot.
+        // In `acme.orders`, only the owner is a slot: the rest of the name must still match.
         return if owner_len(content, is_known).is_some() { 0 } else { len };
     }
     if before.ends_with(QUOTES)

@@ -1,4 +1,4 @@
-//! Looking around a position in a text. Every look is bounded, which keeps the whole linear.
+//! Cheap ways to look at the text around a position. Each looks a bounded distance, which keeps fingerprinting linear.
 
 pub use crate::domain::text::{has_digit, hump_count, is_digits};
 
@@ -33,7 +33,7 @@ pub fn leading_word(text: &str) -> &str {
 
 /// The longest prefix of bytes that pass. `accept` must treat all bytes outside ASCII alike.
 pub fn leading(text: &str, accept: impl Fn(u8) -> bool) -> &str {
-    // Built for size, `position` would be a call of its own, and this is where fingerprinting spends its time.
+    // A hot path: in a build optimised for size, `Iterator::position` is not inlined.
     let mut len = 0;
     while len < text.len() && accept(text.as_bytes()[len]) {
         len += 1;
@@ -41,7 +41,7 @@ pub fn leading(text: &str, accept: impl Fn(u8) -> bool) -> &str {
     &text[..len]
 }
 
-/// The same from the end.
+/// The text without the trailing bytes that pass. `accept` must treat all bytes outside ASCII alike.
 pub fn without_trailing(text: &str, accept: impl Fn(u8) -> bool) -> &str {
     let mut len = text.len();
     while len > 0 && accept(text.as_bytes()[len - 1]) {
@@ -50,7 +50,7 @@ pub fn without_trailing(text: &str, accept: impl Fn(u8) -> bool) -> &str {
     &text[..len]
 }
 
-/// `str::split_once`, whose searcher takes longer to set up than these short texts take to read.
+/// Like `str::split_once`, which takes longer to set up its searcher than these short texts take to read.
 pub fn split_once<'a>(text: &'a str, mark: &str) -> Option<(&'a str, &'a str)> {
     let mut starts = memchr::memchr_iter(*mark.as_bytes().first()?, text.as_bytes());
     starts.find_map(|at| Some((&text[..at], text[at..].strip_prefix(mark)?)))
@@ -77,7 +77,7 @@ pub fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| strip_prefix(text, prefix).is_some())
 }
 
-/// `str::strip_prefix`, without a call for the many texts whose first byte already differs.
+/// Like `str::strip_prefix`, but quicker for the many texts whose first byte already differs.
 pub fn strip_prefix<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
     if text.as_bytes().first() == prefix.as_bytes().first() { text.strip_prefix(prefix) } else { None }
 }

@@ -81,7 +81,7 @@ pub fn data_words(rows: &[Row<'_>], seen: &dyn Fn(&str) -> Seen) -> Vec<Vec<Word
         found
     };
     let found = judge(seen);
-    // The tenants in one error's URL are the tenants in another's sentence.
+    // A tenant found in one error's URL is a value in other errors too, so judge again knowing those.
     let mut owners = FxHashSet::default();
     for (row, words) in rows.iter().zip(&found) {
         let named = words.iter().filter(|word| matches!(word.place, Place::Member | Place::Named | Place::Folder));
@@ -101,7 +101,8 @@ struct Line<'a> {
     row: usize,
     pattern: &'a str,
     words: Vec<Word>,
-    /// Of the punctuation and the plain words. It is a sum, so that one word can be left out in constant time.
+    /// A digest of the punctuation and the plain words. It is a sum, so that one word can be taken out in constant
+    /// time.
     outline: u64,
 }
 
@@ -134,7 +135,7 @@ impl<'a> Line<'a> {
         if self.words[column].place == Place::Plain { self.digest(column).with(column as u64).value() } else { 0 }
     }
 
-    /// The same for lines that agree in all plain words but this one.
+    /// A digest shared by the lines that agree in every plain word but the one in `column`.
     fn family(&self, column: usize) -> u64 {
         self.outline.wrapping_sub(self.share(column))
     }
@@ -166,7 +167,8 @@ fn judge_column(rows: &[Row], lines: &[Line], column: usize, seen: &dyn Fn(&str)
 impl Tally {
     fn add(&mut self, text: &str, place: Place, seen: Seen, members: usize) {
         if text.contains(WIDENED) {
-            // It stands for some variants, which must not outvote the words that were kept out of it.
+            // An already merged slot counts as two at most, so that it cannot outvote the words that were kept out of
+            // it.
             self.all += members.min(2);
             self.values += 1;
             return;

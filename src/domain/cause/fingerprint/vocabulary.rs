@@ -5,7 +5,7 @@ use super::text::words;
 pub struct Words {
     /// Lower case, between single spaces: far smaller in the download than a slice of strings.
     list: &'static [u8],
-    /// Has the bit of each listed word.
+    /// A Bloom filter with one bit for each listed word.
     filter: [u8; 64],
 }
 
