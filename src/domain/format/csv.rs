@@ -17,7 +17,8 @@ pub fn pasted_cell(cell: &str) -> String {
     if would_change(&cell) || cell.starts_with('"') { format!("'{cell}") } else { cell }
 }
 
-/// A spreadsheet that expects another separator does not see the quotes, and begins a cell after each of these.
+/// A spreadsheet set to another separator ignores the quotes and splits the cell, so each piece must be kept from
+/// running as a formula.
 fn defused(cell: &str) -> String {
     let mut pieces = cell.split_inclusive([';', '\t', '\n', '\r']);
     let mut text = pieces.next().unwrap_or_default().to_owned();

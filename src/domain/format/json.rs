@@ -59,7 +59,8 @@ impl<'a> Json<'a> {
         self.members().find(|(name, _)| name == key).map(|(_, value)| value).filter(|value| !value.is_null())
     }
 
-    /// A way into the value that does not first read to the end of each part, for a reply that is mostly one list.
+    /// Reads into the value without first finding the end of each part. This is quicker for a reply that is mostly one
+    /// list.
     pub fn cursor(self) -> JsonCursor<'a> {
         JsonCursor(self)
     }
@@ -177,7 +178,7 @@ pub fn quote(text: &str) -> String {
     encode(&text)
 }
 
-/// Only a map whose keys are not strings could fail, and the console has none.
+/// `value` as JSON. This could fail only for a map whose keys are not strings, and the console has none.
 pub fn encode(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }

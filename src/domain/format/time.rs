@@ -23,8 +23,8 @@ const CLOCKS: [&str; 4] = ["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 /// As HL7 writes them.
 const COMPACT: [&str; 2] = ["%Y%m%d%H%M%S%.f", "%Y%m%d%H%M"];
 
-/// A server's time: written out (UTC if it names no zone), or an epoch number from seconds to nanoseconds, quoted or not.
-/// Zero and earlier are what servers write for "never", so they are unknown.
+/// A server's time: a date (UTC if it names no zone), or an epoch number in any unit from seconds to nanoseconds,
+/// quoted or not. Servers write zero or earlier for "never", so those give `None`.
 pub fn from_server(value: Json) -> Option<Millis> {
     let text = value.text();
     let is_compact = text.starts_with("20") && matches!(text.bytes().take_while(u8::is_ascii_digit).count(), 12 | 14);
@@ -106,7 +106,7 @@ pub fn to_iso(moment: Millis) -> String {
     DateTime::from_timestamp_millis(moment).unwrap_or_default().to_rfc3339_opts(SecondsFormat::AutoSi, true)
 }
 
-/// The same as a clock that is `offset` ahead of UTC reads: `2027-01-02T01:59:12-05:00`.
+/// Like [`to_iso`], in a zone that is `offset` ahead of UTC: `2027-01-02T01:59:12-05:00`.
 pub fn to_iso_at(moment: Millis, offset: Millis) -> String {
     let (sign, minutes) = (if offset < 0 { '-' } else { '+' }, offset.abs() / MINUTE);
     let zone = if offset == 0 { "Z".into() } else { format!("{sign}{:02}:{:02}", minutes / 60, minutes % 60) };

@@ -57,7 +57,7 @@ impl Column {
         }
     }
 
-    /// Greater comes first.
+    /// What the column sorts by, where that is a number. The greatest is listed first.
     pub fn number(self, entry: &Entry) -> Option<i64> {
         match self {
             Self::Retries => entry.letter.retries.map(i64::from),

@@ -14,7 +14,7 @@ const SHORTEST_FOLDED: usize = 1000;
 #[derive(Default)]
 pub struct SharedTexts {
     texts: FxHashSet<Text>,
-    /// How many were in use at the last count.
+    /// How many texts were left after the unused ones were last dropped.
     in_use: usize,
 }
 

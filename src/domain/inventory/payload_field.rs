@@ -108,7 +108,7 @@ impl PayloadField {
         }
     }
 
-    /// With the `most` commonest values.
+    /// Counts the values of these letters, and keeps the `most` commonest.
     pub fn breakdown(&self, slots: &[Slot], most: usize) -> Breakdown {
         let (mut counts, mut met, mut unread) = (vec![0_usize; self.dictionary.table_len()], Vec::new(), 0);
         for slot in slots {

@@ -3,7 +3,7 @@
 const SLOTS_IN_A_CHUNK: usize = 256;
 
 pub struct SlotTable<T> {
-    /// Each with how many of its values are there. An emptied chunk has no room for any.
+    /// Each chunk, with the number of values left in it. An emptied chunk gives up its memory.
     chunks: Vec<(usize, Vec<Option<T>>)>,
     len: usize,
 }

@@ -110,7 +110,7 @@ pub struct BackendProfile {
     pub takes_force: bool,
     /// The most letters a second that the server's rate limit leaves room for.
     pub greatest_rate: Option<u32>,
-    /// Writes overlap badly on this server.
+    /// The server mishandles concurrent writes.
     pub takes_one_write_at_a_time: bool,
     /// How a letter's payload can be changed, or why it cannot.
     #[serde(deserialize_with = "read_sentence")]
@@ -137,7 +137,7 @@ pub enum Editing {
 /// How the console learns that a replayed letter failed again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FailureShows {
-    /// By asking after the letter.
+    /// By requesting that one letter.
     OnRequest,
     /// Only when it turns up in the list again.
     InList,

@@ -22,13 +22,13 @@ pub struct Identity {
     /// Tells one failure of a message from its next.
     #[serde(rename = "failed", skip_serializing_if = "Option::is_none")]
     pub failed_at: Option<Millis>,
-    /// The stamps as the server wrote them, where they are no time that can be read. They still tell failures apart.
+    /// The timestamps as the server wrote them, if they could not be parsed. They still tell failures apart.
     #[serde(rename = "stamps", default, skip_serializing_if = "Option::is_none")]
     pub unread_stamps: Option<Text>,
 }
 
 impl Identity {
-    /// From the stamps as a server wrote them.
+    /// Takes the timestamps as a server wrote them.
     pub fn read(queue: Text, id: Text, created: Option<Json>, failed: Option<Json>) -> Self {
         let [created_at, failed_at] = [created, failed].map(|stamp| stamp.and_then(time::from_server));
         let unread = [(created, created_at), (failed, failed_at)]
@@ -80,7 +80,7 @@ pub struct Letter {
     /// A JSON value.
     pub headers: Option<Text>,
     pub retention: Option<Retention>,
-    /// Of any action, as far as this reading shows them.
+    /// The side effects of every action, as far as this reading of the letter shows them.
     pub side_effects: Box<[SideEffect]>,
     pub restriction: Option<Restriction>,
 }
@@ -145,7 +145,8 @@ impl Letter {
         Cow::Owned(Self { error, stack, folds: Box::default(), ..self.clone() })
     }
 
-    /// This reading, with what it lacks taken from an earlier one: a server may tell different things in its list.
+    /// Fills the gaps in this reading from an earlier one, since a server's list and its details may have different
+    /// fields.
     pub fn filled_from(mut self, earlier: &Self) -> Self {
         let earlier = &*earlier.unfolded();
         for (field, known) in [
@@ -173,7 +174,8 @@ impl Letter {
         }
     }
 
-    /// What free text is looked for in. Not the stack: `Timeout._onTimeout` in a frame would make any error match "timeout".
+    /// The texts that a search looks in. The stack is left out, because a frame such as `Timeout._onTimeout` would make
+    /// any error match "timeout".
     pub fn searched_texts<'a>(&'a self, payload: Option<&'a Text>) -> impl Iterator<Item = &'a Text> + Clone {
         let fields =
             [&self.error, &self.source_id, &self.correlation_id, &self.reason, &self.headers].map(Option::as_ref);
@@ -258,7 +260,8 @@ pub struct FetchedLetter {
     /// One JSON value, exactly as the server wrote it; other formats arrive as a JSON string. `None` if not read.
     pub payload: Option<Text>,
     pub status: Status,
-    /// The reply had no failure stamp, so the letter has the one that was asked for. It may have failed again since.
+    /// The reply had no failure time, so the letter keeps the one that it was requested with. It may have failed again
+    /// since.
     pub is_stamp_assumed: bool,
 }
 

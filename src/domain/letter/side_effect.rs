@@ -1,7 +1,7 @@
 //! What a write does beyond its own letter.
 //!
-//! Adapters declare side effects on the letters that they read. The dialog names them, the gate sends a letter only with
-//! the consent that each kind needs, and the audit log records them.
+//! Adapters declare side effects on the letters that they read. The dialog names them, the gate sends a letter only
+//! with the consent that each kind needs, and the audit log records them.
 
 use serde::{Deserialize, Serialize};
 

@@ -8,7 +8,7 @@ use crate::domain::inventory::Column;
 
 use crate::domain::text::Choice;
 
-/// In the address, and in the configuration.
+/// The most payload columns that a link or the configuration may add.
 pub const MOST_COLUMNS: usize = 8;
 
 /// Which letters are listed, and how.
@@ -20,9 +20,11 @@ pub struct Arrangement {
     pub sort: Sort<Column>,
     pub group_sort: Sort<GroupColumn>,
     pub regrouping: Regrouping,
-    /// Paths into the payload: the columns beside those of the configuration, and what overrides `grouping` and `sort`.
+    /// The payload paths shown as columns, besides those in the configuration.
     pub columns: Vec<String>,
+    /// A payload path that overrides `grouping`.
     pub group_path: Option<String>,
+    /// A payload path that overrides the column of `sort`.
     pub sort_path: Option<String>,
     pub zoom: Zoom,
 }

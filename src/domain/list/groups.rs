@@ -15,7 +15,7 @@ use crate::domain::letter::Category;
 use crate::domain::text::{Choice, Text, natural, sorted};
 
 pub const TREND_BARS: usize = 20;
-/// A group is failing now if it has this many failures in so long.
+/// A group is failing now if it has had this many failures within `LATELY`.
 const FEWEST_WHEN_FAILING: usize = 3;
 const LATELY: Millis = 10 * MINUTE;
 

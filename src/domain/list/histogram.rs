@@ -53,7 +53,8 @@ impl Zoom {
         }
     }
 
-    /// Zooms in on an incident: a recent stretch that is short beside the whole, and far busier.
+    /// The zoom to use. Automatic zooms in on an incident: a recent stretch that is much shorter and busier than the
+    /// whole.
     pub(super) fn settled(self, whole: Millis, count: usize, count_within: &dyn Fn(Millis) -> usize) -> Self {
         const FEWEST_IN_AN_INCIDENT: usize = 20;
         let has_incident = |span: Millis| {

@@ -44,7 +44,7 @@ fn read_letter(entry: Json) -> Result<FetchedLetter, String> {
     let get = |key: &str| raw(key).filter(|value| !value.is_null());
     let text = |key: &str| get(key).map(|value| Text::from(value.text()));
     let required = |key: &str| text(key).ok_or_else(|| format!("has no \"{key}\""));
-    // The guard knows a letter by its times, so one that cannot be read must not pass for none.
+    // The duplicate guard identifies a letter by its times, so an unreadable one must not be taken as absent.
     let moment = |key: &str| {
         get(key)
             .map(|value| time::from_server(value).ok_or_else(|| format!("has a \"{key}\" that is no time")))

@@ -16,7 +16,7 @@ pub enum Row {
     Letter(Slot),
 }
 
-/// In rows, until one has been measured.
+/// In rows. It is assumed until the summary has been measured.
 const USUAL_SUMMARY_HEIGHT: usize = 5;
 
 #[derive(Default)]
@@ -121,7 +121,7 @@ impl Rows {
         }
     }
 
-    /// A summary's first.
+    /// The row's index. A summary has several, and this is the first.
     pub fn index_of(&self, row: Row) -> Option<usize> {
         let start_of = |key| Some(self.starts[*self.positions.get(&key)?]);
         let index = match row {
@@ -143,7 +143,7 @@ impl Rows {
         (self.at(index) == Some(row)).then_some(index)
     }
 
-    /// The row that has the index, with its own first.
+    /// The row at an index, and the index at which that row begins.
     pub fn placed_at(&self, index: usize) -> Option<(Row, usize)> {
         let row = self.at(index)?;
         Some((row, if matches!(row, Row::Summary(_)) { self.index_of(row)? } else { index }))

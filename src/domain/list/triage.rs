@@ -1,4 +1,4 @@
-//! The inventory as the operator has arranged it: filtered, grouped, sorted and partly selected.
+//! Turns the inventory and an arrangement into rows, counts and a histogram, and keeps the selection among them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -15,7 +15,7 @@ use crate::domain::query::{Field, Filter, Findings, Moment, Query};
 
 use crate::domain::text::{Choice, Text, sorted};
 
-/// Of payloads, for a new column. It takes about a frame.
+/// How many bytes of payloads a new column reads at a time. This takes about one frame.
 pub const BYTES_READ_AT_ONCE: usize = 2_000_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub struct Counts {
     pub matching: usize,
     /// The matching letters that can still be acted on.
     pub matching_pending: usize,
-    /// Those that would match but for having been replayed or discarded.
+    /// The letters that would match if they had not been replayed or discarded.
     pub handled: usize,
     /// The letters with the statuses that the query covers.
     pub covered: usize,
@@ -104,7 +104,7 @@ impl Triage {
         self.refresh(moment, false);
     }
 
-    /// Those that the arrangement needs, ahead of any that only a breakdown has asked for.
+    /// Keeps the payload fields that the arrangement needs, in preference to any that only a breakdown has asked for.
     pub fn keep_fields(&mut self) {
         let Arrangement { group_path, sort_path, .. } = &self.arrangement;
         for path in self.payload_columns.iter().map(|column| &column.path).chain(group_path).chain(sort_path) {

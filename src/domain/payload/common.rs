@@ -7,7 +7,7 @@ use crate::domain::format::json::Json;
 use crate::domain::secret::Mask;
 use crate::domain::text::{Text, sorted};
 
-/// Of each side. Shares from this many are within about five points.
+/// Payloads sampled from the group, and again from the others. This many give a share to within about five points.
 const MOST_SAMPLED: usize = 400;
 const MOST_BYTES_SAMPLED: usize = 2 << 20;
 const FEWEST_LETTERS: usize = 3;
@@ -62,7 +62,7 @@ fn count_values(payloads: &[&Text], mask: &Mask) -> (ValueCounts, usize) {
     (counts, sampled)
 }
 
-/// Stepping by a large prime spreads the sample, and cannot fall in step with letters that take turns.
+/// Stepping by a large prime spreads the sample, even where kinds of letters alternate in a regular pattern.
 pub(super) fn sample<'a>(payloads: &[&'a Text], most: usize) -> impl Iterator<Item = &'a Text> {
     let mut room = MOST_BYTES_SAMPLED;
     let spread =

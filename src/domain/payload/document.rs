@@ -28,7 +28,7 @@ pub enum Style {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Line {
-    /// What the document's other methods call this line, however others are folded.
+    /// Identifies the line to the document's methods. Unlike its index, it does not change when lines are folded.
     pub id: usize,
     pub depth: usize,
     pub spans: Vec<(Style, String)>,
@@ -164,7 +164,7 @@ impl Document {
         Some((text[node.value()].into(), node.is_secret && !is_revealed[id]))
     }
 
-    /// A string, number or boolean that has a path, and no secret in it or above it.
+    /// Whether the line is a single value that has a path and is not under a secret key.
     pub fn is_plain_value(&self, id: usize) -> bool {
         let Content::Tree { text, nodes, .. } = &self.content else { return false };
         let mut ancestry = tree::ancestry(nodes, nodes.get(id));

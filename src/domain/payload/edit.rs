@@ -50,7 +50,7 @@ pub struct Difference {
 pub enum Mismatch {
     AlreadySo,
     OtherValue,
-    /// With the path or the text.
+    /// The payload has no such path or text.
     Lacks(String),
     NotText,
 }
@@ -190,7 +190,7 @@ impl<'a> PathEdit<'a> {
     fn run(mut self, payload: &str, path: &'a str) -> Result<Vec<Splice>, Mismatch> {
         self.whole_path = path;
         let mut splices = self.within(payload, path, 0);
-        // As it is written in a search.
+        // The path may have been copied from a search, with its `payload.` prefix.
         if let Some(path) = path.strip_prefix("payload.").filter(|_| !self.has_found) {
             splices = self.within(payload, path, 0);
         }
@@ -330,7 +330,7 @@ impl StringContent {
         Some(content)
     }
 
-    /// A splice of the content, as one of the string that holds it.
+    /// Turns a splice of the decoded content into a splice of the JSON string as it is written.
     fn outside(&self, Splice { range, text }: &Splice) -> Splice {
         let quoted = quote(text);
         Splice { range: self.offsets[range.start]..self.offsets[range.end], text: quoted[1..quoted.len() - 1].into() }

@@ -46,7 +46,8 @@ fn follow(value: Json, path: &str, is_wanted: &dyn Fn(Json) -> bool, depth: usiz
     value.members().any(|(key, child)| after_key(path, &key).is_some_and(|rest| descend(child, rest)))
 }
 
-/// Calls `visit` with each string and number, and the keys that lead to it. A payload that is JSON in a string is opened.
+/// Calls `visit` with each string and literal, and the keys that lead to it. A payload that is JSON inside a string is
+/// opened first.
 pub fn leaves(payload: &str, visit: &mut dyn FnMut(&[Cow<str>], &str)) {
     let content = Json::from_raw(payload).text();
     // For each open container, whether a key of its own is on the path.

@@ -36,8 +36,8 @@ pub struct Findings {
     pub secrets: Vec<Term>,
 }
 
-/// Each letter's answer to the terms that read payloads. Kept between refreshes, so that only new letters are searched,
-/// and so that an answer outlives a payload that did not fit the memory budget.
+/// Each letter's answer to the terms that read payloads. It is kept between refreshes, so that only new letters are
+/// searched, and so that an answer outlives a payload that did not fit the memory budget.
 #[derive(Default)]
 pub struct Verdicts {
     content: Vec<(Term, Vec<Option<bool>>)>,
@@ -54,7 +54,8 @@ pub struct Filter {
 struct Test {
     field: Field,
     is_negated: bool,
-    /// Negated and mistyped, it would let through the very letters that it was meant to keep out. So it lets none.
+    /// The term is negated and mistyped. It matches nothing, or it would let through the letters that it was meant to
+    /// exclude.
     is_void: bool,
     condition: Condition,
 }

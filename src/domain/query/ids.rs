@@ -1,7 +1,7 @@
 //! What the values of an `id:` term stand for.
 //!
-//! A value means a letter's id as spelled; failing that, in any letter case; failing that, a source or correlation id;
-//! failing that, a whole value in a payload. So job 17 does not bring along the letter whose order happens to be number 17.
+//! A value is first taken as a letter's id, then as a source or correlation id, and only then as a whole value in a
+//! payload. So `id:17` finds job 17, and not also the letter whose order number happens to be 17.
 
 use rustc_hash::FxHashMap;
 
@@ -37,7 +37,7 @@ pub struct IdSearch {
     is_scanned: Vec<bool>,
     /// A letter, a value's position, and the path at which the letter's payload has it.
     in_payloads: Vec<(Slot, usize, Text)>,
-    /// By value: the letters that it stands for, and how it came to.
+    /// One for each value.
     meanings: Vec<Meaning>,
     /// The worst of their ranks.
     worst_rank: Rank,

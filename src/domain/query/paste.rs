@@ -152,7 +152,7 @@ fn has_words(cell: &str) -> bool {
     cell.contains(char::is_whitespace) && !is_grouped_number(cell)
 }
 
-/// A list may be wrapped at its commas, but has neither tabs between its cells nor a first row of names.
+/// Whether the lines are a table. A list wrapped at its commas has neither tabs between its cells nor a header.
 fn has_columns(lines: &[&str]) -> bool {
     let (with_tabs, width) = (
         lines.iter().filter(|line| line.trim().contains('\t') && cells(line).len() > 1).count(),
@@ -161,7 +161,8 @@ fn has_columns(lines: &[&str]) -> bool {
     with_tabs * 2 >= lines.len() || (width > 1 && !has_digit(lines[0]) && has_digit(lines[1]))
 }
 
-/// One odd row does not unmake a list: it is reported as not found. But `{"a":1,"b":2}` is a piece of a payload.
+/// Whether the cells look like ids. A few odd rows are allowed, and are later reported as not found. But
+/// `{"a":1,"b":2}` is a piece of a payload.
 fn is_list(cells: &[&str]) -> bool {
     let with_spaces = cells.iter().filter(|cell| has_words(cell)).count();
     with_spaces * 2 < cells.len() && !cells.iter().any(|cell| cell.contains("\":"))

@@ -1,4 +1,4 @@
-//! The time that `since:` and `until:` leave.
+//! The period that `since:` and `until:` select.
 
 use std::ops::Range;
 
@@ -19,7 +19,7 @@ impl Term {
 }
 
 impl Query {
-    /// What all of its times leave between them. An end that is not given is the least or the greatest number.
+    /// The period that all its `since:` and `until:` terms allow. An open end is `Millis::MIN` or `Millis::MAX`.
     pub fn period(&self, moment: Moment) -> Range<Millis> {
         let terms =
             self.terms.iter().filter(|term| matches!(term.field, Field::Since | Field::Until) && !term.is_negated);

@@ -1,4 +1,5 @@
-//! The column of ids in a pasted table. A cell taken from the wrong column would name another letter, so in doubt it asks.
+//! Finds the column of ids in a pasted table. The wrong column would name other letters, so a doubtful table is
+//! refused.
 
 use crate::domain::text::has_digit;
 
@@ -23,7 +24,8 @@ pub fn id_column(text: &str) -> Option<Result<Vec<&str>, String>> {
     Some(choose_column(&header).map(|column| cells_in(column).collect()))
 }
 
-/// A title is padded with empty cells, and an error's first line may have a comma and end a clause in "id".
+/// Rules out a title, which has one filled cell, and an error's first line, which may have a comma and a clause that
+/// ends in "id".
 fn is_header(row: &[&str]) -> bool {
     row.iter().filter(|cell| !cell.is_empty()).count() > 1
         && row.iter().any(|cell| names_ids(cell) && !cell.contains(": ") && cell.split(' ').count() <= 3)

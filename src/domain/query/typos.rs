@@ -1,4 +1,4 @@
-//! Finding the mistyped among terms on text and payloads, which have no list of values to be held against.
+//! Finds typos in text and payload terms, which, unlike facets, have no list of values to be checked against.
 
 use std::cell::RefCell;
 
@@ -26,7 +26,7 @@ pub fn in_payloads(term: &Term, path: &str, inventory: &Inventory, verdicts: &[O
     let is_absent = |entry: &Entry| entry.payload.is_none() && entry.status == Status::Pending;
     let absent = || inventory.entries().filter(|(_, entry)| is_absent(entry)).map(|(slot, _)| verdict(slot));
     let has_unkept_match = absent().any(|verdict| verdict == Some(true));
-    // What has not been seen may hold anything. But a negation must not go ahead on the rest if it looks mistyped.
+    // An unread payload may hold the value. A negation is checked anyway, since a typo in it would exclude nothing.
     let has_unseen = absent().any(|verdict| verdict != Some(false));
     if (has_unseen && !term.is_negated) || (has_unkept_match && term.values.len() == 1) {
         return None;

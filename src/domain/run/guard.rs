@@ -118,8 +118,8 @@ impl Ledger {
         sorted(found, |a, b| a.line.progress.tried_in.cmp(&b.line.progress.tried_in))
     }
 
-    /// Force excuses what was recorded up to `excused_to`, which is all that the operator was told of. It does not excuse
-    /// what another tab sends later.
+    /// Why the letter must not be sent, if it must not. Force excuses only the claims that the operator was told of,
+    /// and not those that another tab makes later.
     pub fn guard(&self, on_backend: OnBackend, action: Action, target: &Target, limits: GuardLimits) -> Option<Guard> {
         let mut replays = 0;
         for Claim { run, line, .. } in self.claims_on(on_backend, target) {
@@ -127,7 +127,8 @@ impl Ledger {
                 continue;
             }
             let is_replay = run.intent.action == Action::Replay;
-            // A file brings back what was discarded, and its copy is no reason to keep the dead letter.
+            // A discard does not block restoring the letter from a file, and that restore does not block discarding the
+            // original.
             if (limits.is_from_file && !is_replay) || (run.intent.is_from_file() && action != Action::Replay) {
                 continue;
             }
@@ -172,11 +173,12 @@ impl Ledger {
 #[derive(Clone, Copy)]
 pub struct GuardLimits {
     pub max_replays: usize,
+    /// Claims up to this record are ignored. 0 without Force.
     pub excused_to: u64,
     pub is_from_file: bool,
 }
 
-/// A stamp that could not be read when the letter was sent, and can now, does not make it another letter.
+/// Compares only the timestamps that were readable when the letter was sent, since a later release may read more.
 fn is_same_failure(sent: &Target, letter: &Target) -> bool {
     let mut letter = letter.letter();
     let (then, now) = (&sent.identity, &mut letter.identity);

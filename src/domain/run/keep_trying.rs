@@ -1,4 +1,4 @@
-//! A replay that waits and takes its trial again, where another would stop.
+//! Keep trying: where a replay would stop itself, it waits and then repeats its trial.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,7 +1,7 @@
 //! The present state of every run, folded from the log's records.
 //!
-//! It has every run's summary, but only the pages that have been asked for. Before a record is applied or a question is
-//! put, the pages that it needs must be read in.
+//! It holds every run's summary, but only the pages that have been asked for. The caller must read in the pages that a
+//! record or a query needs first.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

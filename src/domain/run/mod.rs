@@ -2,6 +2,8 @@
 //!
 //! A run is nothing but the records in an append-only log. The ledger folds them into the present state, from which the
 //! duplicate guard, the receipts and the audit log are read. The machine decides what a run does next.
+//!
+//! Records are numbered from 1. Fields such as `changed_in` and `forced_to` hold those numbers.
 
 pub mod audit;
 mod backend_id;

@@ -93,7 +93,7 @@ impl RunSummary {
         matches!(self.state, State::Running | State::Waiting)
     }
 
-    /// It has halted by itself. An operator's pause has no reason.
+    /// Whether it has halted by itself. Only then does it have a reason: an operator's pause has none.
     pub fn needs_operator(&self) -> bool {
         matches!(self.state, State::Stopped | State::Asking | State::Paused) && !self.reason.is_empty()
     }
@@ -116,12 +116,12 @@ impl RunSummary {
         progress.tried_in > self.judged_after && progress.outcome.was_tried()
     }
 
-    /// With nobody sending, "Sending" was cut short and is Unknown.
+    /// The outcomes as [`Tally::as_read`] gives them.
     pub fn receipt(&self, is_live: bool) -> Tally {
         self.tally.as_read(is_live)
     }
 
-    /// By the set rate at first, and by the measured one once that says more.
+    /// Estimated from the set rate, or from the measured one if enough has been sent and it is slower.
     pub fn time_left(&self, rate: u32) -> Option<Millis> {
         const LEAST_MEASURED: Millis = 50;
         let ((resumed_at, unsent_then), left) = (self.resumed, self.unsent() as Millis);
@@ -187,7 +187,7 @@ impl Run {
         Self { summary, pages: Vec::new(), stored_in: record }
     }
 
-    /// Some may be named more than once.
+    /// The queues of its letters, possibly with repeats.
     pub fn queues(&self) -> impl Iterator<Item = &Text> {
         self.pages.iter().flat_map(|page| &page.queues)
     }
@@ -197,7 +197,7 @@ impl Run {
         self.pages.get(index / LETTERS_IN_A_PAGE)?.lines.as_ref()?.get(index % LETTERS_IN_A_PAGE)
     }
 
-    /// Those of the pages that have been read, with their places in the run.
+    /// The lines of the pages that have been read, with their places in the run.
     pub fn lines(&self) -> impl Iterator<Item = (usize, &RunLine)> {
         (0..self.pages.len()).flat_map(|page| self.lines_of(page))
     }
@@ -256,7 +256,7 @@ impl Run {
     }
 
     fn resume(&mut self, at: Millis, record: u64) {
-        // What an earlier execution left on its way will get no reply in this one.
+        // The replies to the writes of an earlier execution will never arrive.
         let on_their_way = self.lines().filter(|(_, line)| line.progress.outcome == Outcome::Sending);
         let steps = on_their_way.map(|(index, _)| Step::because(index, Outcome::Unknown, "The run was interrupted."));
         self.apply_steps(steps.collect(), at, record);

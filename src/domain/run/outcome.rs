@@ -104,7 +104,7 @@ impl Outcome {
         self.has_failed_again() || matches!(self, Self::Refused | Self::Unknown)
     }
 
-    /// Reports can come late and from two tabs, so what is known never gives way to less.
+    /// Reports can come late and from two tabs, so an outcome may only be replaced by one that says more.
     pub fn may_become(self, next: Self) -> bool {
         match self {
             Self::NotSent => matches!(next, Self::Sending | Self::Skipped | Self::Refused),
@@ -152,7 +152,7 @@ impl Tally {
         Outcome::ALL.into_iter().zip(self.0).filter(|(_, count)| *count > 0)
     }
 
-    /// With nobody sending, "Sending" was cut short and is Unknown.
+    /// If the run is not live, a letter left as Sending was interrupted, and counts as Unknown.
     pub fn as_read(mut self, is_live: bool) -> Self {
         self.shift(Outcome::Sending, Outcome::Unknown, if is_live { 0 } else { self.of(Outcome::Sending) });
         self

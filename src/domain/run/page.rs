@@ -129,7 +129,7 @@ impl RunLine {
             .flatten()
     }
 
-    /// The outcome as a reader should take it. With nobody sending, "Sending" was cut short and is Unknown.
+    /// If the run is not live, a letter left as Sending was interrupted, and counts as Unknown.
     pub fn outcome(&self, is_live: bool) -> Outcome {
         match self.progress.outcome {
             Outcome::Sending if !is_live => Outcome::Unknown,
@@ -138,7 +138,7 @@ impl RunLine {
     }
 }
 
-/// FNV-1a, without letter case. Snapshots store it, so it cannot be a library's hash, which may change.
+/// FNV-1a, ignoring letter case. Snapshots store it, so it cannot be a library's hash, which may change.
 pub fn id_hash(id: &str) -> u32 {
     fold(id).bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }

@@ -51,7 +51,7 @@ pub enum State {
     /// Whoever recorded this last is the only one that may send.
     Running,
     Paused,
-    /// The first letters proved nothing, and the operator must say whether to go on.
+    /// The trial has had no outcome in time, and the operator must say whether to go on.
     Asking,
     /// It would have stopped, but is to keep trying.
     Waiting,
@@ -181,7 +181,7 @@ impl Event {
         (!steps.is_empty()).then_some(Self::Steps(steps))
     }
 
-    /// Whether a write may follow from it, so that it must be on the disk and not only in the system's cache.
+    /// Whether a write may follow it. If so, it must reach the disk first, and not only the system's cache.
     pub fn must_be_durable(&self) -> bool {
         match self {
             Self::Steps(steps) => steps.iter().any(Step::is_claim),

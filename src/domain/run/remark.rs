@@ -1,4 +1,4 @@
-//! What operators say of a cause: holds, which keep it out of every run, their releases, and notes.
+//! What operators record about a cause: notes, holds that keep it out of every run, and releases of those holds.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! Replays that send something other than the dead letter as it lies: an edited payload, or a message from a file.
+//! Replays that do not send the dead letter unchanged: an edited payload, or a message from a file.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +10,7 @@ use crate::domain::text::Text;
 const CHANGED: &str = "Its payload is no longer the one that was previewed.";
 const NOT_KEPT: &str = "What was to be sent was only in the tab that began this run. Begin it again.";
 
-/// As the log has it, with no value.
+/// The kind of repair, as the log records it. The values that it writes are in [`Contents`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Repair {

@@ -1,7 +1,7 @@
 //! Snapshots of the ledger, stored beside the log so that opening it takes no longer as it grows.
 //!
 //! They hold nothing that the records do not. The index has each run's summary; a page's outcomes are stored apart, and
-//! read when they are needed. A later format takes other keys, and folds the records once more.
+//! read when they are needed. A later format must use other keys, and rebuild its snapshots from the records.
 
 use serde::{Deserialize, Serialize};
 

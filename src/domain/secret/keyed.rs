@@ -122,7 +122,7 @@ fn assigned<'a>(before: &str, name: &str, separator: &str, rest: &'a str, kind: 
     }
 }
 
-/// A value that only a space or a few words part from its key.
+/// A value that follows its key after only a space or a few words.
 fn mentioned<'a>(before: &str, name: &str, after: &'a str, kind: KeyKind) -> Option<&'a str> {
     let mut rest = after.strip_prefix(' ')?.trim_start_matches(' ');
     while let filler = up_to(rest, |c| !c.is_ascii_alphabetic())
@@ -160,7 +160,8 @@ fn quoted(text: &str) -> Option<&str> {
     Some(inside.match_indices(opening).find(|(end, _)| !is_escaped(*end)).map_or(inside, |(end, _)| &inside[..end]))
 }
 
-/// Punctuation ends a value only where nothing follows it, or another key does. Otherwise it may be part of a password.
+/// An unquoted value. Punctuation may be part of a password, so it ends the value only if no word follows, or another
+/// key does.
 fn bare(text: &str) -> &str {
     let run = up_to(text, |c| c.is_whitespace() || c.is_control() || "\"'`\\".contains(c));
     let is_end = |(at, mark): &(usize, &str)| {

@@ -13,7 +13,7 @@ const TOKEN_ENDINGS: &str = "tokens jwt auth bearer signature hmac psk assertion
 /// A key that ends in one of these only says something about a secret: `secretName`, `PasswordError`.
 const DESCRIPTIVE_ENDINGS: &str = "error exception name names type count length at arn version policy method provider providers \
     manager secretsmanager file path enabled required expired failed invalid missing found mismatch status domain scope";
-/// Any other kind of key, such as `hubspotKey`, is taken for a credential.
+/// Kinds of `…Key` that are no secret. Any other, such as `hubspotKey`, may be a credential.
 const PLAIN_KEYS: &str = "idempotency cache partition routing object s3 file storage primary foreign sort range hash row dedupe \
     deduplication message group job event lock parent public publishable duplicate unique missing unknown issue project \
     business correlation record entity partitioning shard queue task template translation index";

@@ -57,7 +57,7 @@ impl Mask {
         replace(&text[start..end], inside.map(|secret| (secret, HIDDEN.into()))).into_owned()
     }
 
-    /// For text that was made from `source`, and may have kept pieces of its secrets without what showed them to be so.
+    /// Masks `text`, which was made from `source` and may hold pieces of its secrets without the keys that marked them.
     pub fn derived<'a>(&self, text: &'a str, source: &str) -> Cow<'a, str> {
         const SHORTEST_PIECE: usize = 3;
         const LONGEST_SOURCE: usize = 100_000;
@@ -76,7 +76,7 @@ impl Mask {
         replace(text, leaks.map(|word| (word, HIDDEN.into())))
     }
 
-    /// It stays valid JSON, and all else in it is untouched.
+    /// Masks a JSON document. It stays valid, and everything but its secrets is untouched.
     pub fn json<'a>(&self, text: &'a str) -> Cow<'a, str> {
         self.json_within(text, DEEPEST_EMBEDDING)
     }
@@ -86,7 +86,7 @@ impl Mask {
         self.string_within(token, DEEPEST_EMBEDDING)
     }
 
-    /// In order, and apart from each other.
+    /// The ranges of the secrets, in order and not overlapping.
     fn secrets_in(&self, text: &str) -> Vec<Range<usize>> {
         let (mut secrets, mut recent): (Vec<Range<usize>>, _) = (Vec::new(), [""; 3]);
         for word in words(text) {

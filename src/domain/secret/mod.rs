@@ -1,4 +1,4 @@
-//! Hiding secrets in whatever is shown, copied, linked, stored or exported. They are known by their key or their shape.
+//! Hides secrets, known by their key or their shape, in whatever is shown, copied, linked, stored or exported.
 
 mod json;
 mod keyed;

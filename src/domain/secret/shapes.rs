@@ -38,7 +38,8 @@ pub fn secret_at(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     }
 }
 
-/// A long run of both letter cases and digits, in text that does not call it an id. A whole value is judged by its key.
+/// Whether the word is a long random run of letters and digits that the text does not call an id. A value that stands
+/// alone is judged by its key instead.
 pub fn is_unexplained(text: &str, word: Range<usize>, previous: &str) -> bool {
     const SHORTEST: usize = 22;
     let name = &text[word.clone()];

@@ -23,7 +23,8 @@ pub fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|known| known.eq_ignore_ascii_case(word))
 }
 
-/// The start of the text, up to the first of some characters. Looking no further than a token reaches keeps a scan linear.
+/// The text before the first character that `is_end`. It looks no further than the longest token, which keeps a scan
+/// linear.
 pub fn up_to(text: &str, is_end: impl Fn(char) -> bool) -> &str {
     const REACH: usize = 8192;
     let near = &text[..text.floor_char_boundary(REACH)];

@@ -1,6 +1,7 @@
 //! Options that have a name in a link and a label on screen.
 
 pub trait Choice: Copy + Default + PartialEq + 'static {
+    /// Each option, with its name and its label.
     const ALL: &[(Self, &str, &str)];
 
     fn named(name: &str) -> Option<Self> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::trigrams::TrigramFilter;
 
-/// Bytes as common in payloads and errors, commonest first. The search jumps between the needle's rarest.
+/// The bytes that are commonest in payloads and errors, in that order. A search looks for the needle's rarest byte.
 const COMMON_BYTES: &[u8] = b"\" e:,ta0roins1dlc2m-up3456789.fhgby_";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,9 +12,9 @@ pub struct Needle {
     lower_case: String,
     /// Its longest stretch of ASCII, which can be looked for without folding the text.
     anchor: Range<usize>,
-    /// JSON writers leave these characters as they are, unless they escape everything.
+    /// It has only characters that JSON writers leave as they are, unless they escape everything.
     is_plain: bool,
-    /// Within the anchor.
+    /// The position of the anchor's rarest byte.
     rarest: usize,
 }
 

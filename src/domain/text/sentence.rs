@@ -1,4 +1,5 @@
-//! The fixed sentences with which adapters give reasons, when they arrive from the team's server.
+//! Deserialises the fixed sentences that adapters give as reasons. They are `&'static str`, so one that arrives from
+//! the team's server is leaked, once.
 
 use std::cell::RefCell;
 

@@ -1,4 +1,4 @@
-//! A few bytes for each letter, which tell a search that it need not read most of them.
+//! A small Bloom filter for each dead letter, with which a search can skip most of them unread.
 
 const BITS: usize = 512;
 /// A longer text would set nearly every bit.

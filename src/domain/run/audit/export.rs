@@ -195,8 +195,8 @@ pub fn csv_header() -> String {
     format!("\u{feff}{}", csv_row(&mut Json::from_raw(&json).members().map(|(name, _)| name)))
 }
 
-/// What has happened in a run since a record, as JSON. An entry's id names its content, so a repeat can be dropped.
-/// The pages that have changed since then must have been read.
+/// What has happened in a run since record `since`, as JSON entries. The same content always has the same id, so that
+/// the receiver can drop repeats. The pages that have changed since then must have been read.
 pub fn entries_since(run: &Run, since: u64, is_live: bool) -> Vec<String> {
     let summary = &run.summary;
     let lines = run.lines().filter(|(_, line)| since == 0 || line.progress.changed_in > since);

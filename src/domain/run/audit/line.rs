@@ -21,7 +21,7 @@ pub struct AuditLine {
     pub index: usize,
     pub target: Target,
     pub progress: Progress,
-    /// As a reader should take it.
+    /// As [`RunLine::outcome`] gives it.
     pub outcome: Outcome,
 }
 
@@ -46,7 +46,7 @@ impl AuditLine {
         self.progress.sent_at.filter(|_| self.outcome.may_have_been_sent())
     }
 
-    /// What was done to its payload, with no value.
+    /// Describes the edit to its payload, by paths and digests but never values.
     pub fn edit(&self) -> Option<String> {
         let (Some(Repair::Fix(paths)), Some(Digests { before, after })) = (&self.intent.repair, &self.target.digests)
         else {

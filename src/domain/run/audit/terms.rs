@@ -25,7 +25,8 @@ fn unanimous(mut answers: impl Iterator<Item = bool>) -> Option<bool> {
 }
 
 impl AuditTerm {
-    /// A date on its own means that day. `Err` says why the search matches nothing. `members_of` gives the causes in a merged one.
+    /// A date on its own means that day. `members_of` gives the causes that a merged one is made of. `Err` says why the
+    /// search matches nothing.
     pub fn parse_all(
         text: &str,
         moment: Moment,
@@ -80,7 +81,7 @@ impl AuditTerm {
         is_found.map(|is_found| is_found != self.term.is_negated)
     }
 
-    /// To be asked only where the page has no answer, so the run's own fields need no second look.
+    /// For use only where [`Self::matches_page`] has no answer, so the run's own fields are not checked again.
     pub fn matches_line(&self, run: &RunSummary, line: &RunLine) -> bool {
         let is_found = match &self.period {
             Some(period) => period.contains(&line.progress.sent_at.unwrap_or(run.started_at)),

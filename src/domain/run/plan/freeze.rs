@@ -1,4 +1,4 @@
-//! Fixing a plan's letters. Whatever arrives later is never touched.
+//! Freezes the set of a plan's letters, so that whatever arrives later is never touched.
 
 use rustc_hash::FxHashMap;
 

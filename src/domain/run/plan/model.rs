@@ -55,7 +55,7 @@ pub struct Plan {
     pub warnings: Vec<String>,
     /// How the letters were chosen.
     pub scope: String,
-    /// The same with the whole filter, which the log may not keep.
+    /// `scope` with the searched values, which are shown but must not be logged.
     pub shown_scope: String,
     pub is_hand_picked: bool,
     /// For a purge: the name of what it deletes.
@@ -118,9 +118,10 @@ impl Plan {
         });
     }
 
-    /// About how long sending this many takes. `None` if neither a rate nor the link says.
+    /// Roughly how long `count` letters take to send. `None` if there is neither a rate nor a measured round trip.
     pub fn duration(&self, pace: Pace, count: usize) -> Option<Millis> {
-        // In order, a look travels beside the last write. Otherwise a look, a write and a poll share six connections.
+        // Round trips for each letter. In order, the second look overlaps the previous write. Otherwise a look, a write
+        // and a poll share six connections.
         let requests = if self.is_fix() {
             4.0
         } else if pace.is_in_order {

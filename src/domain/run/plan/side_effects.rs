@@ -8,8 +8,8 @@ use crate::domain::inventory::Slot;
 use crate::domain::letter::{Action, Affected, Consent, Queue, SideEffect, SideEffectKind, SideEffectNote};
 
 impl Plan {
-    /// Settles what the letters' side effects mean for the plan. `surveyed` has each letter's, where the backend could say
-    /// more than its list did.
+    /// Orders parents last, and adds the warnings for side effects. `surveyed` has each letter's side effects, if the
+    /// backend could tell more than its list did.
     pub fn weigh_side_effects(&mut self, surveyed: Option<Vec<Vec<SideEffect>>>, around: &Surroundings) {
         for (planned, effects) in self.letters.iter_mut().zip(surveyed.into_iter().flatten()) {
             planned.side_effects = effects;
