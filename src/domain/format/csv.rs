@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::domain::text::is_digits;
+
 pub fn csv_row(cells: &mut dyn Iterator<Item = Cow<str>>) -> String {
     let mut row = String::new();
     for cell in cells {
@@ -19,7 +21,8 @@ pub fn pasted_cell(cell: &str) -> String {
     if would_change(&cell) || cell.starts_with('"') { format!("'{cell}") } else { cell }
 }
 
-/// A spreadsheet that expects another separator does not see the quotes, and begins a cell after each of these.
+/// A spreadsheet set to another separator ignores the quotes and splits the cell, so each piece must be kept from
+/// running as a formula.
 fn defused(cell: &str) -> String {
     let mut pieces = cell.split_inclusive([';', '\t', '\n', '\r']);
     let mut text = pieces.next().unwrap_or_default().to_owned();
@@ -36,7 +39,6 @@ fn is_formula(cell: &str) -> bool {
 /// Whether a spreadsheet would run the cell as a formula, or take it for a number and lose digits.
 fn would_change(cell: &str) -> bool {
     const MOST_EXACT_DIGITS: usize = 11;
-    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     cell.starts_with(['\t', '\r'])
         || is_formula(cell)
         || (is_digits(cell) && (cell.len() > MOST_EXACT_DIGITS || (cell.len() > 1 && cell.starts_with('0'))))

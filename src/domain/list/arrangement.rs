@@ -2,13 +2,13 @@
 
 use super::groups::Grouping;
 use super::histogram::Zoom;
-use super::sort::{GroupColumn, Sort};
+use super::sort::{GroupColumn, REVERSED, Sort};
 use crate::domain::cause::Regrouping;
 use crate::domain::inventory::Column;
 
 use crate::domain::text::Choice;
 
-/// In the address, and in the configuration.
+/// The most payload columns that a link or the configuration may add.
 pub const MOST_COLUMNS: usize = 8;
 
 /// Which letters are listed, and how.
@@ -20,9 +20,11 @@ pub struct Arrangement {
     pub sort: Sort<Column>,
     pub group_sort: Sort<GroupColumn>,
     pub regrouping: Regrouping,
-    /// Paths into the payload: the columns beside those of the configuration, and what overrides `grouping` and `sort`.
+    /// The payload paths shown as columns, besides those in the configuration.
     pub columns: Vec<String>,
+    /// A payload path that overrides `grouping`.
     pub group_path: Option<String>,
+    /// A payload path that overrides the column of `sort`.
     pub sort_path: Option<String>,
     pub zoom: Zoom,
 }
@@ -46,12 +48,12 @@ impl Arrangement {
     }
 
     pub fn sort_name(&self) -> String {
-        let reversed = if self.sort.is_reversed { ":reversed" } else { "" };
+        let reversed = if self.sort.is_reversed { REVERSED } else { "" };
         self.sort_path.as_ref().map_or_else(|| self.sort.name(), |path| format!("payload.{path}{reversed}"))
     }
 
     pub fn sort_by(&mut self, name: &str) {
-        let column = name.strip_suffix(":reversed");
+        let column = name.strip_suffix(REVERSED);
         (self.sort, self.sort_path) = (Sort::parse(name), payload_path(column.unwrap_or(name)));
         self.sort.is_reversed |= self.sort_path.is_some() && column.is_some();
     }

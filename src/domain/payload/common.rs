@@ -7,13 +7,13 @@ use crate::domain::format::json::Json;
 use crate::domain::secret::Mask;
 use crate::domain::text::{Text, sorted};
 
-/// Of each side. Shares from this many are within about five points.
+/// Payloads sampled from the group, and again from the others. This many give a share to within about five points.
 const MOST_SAMPLED: usize = 400;
 const MOST_BYTES_SAMPLED: usize = 2 << 20;
 const FEWEST_LETTERS: usize = 3;
 const LONGEST_VALUE: usize = 80;
 const DEEPEST: u32 = 6;
-const MOST_TRAITS: usize = 3;
+const MOST_REPORTED: usize = 3;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CommonValue {
@@ -31,19 +31,19 @@ pub fn in_common(group: &[&Text], others: &[&Text], mask: &Mask) -> Vec<CommonVa
     if group_size < FEWEST_LETTERS || other_size == 0 {
         return Vec::new();
     }
-    let traits = here.into_iter().filter(|(_, (count, _))| *count * 2 >= group_size && *count >= FEWEST_LETTERS).map(
+    let common = here.into_iter().filter(|(_, (count, _))| *count * 2 >= group_size && *count >= FEWEST_LETTERS).map(
         |(key, (count, _))| {
             let elsewhere = elsewhere.get(&key).map_or(0.0, |(count, _)| *count as f64 / other_size as f64);
             CommonValue { path: key.0, value: key.1, here: count as f64 / group_size as f64, elsewhere }
         },
     );
-    let telling = traits.filter(|found| found.here - found.elsewhere >= 0.3 && found.here >= 2.0 * found.elsewhere);
+    let telling = common.filter(|found| found.here - found.elsewhere >= 0.3 && found.here >= 2.0 * found.elsewhere);
     let gap = |found: &CommonValue| found.here - found.elsewhere;
-    let mut traits = sorted(telling.collect(), |a, b| {
+    let mut common = sorted(telling.collect(), |a, b| {
         gap(b).total_cmp(&gap(a)).then_with(|| (&a.path, &a.value).cmp(&(&b.path, &b.value)))
     });
-    traits.truncate(MOST_TRAITS);
-    traits
+    common.truncate(MOST_REPORTED);
+    common
 }
 
 /// By path and value: how many payloads have it, and the last that did.
@@ -62,7 +62,7 @@ fn count_values(payloads: &[&Text], mask: &Mask) -> (ValueCounts, usize) {
     (counts, sampled)
 }
 
-/// Stepping by a large prime spreads the sample, and cannot fall in step with letters that take turns.
+/// Stepping by a large prime spreads the sample, even where kinds of letters alternate in a regular pattern.
 pub(super) fn sample<'a>(payloads: &[&'a Text], most: usize) -> impl Iterator<Item = &'a Text> {
     let mut room = MOST_BYTES_SAMPLED;
     let spread =
@@ -79,7 +79,7 @@ pub(super) fn values_of(payload: &str, mask: &Mask) -> Vec<(String, String)> {
     let mut values = Vec::new();
     for node in nodes.iter().filter(|node| node.kind == NodeKind::Leaf && node.depth <= DEEPEST) {
         let value = &text[node.value()];
-        let ancestry = || std::iter::successors(Some(node), |node| nodes.get(node.parent? as usize));
+        let ancestry = || tree::ancestry(&nodes, Some(node));
         let is_shown = value.len() <= LONGEST_VALUE && !value.starts_with(['{', '[']) && value != "\"\"";
         if is_shown && !ancestry().any(|node| node.is_secret) && mask.string(value).is_none() {
             let mut keys: Vec<_> = ancestry().filter_map(|node| Json::from_raw(&text[node.key()]).string()).collect();

@@ -28,7 +28,7 @@ pub enum Style {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Line {
-    /// What the document's other methods call this line, however others are folded.
+    /// Identifies the line to the document's methods. Unlike its index, it does not change when lines are folded.
     pub id: usize,
     pub depth: usize,
     pub spans: Vec<(Style, String)>,
@@ -164,10 +164,10 @@ impl Document {
         Some((text[node.value()].into(), node.is_secret && !is_revealed[id]))
     }
 
-    /// A string, number or boolean that has a path, and no secret in it or above it.
+    /// Whether the line is a single value that has a path and is not under a secret key.
     pub fn is_plain_value(&self, id: usize) -> bool {
         let Content::Tree { text, nodes, .. } = &self.content else { return false };
-        let mut ancestry = std::iter::successors(nodes.get(id), |node| nodes.get(node.parent? as usize));
+        let mut ancestry = tree::ancestry(nodes, nodes.get(id));
         let is_plain = |node: &Node| {
             node.kind == NodeKind::Leaf && node.parent.is_some() && !text[node.value()].starts_with(['{', '['])
         };
@@ -177,7 +177,7 @@ impl Document {
     /// As a search term names it: `items.0.sku`.
     pub fn path(&self, id: usize) -> String {
         let Content::Tree { text, nodes, .. } = &self.content else { return String::new() };
-        let ancestry = std::iter::successors(nodes.get(id), |node| nodes.get(node.parent? as usize));
+        let ancestry = tree::ancestry(nodes, nodes.get(id));
         let step = |node: &Node| {
             Json::from_raw(&text[node.key()]).string().map_or_else(|| node.position.to_string(), Cow::into_owned)
         };

@@ -2,6 +2,8 @@
 //!
 //! A run is nothing but the records in an append-only log. The ledger folds them into the present state, from which the
 //! duplicate guard, the receipts and the audit log are read. The machine decides what a run does next.
+//!
+//! Records are numbered from 1. Fields such as `changed_in` and `forced_to` hold those numbers.
 
 pub mod audit;
 mod backend_id;
@@ -21,7 +23,7 @@ mod snapshot;
 mod stop_rule;
 
 pub use backend_id::BackendId;
-pub use guard::{Guard, GuardLimits, OnBackend, Sending, WritePermit};
+pub use guard::{Claim, Guard, GuardLimits, OnBackend, WritePermit};
 pub use keep_trying::KeepTrying;
 pub use ledger::{Ledger, PageRef};
 pub use model::{Run, RunSummary, Steering, Trial};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::outcome::{Outcome, Tally};
+use super::pace::Pace;
 use super::page::{LETTERS_IN_A_PAGE, Progress, RunLine, RunPage};
 use super::record::{Intent, State, StateChange, Step};
 use crate::domain::format::time::{Millis, SECOND};
@@ -92,14 +93,14 @@ impl RunSummary {
         matches!(self.state, State::Running | State::Waiting)
     }
 
-    /// It has halted by itself. An operator's pause has no reason.
+    /// Whether it has halted by itself. Only then does it have a reason: an operator's pause has none.
     pub fn needs_operator(&self) -> bool {
         matches!(self.state, State::Stopped | State::Asking | State::Paused) && !self.reason.is_empty()
     }
 
     fn take_trial_again(&mut self, record: u64) {
         (self.judged_after, self.last_failure, self.repeats_seen) = (record, None, self.repeats);
-        self.trial = if self.intent.pace.first == 0 { Trial::Passed } else { Trial::Pending };
+        self.trial = Trial::at_start(self.intent.pace);
     }
 
     pub fn is_owned_by(&self, execution: u64) -> bool {
@@ -115,12 +116,12 @@ impl RunSummary {
         progress.tried_in > self.judged_after && progress.outcome.was_tried()
     }
 
-    /// With nobody sending, "Sending" was cut short and is Unknown.
+    /// The outcomes as [`Tally::as_read`] gives them.
     pub fn receipt(&self, is_live: bool) -> Tally {
         self.tally.as_read(is_live)
     }
 
-    /// By the set rate at first, and by the measured one once that says more.
+    /// Estimated from the set rate, or from the measured one if enough has been sent and it is slower.
     pub fn time_left(&self, rate: u32) -> Option<Millis> {
         const LEAST_MEASURED: Millis = 50;
         let ((resumed_at, unsent_then), left) = (self.resumed, self.unsent() as Millis);
@@ -145,6 +146,12 @@ impl RunSummary {
     }
 }
 
+impl Trial {
+    fn at_start(pace: Pace) -> Self {
+        if pace.first == 0 { Self::Passed } else { Self::Pending }
+    }
+}
+
 impl Steering {
     pub fn verb(&self) -> &'static str {
         match self.state {
@@ -158,7 +165,7 @@ impl Steering {
 impl Run {
     pub(super) fn new(id: Text, intent: Arc<Intent>, at: Millis, record: u64) -> Self {
         let summary = RunSummary {
-            trial: if intent.pace.first == 0 { Trial::Passed } else { Trial::Pending },
+            trial: Trial::at_start(intent.pace),
             id,
             intent,
             started_at: at,
@@ -180,7 +187,7 @@ impl Run {
         Self { summary, pages: Vec::new(), stored_in: record }
     }
 
-    /// Some may be named more than once.
+    /// The queues of its letters, possibly with repeats.
     pub fn queues(&self) -> impl Iterator<Item = &Text> {
         self.pages.iter().flat_map(|page| &page.queues)
     }
@@ -190,7 +197,7 @@ impl Run {
         self.pages.get(index / LETTERS_IN_A_PAGE)?.lines.as_ref()?.get(index % LETTERS_IN_A_PAGE)
     }
 
-    /// Those of the pages that have been read, with their places in the run.
+    /// The lines of the pages that have been read, with their places in the run.
     pub fn lines(&self) -> impl Iterator<Item = (usize, &RunLine)> {
         (0..self.pages.len()).flat_map(|page| self.lines_of(page))
     }
@@ -249,7 +256,7 @@ impl Run {
     }
 
     fn resume(&mut self, at: Millis, record: u64) {
-        // What an earlier execution left on its way will get no reply in this one.
+        // The replies to the writes of an earlier execution will never arrive.
         let on_their_way = self.lines().filter(|(_, line)| line.progress.outcome == Outcome::Sending);
         let steps = on_their_way.map(|(index, _)| Step::because(index, Outcome::Unknown, "The run was interrupted."));
         self.apply_steps(steps.collect(), at, record);

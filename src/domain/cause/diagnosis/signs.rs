@@ -6,10 +6,11 @@ use super::kinds::{
     UNAVAILABLE, UNREACHABLE, UNRESOLVED, UNTRUSTED,
 };
 
-/// Phrases between bars, sought in lower-case text, and what they mean. The first match counts.
+/// Lists of `|`-separated phrases, each with its diagnosis. They are sought in lower-case text, and the first list that
+/// matches wins.
 pub type Signs = &'static [(&'static str, &'static Diagnosis)];
 
-pub const LASTING: Signs = &[
+pub const PERMANENT: Signs = &[
     ("certificate|x509|pkix", &UNTRUSTED),
     (
         "unauthorized|unauthenticated|forbidden|denied|authentication failed|not authorized|lacks permission|\
@@ -43,7 +44,7 @@ pub const LASTING: Signs = &[
 
 /// Signs of load, which are sure enough to outrank a status. They are sought in text without spaces or punctuation,
 /// so that one phrase finds `version conflict`, `VersionConflict` and `version_conflict`.
-pub const PRESSURE: Signs = &[
+pub const LOAD: Signs = &[
     (
         "deadlock|lockwait|locktimeout|serializeaccess|serializationfailure|sqlitebusy|obtainlock|acquirelock|\
          lockrow|optimisticlock|optimisticconcurrency|concurrencyexception|concurrencyerror|concurrencyconflict|\
@@ -61,17 +62,17 @@ pub const PRESSURE: Signs = &[
     ),
 ];
 
-/// Beside a sign of load, these only repeat the status or describe the contest.
-pub const ECHOES: &str = "bad request|forbidden|unprocessable|invalidrequest|invalid_request|invalidoperation|concurrency violation|\
+/// Next to a sign of load, these only repeat the status or describe the conflict, so they are no permanent signs.
+pub const NEUTRAL_UNDER_LOAD: &str = "bad request|forbidden|unprocessable|invalidrequest|invalid_request|invalidoperation|concurrency violation|\
      concurrencyviolation|required seqno";
 
-/// Too weak to call an error passing, but enough not to call it lasting.
+/// Too weak to make an error Transient, but enough to keep it from being Permanent.
 pub const DOUBTS: &str = "concurren| busy|is stale|stale version|stale read|not ready|not yet|in progress| retryable| retriable|limitexceeded|\
      too frequent|too fast|please wait|version mismatch|version does not match|different version|expected version|current version|conditionalcheck|\
      conditional request|row lock|being modified|being updated|transient|circuit break|circuitbreak|\
      lock lost|locklost|lock expired|lock has expired|lease lost|leaselost|lease expired|lease has expired";
 
-// Kinds of limit, sought as the signs of load are.
+// Kinds of limit. Like `LOAD`, they are sought in text without spaces or punctuation.
 pub const BRIEF_LIMITS: &str = "persec|permin|ratelimitreached|ratelimitexceeded|rateexceeded|retryafter|retryin|\
      tryagainin|concurrentrequests";
 pub const LONG_LIMITS: &str = "perday|daily|permonth|monthly";
@@ -79,7 +80,7 @@ pub const UNPAID_LIMITS: &str = "billingdetails|billingaccount|billinglimit|bill
      insufficientquota|creditbalance|outofcredit|insufficientcredit|insufficientbalance|nocredits|creditsexhausted|\
      upgradeyour|planlimit|spendlimit|spendinglimit|paymentrequired|unpaid|trialhas";
 
-pub const PASSING: Signs = &[
+pub const TRANSIENT: Signs = &[
     ("is locked|resource busy|operation is in progress|already in progress|conflicting operation", &CONTENDED),
     (
         "timed out|timeout|timedout|deadline exceeded|deadlineexceeded|deadline_exceeded|deadline has elapsed|\
@@ -104,7 +105,7 @@ pub const PASSING: Signs = &[
 ];
 
 /// Too common in other errors to count unless nothing else does.
-pub const FAINT: Signs = &[
+pub const WEAK: Signs = &[
     (
         "nullpointer|nullreference|nil pointer|nilclass|for nil| on null|nonetype| of undefined| of null|classcast|\
          outofbounds|index out of|indexerror|by zero|not a function|panicked at",

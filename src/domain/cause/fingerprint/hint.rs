@@ -57,7 +57,7 @@ pub fn is_about_names(class: &str) -> bool {
     ["Key", "Attribute", "Field", "Name", "Missing", "Required"].iter().any(|part| class.contains(part))
 }
 
-/// Whether a text may say what went wrong, or with what. A digit that masking has left is part of a code.
+/// Whether a text may say what went wrong, or name the thing that it went wrong with.
 pub fn may_name_cause(text: &str) -> bool {
     let (mut count, mut is_worded) = (0, false);
     for word in text.split([' ', '_', '-']) {
@@ -76,7 +76,7 @@ pub fn is_unlike_name(text: &str) -> bool {
         return rest.split_once(CLOSE).is_some_and(|(_, after)| after.is_empty());
     }
     !text.contains(char::is_alphanumeric)
-        || (is_latin(text) && text.len() == 1)
+        || (has_ascii_letter(text) && text.len() == 1)
         || text.eq_ignore_ascii_case("n/a")
         || (is_full_name(text) && text.contains(|c: char| !c.is_ascii() || c == '\''))
         || is_unpronounceable(text)
@@ -93,24 +93,26 @@ pub fn is_full_name(text: &str) -> bool {
     let is_part = |word: &str| word.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase()) && !is_shouted(word);
     text.contains(' ')
         && text.split(' ').all(|word| is_part(word) || PARTICLES.has(word))
-        && is_latin(text)
+        && has_ascii_letter(text)
         && !has_ordinary_word(text)
 }
 
 /// Whether a word is not spelled as an identifier or a code is: `XYZ`, `Europe/Londn`, `north-star`, `Köln`.
 pub fn is_irregular(text: &str) -> bool {
-    let is_word = is_latin(text) && !text.starts_with(['/', '$', '-', '#']) && !text.contains(' ') && !has_digit(text);
+    let is_word =
+        has_ascii_letter(text) && !text.starts_with(['/', '$', '-', '#']) && !text.contains(' ') && !has_digit(text);
     is_word
         && ((is_shouted(text) && text.len() <= 4)
             || text.contains(['/', '-', ',', '$', '%'])
             || text.contains(|c| ('À'..='ɏ').contains(&c)))
 }
 
-fn is_latin(text: &str) -> bool {
+fn has_ascii_letter(text: &str) -> bool {
     text.bytes().any(|byte| byte.is_ascii_alphabetic())
 }
 
-/// Whether a slot is all that a message, or its last clause, says. In German, that looks like a person's name.
+/// Whether a slot is the whole message or its last clause. German capitalises nouns, so a reason such as `Ungültige
+/// Menge` would otherwise pass for a person's name.
 pub fn is_statement(text: &str, around: Around<'_>) -> bool {
     (around.before.is_empty() && around.after.is_empty())
         || (around.before.ends_with(": ") && !SUBJECTS.has(around.cue) && is_full_name(text))
