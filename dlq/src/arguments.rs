@@ -208,19 +208,19 @@ pub struct Backup {
 
 /// A fault in the arguments, the configuration or the query.
 #[derive(Debug)]
-pub struct WrongCall(String);
+pub struct UsageError(String);
 
-pub fn wrong_call(problem: impl Into<String>) -> anyhow::Error {
-    WrongCall(problem.into()).into()
+pub fn usage_error(problem: impl Into<String>) -> anyhow::Error {
+    UsageError(problem.into()).into()
 }
 
-impl fmt::Display for WrongCall {
+impl fmt::Display for UsageError {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(&self.0)
     }
 }
 
-impl std::error::Error for WrongCall {}
+impl std::error::Error for UsageError {}
 
 impl Data {
     pub fn folder(&self) -> anyhow::Result<PathBuf> {

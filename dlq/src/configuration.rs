@@ -8,26 +8,26 @@ use dlq_console::backend::{Auth, TYPES};
 use reqwest::Url;
 use serde_json::json;
 
-use crate::arguments::{Backends, wrong_call};
+use crate::arguments::{Backends, usage_error};
 
 /// A runbook may be a path, which only a page can complete. Anything that the program itself requests may not.
 const NO_BASE: &str = "http://relative.invalid/";
 
-pub fn text_of(Backends { kind, url, config }: &Backends) -> anyhow::Result<String> {
+pub fn read_text(Backends { kind, url, config }: &Backends) -> anyhow::Result<String> {
     match (config, kind) {
         (Some(file), _) => {
-            fs::read_to_string(file).map_err(|error| wrong_call(format!("{} cannot be read: {error}", file.display())))
+            fs::read_to_string(file).map_err(|error| usage_error(format!("{} cannot be read: {error}", file.display())))
         }
         (None, Some(kind)) if url.is_some() => Ok(json!({ "backends": [{ "type": kind, "url": url }] }).to_string()),
         (None, Some(kind)) => Ok(json!({ "backends": [{ "type": kind }] }).to_string()),
-        (None, None) => Err(wrong_call(
+        (None, None) => Err(usage_error(
             "Say where the dead letters are, as in: bull-board http://127.0.0.1:3000/admin/queues. See --help.",
         )),
     }
 }
 
 pub fn build(text: &str, platform: &Rc<dyn Platform>) -> anyhow::Result<Config> {
-    let invalid = |problem: String| wrong_call(format!("The configuration is not valid. {problem}"));
+    let invalid = |problem: String| usage_error(format!("The configuration is not valid. {problem}"));
     let root = Config::read(text).map_err(invalid)?;
     if root.raw("team").is_some() {
         return Err(invalid(
@@ -46,18 +46,18 @@ pub fn build(text: &str, platform: &Rc<dyn Platform>) -> anyhow::Result<Config> 
         return Err(invalid(format!("The \"url\" /{path} must be a whole address, with http:// or https://.")));
     }
     for backend in &config.backends {
-        let (login, own) = (&backend.api.login, token_variable(&backend.id.name));
+        let (login, variable) = (&backend.api.login, token_variable(&backend.id.name));
         // One backend's token must not reach another.
-        match env::var(&own).ok().or_else(|| env::var("DLQ_TOKEN").ok().filter(|_| config.backends.len() == 1)) {
+        match env::var(&variable).ok().or_else(|| env::var("DLQ_TOKEN").ok().filter(|_| config.backends.len() == 1)) {
             Some(token) if *login.auth() == Auth::Basic => {
                 let (user, password) = token
                     .split_once(':')
-                    .ok_or_else(|| wrong_call(format!("With Basic, {own} must be USER:PASSWORD.")))?;
+                    .ok_or_else(|| usage_error(format!("With Basic, {variable} must be USER:PASSWORD.")))?;
                 login.set_secret(user, password);
             }
             Some(token) => login.set_secret("", &token),
             None if login.is_typed() => {
-                return Err(wrong_call(format!("The backend \"{}\" takes a token. Set {own}.", backend.id.name)));
+                return Err(usage_error(format!("The backend \"{}\" takes a token. Set {variable}.", backend.id.name)));
             }
             None => {}
         }
@@ -67,10 +67,10 @@ pub fn build(text: &str, platform: &Rc<dyn Platform>) -> anyhow::Result<Config> 
 
 pub async fn join(server: &str, platform: &Rc<dyn Platform>) -> anyhow::Result<Config> {
     if resolve(server).is_none_or(|url| url.starts_with(NO_BASE)) {
-        return Err(wrong_call("--server must be an http(s) address, with no login in it."));
+        return Err(usage_error("--server must be an http(s) address, with no login in it."));
     }
     let text = json!({ "team": { "url": server } }).to_string();
-    Config::join(&Config::read(&text).map_err(wrong_call)?, &resolve, platform).await.map_err(anyhow::Error::msg)
+    Config::join(&Config::read(&text).map_err(usage_error)?, &resolve, platform).await.map_err(anyhow::Error::msg)
 }
 
 pub fn token_variable(backend: &str) -> String {

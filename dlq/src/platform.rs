@@ -19,7 +19,7 @@ use tokio::time::timeout;
 const LONGEST_IDLE: Duration = Duration::from_secs(1);
 const MOST_REDIRECTS: usize = 5;
 
-pub struct Native {
+pub struct NativePlatform {
     for_gets: Client,
     for_others: Client,
     /// `NAME:PASSWORD`, for a command that talks to nothing but the team's server.
@@ -29,14 +29,14 @@ pub struct Native {
     greatest_lead: Cell<Millis>,
 }
 
-impl Native {
+impl NativePlatform {
     pub fn new(login: Option<String>) -> anyhow::Result<Self> {
         let client = |redirects| {
             ClientBuilder::new().user_agent("dlq").pool_idle_timeout(LONGEST_IDLE).redirect(redirects).build()
         };
         let within_origin = Policy::custom(|attempt: Attempt| {
-            let is_near = attempt.previous().iter().all(|earlier| earlier.origin() == attempt.url().origin());
-            if is_near && attempt.previous().len() <= MOST_REDIRECTS { attempt.follow() } else { attempt.stop() }
+            let is_same_origin = attempt.previous().iter().all(|earlier| earlier.origin() == attempt.url().origin());
+            if is_same_origin && attempt.previous().len() <= MOST_REDIRECTS { attempt.follow() } else { attempt.stop() }
         });
         Ok(Self {
             for_gets: client(within_origin)?,
@@ -75,7 +75,7 @@ impl Native {
     }
 }
 
-impl Platform for Native {
+impl Platform for NativePlatform {
     fn spawn(&self, task: LocalBoxFuture<'static, ()>) {
         let task = tokio::task::spawn_local(task);
         // The core may be left half changed. What is in the log is safe, and a restart goes on from there.
@@ -105,7 +105,7 @@ impl Platform for Native {
     }
 }
 
-impl Clock for Native {
+impl Clock for NativePlatform {
     fn now(&self) -> Millis {
         Utc::now().timestamp_millis()
     }
@@ -121,7 +121,7 @@ impl Clock for Native {
     }
 }
 
-impl Transport for Native {
+impl Transport for NativePlatform {
     fn send(&self, request: Request) -> LocalBoxFuture<'_, Result<Response, Broken>> {
         Box::pin(self.exchange(request))
     }

@@ -57,7 +57,7 @@ impl Store {
     }
 
     pub async fn records(&self, after: u64, most: usize) -> Result<Vec<String>, String> {
-        with(&self.reader, move |database| {
+        run_blocking(&self.reader, move |database| {
             let mut query =
                 database.prepare_cached("SELECT text FROM records WHERE number > ?1 ORDER BY number LIMIT ?2")?;
             query.query_map(params![after, most], |row| row.get(0))?.collect()
@@ -66,7 +66,7 @@ impl Store {
     }
 
     pub async fn keyed(&self, prefix: String) -> Result<Vec<String>, String> {
-        with(&self.reader, move |database| {
+        run_blocking(&self.reader, move |database| {
             let mut query =
                 database.prepare_cached("SELECT text FROM keyed WHERE key BETWEEN ?1 AND ?2 ORDER BY key")?;
             query.query_map([&prefix, &format!("{prefix}{LAST_CHARACTER}")], |row| row.get(0))?.collect()
@@ -78,7 +78,7 @@ impl Store {
     pub async fn expire_payloads(&self, now: Millis) -> Result<usize, String> {
         let bounds =
             (ORIGINALS_PREFIX, format!("{ORIGINALS_PREFIX}{LAST_CHARACTER}"), now - self.keep_days as Millis * DAY);
-        with(&self.writer, move |database| {
+        run_blocking(&self.writer, move |database| {
             database.execute("DELETE FROM keyed WHERE key BETWEEN ?1 AND ?2 AND stored_at <= ?3", bounds)
         })
         .await
@@ -86,7 +86,7 @@ impl Store {
 
     /// Says of each key whether it has been noted.
     pub async fn has_alerts(&self, keys: Vec<String>) -> Result<Vec<bool>, String> {
-        with(&self.reader, move |database| {
+        run_blocking(&self.reader, move |database| {
             let mut query = database.prepare_cached("SELECT 1 FROM alerts WHERE key = ?1")?;
             keys.iter().map(|key| query.exists([key])).collect()
         })
@@ -94,7 +94,7 @@ impl Store {
     }
 
     pub async fn note_alerts(&self, keys: Vec<String>) -> Result<(), String> {
-        with(&self.writer, move |database| {
+        run_blocking(&self.writer, move |database| {
             let transaction = database.transaction()?;
             for key in keys {
                 transaction.prepare_cached("INSERT OR IGNORE INTO alerts VALUES (?1)")?.execute([key])?;
@@ -116,7 +116,7 @@ impl Log for Store {
 
     fn append(&self, mut append: Append) -> LocalBoxFuture<'_, Result<bool, String>> {
         append.keyed.retain(|(key, _)| self.keep_days > 0 || !key.starts_with(ORIGINALS_PREFIX));
-        Box::pin(with(&self.writer, move |database| write(database, &append)))
+        Box::pin(run_blocking(&self.writer, move |database| write(database, &append)))
     }
 
     fn keeps_payloads(&self) -> bool {
@@ -179,7 +179,7 @@ fn write(database: &mut Connection, Append { after, records, keyed, .. }: &Appen
 }
 
 /// On a thread that may wait for the disk.
-async fn with<T: Send + 'static>(
+async fn run_blocking<T: Send + 'static>(
     connection: &Arc<Mutex<Connection>>,
     work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
 ) -> Result<T, String> {

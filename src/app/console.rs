@@ -14,7 +14,7 @@ use crate::domain::format::time::Millis;
 use crate::domain::letter::Capability;
 
 /// A fast run records hundreds of times a second, and drawing each would slow it.
-const BETWEEN_NEWS_OF_RUNS: Millis = 200;
+const BETWEEN_REDRAWS_OF_RUNS: Millis = 200;
 
 pub struct Console {
     config: Rc<Config>,
@@ -44,9 +44,9 @@ impl Console {
     }
 
     fn open(&self, log: Rc<dyn Log>, remote_gate: Option<Rc<dyn Commands>>) -> Rc<Runs> {
-        let news = Rc::new(Alarm::default());
+        let runs_changed = Rc::new(Alarm::default());
         let alarms: Vec<_> =
-            self.sessions.iter().map(|session| session.changed.clone()).chain([news.clone()]).collect();
+            self.sessions.iter().map(|session| session.changed.clone()).chain([runs_changed.clone()]).collect();
         let on_change = Rc::new(move || alarms.iter().for_each(|alarm| alarm.ring()));
         let runs =
             Runs::open(self.config.clone(), self.platform.clone(), self.policy.clone(), log, remote_gate, on_change);
@@ -56,9 +56,9 @@ impl Console {
         let (platform, notify) = (self.platform.clone(), self.notify.clone());
         self.platform.spawn(Box::pin(async move {
             loop {
-                news.wait().await;
+                runs_changed.wait().await;
                 notify(Topic::Runs);
-                platform.sleep(BETWEEN_NEWS_OF_RUNS).await;
+                platform.sleep(BETWEEN_REDRAWS_OF_RUNS).await;
             }
         }));
         runs

@@ -29,7 +29,7 @@ pub struct HistoryFollower {
     followed_to: Option<u64>,
     /// Slots before this have been looked up in the log, as it was in that epoch.
     linked_to: usize,
-    epoch: u32,
+    unload_count: u32,
     /// What has been recalled, and for which wish.
     recalled_pages: FxHashSet<PageRef>,
     recalled: FxHashSet<Identity>,
@@ -37,7 +37,7 @@ pub struct HistoryFollower {
     /// Letters whose payloads may have changed, though they are the same failures.
     edited: Vec<Letter>,
     was_sending: bool,
-    has_met_changes: bool,
+    needs_reread: bool,
     polled_at: Millis,
 }
 
@@ -48,13 +48,13 @@ impl HistoryFollower {
             runs,
             followed_to: None,
             linked_to: 0,
-            epoch: 0,
+            unload_count: 0,
             recalled_pages: FxHashSet::default(),
             recalled: FxHashSet::default(),
             wish: None,
             edited: Vec::new(),
             was_sending: false,
-            has_met_changes: false,
+            needs_reread: false,
             polled_at: Millis::MIN / 2,
         }
     }
@@ -81,14 +81,14 @@ impl HistoryFollower {
     async fn follow_outcomes(&mut self) -> Result<(), String> {
         let after = match self.followed_to {
             Some(after) => after,
-            None => self.runs.position().await?,
+            None => self.runs.record_count().await?,
         };
         let (session, catalog) = (self.session.clone(), self.session.catalog.clone());
         let (changes, position) = self.runs.changes(session.position, after).await?;
         self.followed_to = Some(position);
         let (revision, is_held) = (catalog.inventory().revision(), catalog.is_engaged());
         for line in &changes {
-            self.has_met_changes |= matches!(line.outcome, Outcome::Skipped | Outcome::Refused);
+            self.needs_reread |= matches!(line.outcome, Outcome::Skipped | Outcome::Refused);
             if line.target.digests.is_some()
                 && (line.progress.edit != EditState::Unedited || line.outcome == Outcome::Skipped)
             {
@@ -120,10 +120,10 @@ impl HistoryFollower {
             let slot = catalog.inventory().find_pending(&letter);
             if let Some(slot) = slot {
                 catalog.inventory_mut().remove(slot);
-                self.has_met_changes = true;
+                self.needs_reread = true;
             }
         }
-        if sending.is_empty() && std::mem::take(&mut self.has_met_changes) {
+        if sending.is_empty() && std::mem::take(&mut self.needs_reread) {
             loader.reread();
         } else if has_ended {
             loader.refresh();
@@ -142,7 +142,7 @@ impl HistoryFollower {
 
     async fn link_returns(&mut self) -> Result<(), String> {
         let Session { catalog, payloads, position, .. } = &*self.session;
-        if std::mem::replace(&mut self.epoch, self.runs.history_epoch()) != self.epoch {
+        if std::mem::replace(&mut self.unload_count, self.runs.unload_count()) != self.unload_count {
             self.linked_to = 0;
         }
         let (end, (slots, letters)): (usize, (Vec<_>, Vec<_>)) = {
@@ -155,7 +155,7 @@ impl HistoryFollower {
         }
         let _pin = self.runs.read_history_of(*position, &letters).await?;
         for (slot, letter) in slots.into_iter().zip(letters) {
-            let Some(replay) = self.runs.replay_behind(*position, &letter) else { continue };
+            let Some(replay) = self.runs.replay_before(*position, &letter) else { continue };
             // Reading the payload brings the error, where the list lacks it. Failing that, it has still failed again.
             if letter.is_error_unread {
                 _ = payloads.payload(slot).await;
@@ -168,7 +168,7 @@ impl HistoryFollower {
     }
 
     async fn recall_forgotten(&mut self) -> Result<(), String> {
-        let wish = wish_of(&Query::parse(&self.session.catalog.arrangement().query));
+        let wish = recall_for(&Query::parse(&self.session.catalog.arrangement().query));
         let usual = Recall::Latest(ALWAYS_RECALLED);
         for wanted in
             [self.wish.is_none().then_some(&usual), Some(&wish).filter(|wish| self.wish.as_ref() != Some(wish))]
@@ -197,7 +197,7 @@ impl HistoryFollower {
     }
 }
 
-fn wish_of(query: &Query) -> Recall {
+fn recall_for(query: &Query) -> Recall {
     let ids: Vec<_> = [Field::Id, Field::Text].iter().flat_map(|field| query.wanted(field)).map(String::from).collect();
     let asks_for_others = |term: &Term| {
         term.field == Field::Facet(Facet::Status)

@@ -18,7 +18,7 @@ use crate::domain::run::{Outcome, Plan, Planned, Repair, Surroundings};
 use crate::domain::text::Text;
 
 /// After this, a dialog goes by what the list shows of side effects. The gate asks again before each write.
-const LONGEST_SURVEY: Millis = 5 * SECOND;
+const SIDE_EFFECTS_TIMEOUT: Millis = 5 * SECOND;
 /// A longer run's estimate is worth a request.
 const MOST_UNTIMED: usize = 100;
 
@@ -46,8 +46,9 @@ impl Session {
         };
         let with =
             |filter: &str| if filter.is_empty() || is_hand_picked { how.clone() } else { format!("{how} · {filter}") };
-        let mut plan =
-            self.with_surroundings(|around| Plan::freeze(action, &slots, with(&filter), is_hand_picked, around));
+        let mut plan = self.with_surroundings(|surroundings| {
+            Plan::freeze(action, &slots, with(&filter), is_hand_picked, surroundings)
+        });
         let terms = self.catalog.without_secrets(&Query::parse(&self.catalog.arrangement().query)).terms;
         plan.shown_scope = with(&terms.iter().map(Term::label).collect::<Vec<_>>().join(" · "));
         if !is_hand_picked && !self.loader.coverage().is_whole() {
@@ -61,8 +62,9 @@ impl Session {
     /// Completes a plan with its side effects, and with what has already been sent.
     pub async fn review(&self, runs: &Runs, mut plan: Plan) -> Result<Plan, String> {
         let letters: Vec<_> = plan.letters.iter().map(|planned| planned.letter.clone()).collect();
-        let surveyed =
-            within(&*self.platform, LONGEST_SURVEY, self.backend.adapter.side_effects(plan.action, &letters)).await;
+        let side_effects =
+            within(&*self.platform, SIDE_EFFECTS_TIMEOUT, self.backend.adapter.side_effects(plan.action, &letters))
+                .await;
         if let Some(first) = letters
             .first()
             .filter(|_| plan.action == Action::Replay && letters.len() > MOST_UNTIMED && runs.sends_from_here())
@@ -71,7 +73,7 @@ impl Session {
             within(&*self.platform, SECOND, self.backend.adapter.fetch(&first.identity)).await;
             plan.round_trip = self.platform.elapsed() - asked_at;
         }
-        self.with_surroundings(|around| plan.weigh_side_effects(surveyed.and_then(Result::ok), around));
+        self.with_surroundings(|surroundings| plan.weigh_side_effects(side_effects.and_then(Result::ok), surroundings));
         runs.consult_guard(self.position, &mut plan).await?;
         self.leave_out_held(runs, &mut plan)?;
         Ok(plan)
@@ -98,14 +100,14 @@ impl Session {
         let mut seen = FxHashSet::default();
         slots.retain(|slot| seen.insert(*slot));
         inventory.causes_mut().regroup(&Regrouping::default());
-        let mut plan = self.with_surroundings(|around| {
+        let mut plan = self.with_surroundings(|surroundings| {
             let allows = &|action, letter: &Letter| self.allows_in(action, &letter.identity.queue);
             Plan::freeze(
                 Action::Replay,
                 &slots,
                 "from a file".into(),
                 false,
-                &Surroundings { inventory: &inventory, allows, ..*around },
+                &Surroundings { inventory: &inventory, allows, ..*surroundings },
             )
         });
         let payloads = plan.letters.iter().map(|planned| inventory.get(planned.slot)?.payload.clone()).collect();
@@ -139,8 +141,9 @@ impl Session {
         let slots = self.catalog.inventory_mut().receive_all(letters, false);
         self.catalog.apply(ListCommand::ShowNewLetters);
         let name = self.purge_name(queue);
-        let mut plan = self
-            .with_surroundings(|around| Plan::freeze(Action::Purge, &slots, format!("all of {name}"), false, around));
+        let mut plan = self.with_surroundings(|surroundings| {
+            Plan::freeze(Action::Purge, &slots, format!("all of {name}"), false, surroundings)
+        });
         plan.purged_name = Some(name);
         Ok(plan)
     }

@@ -93,7 +93,7 @@ impl Api {
 
     /// A request that changes nothing. Some APIs take theirs as a `POST`.
     pub(super) async fn read(&self, method: Method, path: &str, body: Option<String>) -> Result<Success, Fault> {
-        self.judge(self.send(self.request(method, path, body), Millis::MAX).await?)
+        self.check_response(self.send(self.request(method, path, body), Millis::MAX).await?)
     }
 
     /// The same for a reply that may be any text but a web page.
@@ -102,7 +102,7 @@ impl Api {
         let response = self.send(request, Millis::MAX).await?;
         let is_text =
             response.status < 300 && !response.header("Content-Type").is_some_and(|kind| kind.contains("html"));
-        Ok(if is_text { response } else { self.judge(response)?.0 }.body)
+        Ok(if is_text { response } else { self.check_response(response)?.0 }.body)
     }
 
     /// The only request that changes a backend. A [`WriteRequest`] cannot be made without a claim in the log.
@@ -113,12 +113,14 @@ impl Api {
         path: &str,
         body: Option<String>,
     ) -> Result<Success, Fault> {
-        self.judge(self.send(Request { is_read: false, ..self.request(method, path, body) }, write.deadline).await?)
+        self.check_response(
+            self.send(Request { is_read: false, ..self.request(method, path, body) }, write.deadline).await?,
+        )
     }
 
     /// For a server that is no backend: one that takes audit entries, alerts or commands.
     pub(super) async fn post(&self, path: &str, body: String) -> Result<Success, Fault> {
-        self.judge(
+        self.check_response(
             self.send(Request { is_read: false, ..self.request(Method::Post, path, Some(body)) }, Millis::MAX).await?,
         )
     }
@@ -173,7 +175,7 @@ impl Api {
         Ok(response)
     }
 
-    fn judge(&self, response: Response) -> Result<Success, Fault> {
+    fn check_response(&self, response: Response) -> Result<Success, Fault> {
         if let Some(fault) = Fault::in_response(&response, self.transport.now()) {
             return Err(self.login.explain(fault, &response));
         }

@@ -69,14 +69,14 @@ impl Login {
 
     /// The request's own headers, with the login.
     pub(super) async fn headers(&self, request: &Request) -> Result<Headers, Fault> {
-        self.ask(request, false).await
+        self.build_headers(request, false).await
     }
 
     /// The same after `rejected` got a 401. Of the requests that meet one expiry, only the first has the portal renew.
     pub(super) async fn renewed(&self, request: &Request, rejected: &Headers) -> Result<Headers, Fault> {
         let _turn = self.renewal.lock().await;
-        let current = self.ask(request, false).await?;
-        if current == *rejected { self.ask(request, true).await } else { Ok(current) }
+        let current = self.build_headers(request, false).await?;
+        if current == *rejected { self.build_headers(request, true).await } else { Ok(current) }
     }
 
     pub(super) fn note_accepted(&self) {
@@ -94,7 +94,7 @@ impl Login {
         fault.advising(format!("If this API takes a {secret}, set the backend's \"auth\" to \"{auth}\". Otherwise log in from another tab, then retry."))
     }
 
-    async fn ask(&self, request: &Request, was_rejected: bool) -> Result<Headers, Fault> {
+    async fn build_headers(&self, request: &Request, was_rejected: bool) -> Result<Headers, Fault> {
         let from_portal = self.transport.portal_headers(&request.url, was_rejected).await;
         let mut headers = from_portal.map_err(|problem| Fault::new(FaultKind::Unauthorized, &problem))?;
         self.is_set_up.set(self.is_set_up.get() || !headers.is_empty());

@@ -8,12 +8,12 @@ use dlq_console::app::{Console, Platform, Runs, Session};
 use dlq_console::domain::list::{Arrangement, Grouping, Summary};
 use indicatif::ProgressBar;
 
-use crate::arguments::{Source, wrong_call};
+use crate::arguments::{Source, usage_error};
 use crate::configuration;
-use crate::platform::Native;
+use crate::platform::NativePlatform;
 use crate::store::Store;
 
-const BETWEEN_LOOKS: i64 = 20;
+const POLL_INTERVAL: i64 = 20;
 
 pub struct Client {
     pub console: Console,
@@ -23,10 +23,11 @@ pub struct Client {
 
 impl Client {
     pub async fn open(source: Source) -> anyhow::Result<Self> {
-        let platform: Rc<dyn Platform> = Rc::new(Native::new(source.server.as_ref().and(env::var("DLQ_LOGIN").ok()))?);
+        let platform: Rc<dyn Platform> =
+            Rc::new(NativePlatform::new(source.server.as_ref().and(env::var("DLQ_LOGIN").ok()))?);
         let config = match &source.server {
             Some(server) => configuration::join(server, &platform).await?,
-            None => configuration::build(&configuration::text_of(&source.backends)?, &platform)?,
+            None => configuration::build(&configuration::read_text(&source.backends)?, &platform)?,
         };
         Ok(Self { console: Console::start(config, platform.clone(), Rc::new(|_| {})), platform, source })
     }
@@ -70,7 +71,7 @@ impl Client {
         progress.finish_and_clear();
         let findings = session.catalog.findings();
         if !findings.problems.is_empty() {
-            return Err(wrong_call(findings.problems.join(" ")));
+            return Err(usage_error(findings.problems.join(" ")));
         }
         if !findings.ids.absent.is_empty() {
             eprintln!("Not found: {}", findings.ids.absent.join(", "));
@@ -87,14 +88,14 @@ impl Client {
     }
 
     pub async fn pause(&self) {
-        self.platform.sleep(BETWEEN_LOOKS).await;
+        self.platform.sleep(POLL_INTERVAL).await;
     }
 
     fn session(&self) -> anyhow::Result<Rc<Session>> {
         let (sessions, wanted) = (self.console.sessions(), self.source.backend.as_deref());
         let found = sessions.iter().find(|session| wanted.map_or(sessions.len() == 1, |name| name == session.name()));
         let names: Vec<_> = sessions.iter().map(|session| session.name()).collect();
-        found.cloned().ok_or_else(|| wrong_call(format!("Give --backend, as one of: {}.", names.join(", "))))
+        found.cloned().ok_or_else(|| usage_error(format!("Give --backend, as one of: {}.", names.join(", "))))
     }
 }
 

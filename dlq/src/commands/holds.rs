@@ -10,14 +10,16 @@ use dlq_console::domain::run::{self, RemarkKind, read_end};
 
 use super::client::{Client, groups_of, printable};
 use super::listing::print;
-use crate::arguments::{Hold, Remark, wrong_call};
+use crate::arguments::{Hold, Remark, usage_error};
 
 pub async fn hold(Hold { remark, until }: Hold) -> anyhow::Result<()> {
     if remark.note.trim().is_empty() {
-        return Err(wrong_call("A hold needs a --reason."));
+        return Err(usage_error("A hold needs a --reason."));
     }
-    record(remark, &mut |_, moment| Ok(Some(RemarkKind::Hold { until: read_end(&until, moment).map_err(wrong_call)? })))
-        .await
+    record(remark, &mut |_, moment| {
+        Ok(Some(RemarkKind::Hold { until: read_end(&until, moment).map_err(usage_error)? }))
+    })
+    .await
 }
 
 pub async fn release(remark: Remark) -> anyhow::Result<()> {

@@ -14,7 +14,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::client::{Client, check_whole, printable};
 use super::listing::{print, receipt};
-use crate::arguments::{Remark, Replay, Write, wrong_call};
+use crate::arguments::{Remark, Replay, Write, usage_error};
 
 const MOST_GROUPS_SHOWN: usize = 20;
 
@@ -100,7 +100,7 @@ async fn confirm(plan: &Plan, answers: &Answers, is_confirmed: bool) -> anyhow::
         return Ok(expected);
     }
     if !std::io::stdin().is_terminal() {
-        return Err(wrong_call("Nothing was sent. With no terminal to ask on, give --yes."));
+        return Err(usage_error("Nothing was sent. With no terminal to ask on, give --yes."));
     }
     eprint!("Type {expected} to go on: ");
     let typed = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await?.transpose()?.unwrap_or_default();

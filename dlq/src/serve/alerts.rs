@@ -66,7 +66,7 @@ async fn send(core: &Core, session: &Session, webhook: &Webhook, alerts: Vec<Ale
     if !news.is_empty() {
         let (named, rest) = news.split_at(news.len().min(MOST_NAMED));
         let more = (!rest.is_empty()).then(|| format!("And {} more.", rest.len()));
-        let lines: Vec<_> = named.iter().map(|alert| for_slack(&alert.text)).chain(more).collect();
+        let lines: Vec<_> = named.iter().map(|alert| escape_for_slack(&alert.text)).chain(more).collect();
         webhook
             .post(json!({ "text": lines.join("\n"), "alerts": named }).to_string())
             .await
@@ -133,6 +133,6 @@ fn due(core: &Core, session: &Session) -> Vec<Alert> {
 }
 
 /// Otherwise an error could mention a whole channel, or pose as a link.
-fn for_slack(text: &str) -> String {
+fn escape_for_slack(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

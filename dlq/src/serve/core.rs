@@ -58,12 +58,12 @@ impl Core {
 
     pub fn describe(&self, user: &User) -> Option<Description> {
         let root = Config::read(&self.config_text).ok()?;
-        let own = |key| match key {
+        let for_user = |key| match key {
             "operator" => user.login.as_deref().map(quote),
             "readOnly" => Some((user.is_viewer || self.console.config().is_read_only).to_string()),
             _ => None,
         };
-        let member = |key| Some((key, own(key).or_else(|| Some(root.raw(key)?.raw().into()))?));
+        let member = |key| Some((key, for_user(key).or_else(|| Some(root.raw(key)?.raw().into()))?));
         Some(Description {
             release: Description::RELEASE.into(),
             settings: RawValue::from_string(json::object(SHARED_KEYS.into_iter().filter_map(member))).ok()?,

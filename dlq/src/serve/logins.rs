@@ -12,7 +12,7 @@ use ipnet::IpNet;
 use sha2::{Digest, Sha256};
 use tokio::sync::Mutex;
 
-use crate::arguments::{Serve, wrong_call};
+use crate::arguments::{Serve, usage_error};
 
 #[derive(Clone)]
 pub struct User {
@@ -30,7 +30,7 @@ pub enum Logins {
 pub struct Passwords {
     hashes: HashMap<String, String>,
     /// Digests of the credentials that have been found right, since bcrypt is too slow for every request.
-    proven: Mutex<HashSet<[u8; 32]>>,
+    verified: Mutex<HashSet<[u8; 32]>>,
     /// One at a time, so that guessing is slow and leaves the runs their processor.
     checking: Mutex<()>,
 }
@@ -42,13 +42,13 @@ impl Logins {
                 let passwords = Passwords::read(file)?;
                 // A mistyped viewer would be left with the right to write.
                 match options.viewer.iter().find(|viewer| !passwords.hashes.contains_key(*viewer)) {
-                    Some(viewer) => Err(wrong_call(format!("The viewer \"{viewer}\" is not in {}.", file.display()))),
+                    Some(viewer) => Err(usage_error(format!("The viewer \"{viewer}\" is not in {}.", file.display()))),
                     None => Ok(Self::Passwords(passwords)),
                 }
             }
             (None, Some(header)) => Ok(Self::Proxy { header: header.clone(), trusted: options.trust.clone() }),
             _ if !options.listen.ip().is_loopback() || !options.viewer.is_empty() || !options.host.is_empty() => {
-                Err(wrong_call(
+                Err(usage_error(
                     "An address other than loopback, --host and --viewer each need a login. Give --users, or --user-header with --trust.",
                 ))
             }
@@ -79,7 +79,7 @@ impl Logins {
 
 impl Passwords {
     fn read(file: &Path) -> anyhow::Result<Self> {
-        let invalid = |problem: String| wrong_call(format!("{}: {problem}", file.display()));
+        let invalid = |problem: String| usage_error(format!("{}: {problem}", file.display()));
         let (text, mut hashes) =
             (fs::read_to_string(file).map_err(|error| invalid(error.to_string()))?, HashMap::new());
         let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
@@ -97,7 +97,7 @@ impl Passwords {
         if hashes.is_empty() {
             return Err(invalid("it has no login.".into()));
         }
-        Ok(Self { hashes, proven: Mutex::default(), checking: Mutex::default() })
+        Ok(Self { hashes, verified: Mutex::default(), checking: Mutex::default() })
     }
 
     async fn check(&self, headers: &HeaderMap) -> Option<String> {
@@ -105,7 +105,7 @@ impl Passwords {
         let credentials =
             String::from_utf8(STANDARD.decode(encoded).ok()?).ok().filter(|_| scheme.eq_ignore_ascii_case("Basic"))?;
         let ((name, password), digest) = (credentials.split_once(':')?, Sha256::digest(&credentials).into());
-        if !self.proven.lock().await.contains(&digest) {
+        if !self.verified.lock().await.contains(&digest) {
             let _turn = self.checking.lock().await;
             // An unknown name takes as long as a known one.
             let (password, hash) =
@@ -114,7 +114,7 @@ impl Passwords {
             if !is_right || !self.hashes.contains_key(name) {
                 return None;
             }
-            self.proven.lock().await.insert(digest);
+            self.verified.lock().await.insert(digest);
         }
         Some(name.into())
     }

@@ -23,7 +23,7 @@ use self::access::Access;
 use self::core::Core;
 use crate::arguments::Serve;
 use crate::configuration;
-use crate::platform::Native;
+use crate::platform::NativePlatform;
 use crate::store::Store;
 
 const BETWEEN_EXPIRIES: Duration = Duration::from_hours(1);
@@ -32,8 +32,8 @@ const LONGEST_SHUTDOWN: Duration = Duration::from_secs(5);
 
 pub async fn run(options: Serve) -> anyhow::Result<()> {
     let access = Arc::new(Access::new(&options)?);
-    let platform: Rc<dyn Platform> = Rc::new(Native::new(None)?);
-    let text = configuration::text_of(&options.backends)?;
+    let platform: Rc<dyn Platform> = Rc::new(NativePlatform::new(None)?);
+    let text = configuration::read_text(&options.backends)?;
     // The server only counts its own letters. Pages and commands load theirs through it.
     let config = Config { payload_budget: 0, ..configuration::build(&text, &platform)? };
     let folder = options.data.folder()?;
@@ -52,7 +52,7 @@ pub async fn run(options: Serve) -> anyhow::Result<()> {
         config_text: text,
         cursor_key: rand::random(),
     });
-    platform.spawn(Box::pin(keep_house(core.clone())));
+    platform.spawn(Box::pin(resume_runs_and_expire_payloads(core.clone())));
     platform.spawn(Box::pin(alerts::keep_alerting(core.clone())));
 
     println!("Serving http://{}/ with its log in {}", listener.local_addr()?, folder.display());
@@ -67,9 +67,9 @@ pub async fn run(options: Serve) -> anyhow::Result<()> {
     Ok(())
 }
 
-async fn keep_house(core: Rc<Core>) {
+async fn resume_runs_and_expire_payloads(core: Rc<Core>) {
     // The disk may be full at the start, and have room later.
-    while let Err(problem) = core.runs.take_up_interrupted().await {
+    while let Err(problem) = core.runs.resume_interrupted().await {
         tracing::error!("The log is unavailable: {problem}");
         tokio::time::sleep(Duration::from_secs(5)).await;
     }

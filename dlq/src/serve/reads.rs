@@ -24,8 +24,8 @@ pub async fn answer(core: &Core, backend: usize, read: Read) -> Option<String> {
     Some(match read {
         Read::Queues => reply(session, adapter.queues().await),
         Read::Page(queue, position) => reply(session, page(core, session, &queue, position).await),
-        Read::Peek(queue) => reply(session, async { adapter.peek(listed(session, &queue).await?).await }.await),
-        Read::Check(queue) => reply(session, async { adapter.check(listed(session, &queue).await?).await }.await),
+        Read::Peek(queue) => reply(session, async { adapter.peek(known_queue(session, &queue).await?).await }.await),
+        Read::Check(queue) => reply(session, async { adapter.check(known_queue(session, &queue).await?).await }.await),
         Read::Fetch(identity) => reply(session, adapter.fetch(&identity).await),
         Read::Inspect(identity) => reply(session, adapter.inspect(&identity).await),
         Read::Background(identity) => reply(session, adapter.background(&identity).await),
@@ -45,7 +45,7 @@ fn reply<T: Serialize>(session: &Session, result: Result<T, Fault>) -> String {
 }
 
 /// A queue's name goes into a path, so it must be one that the backend gave.
-async fn listed<'a>(session: &Session, queue: &'a Text) -> Result<&'a Text, Fault> {
+async fn known_queue<'a>(session: &Session, queue: &'a Text) -> Result<&'a Text, Fault> {
     let is_known = session.loader.queues().iter().any(|known| known.name == *queue)
         || session.backend.adapter.queues().await?.iter().any(|known| known.name == *queue);
     if is_known { Ok(queue) } else { Err(Fault::unexpected("The queue is no longer listed.")) }
@@ -68,7 +68,7 @@ async fn page(core: &Core, session: &Session, queue: &Text, position: Position) 
     }
     let limit = position.limit.clamp(1, session.profile().largest_page);
     let position = Position { offset: position.offset.min(LARGEST_OFFSET), limit, cursor: cursor.into() };
-    let mut page = session.backend.adapter.page(listed(session, queue).await?, &position).await?;
+    let mut page = session.backend.adapter.page(known_queue(session, queue).await?, &position).await?;
     if let Some(next) = page.next.as_mut().filter(|next| !next.cursor.is_empty()) {
         next.cursor =
             format!("{} {}", STANDARD_NO_PAD.encode(signature(&next.cursor)?.finalize().into_bytes()), next.cursor);

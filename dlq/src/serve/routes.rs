@@ -31,7 +31,7 @@ const LONGEST_BODY: Duration = Duration::from_secs(20);
 const BYTES_A_SECOND: usize = 500_000;
 const MOST_RECORDS: usize = 2000;
 
-const POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; object-src 'none'; base-uri 'none'; frame-ancestors 'none'";
+const CONTENT_SECURITY_POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; object-src 'none'; base-uri 'none'; frame-ancestors 'none'";
 
 #[derive(Clone)]
 struct Shared {
@@ -66,7 +66,7 @@ pub fn router(core: CoreHandle, store: Store, access: Arc<Access>) -> Router {
 async fn add_headers(mut response: Response) -> Response {
     let usual = [
         (header::CACHE_CONTROL, "no-store"),
-        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "same-origin"),
     ];
@@ -86,18 +86,18 @@ async fn read(
     Path(position): Path<usize>,
     request: Request,
 ) -> Result<Response, Refusal> {
-    let read: Read = body_of(request, LARGEST_READ).await?;
+    let read: Read = read_json_body(request, LARGEST_READ).await?;
     let answer = shared.core.ask(async move |core| reads::answer(&core, position, read).await).await?;
     Ok(([(header::CONTENT_TYPE, "application/json")], answer.ok_or(StatusCode::NOT_FOUND)?).into_response())
 }
 
 async fn records(State(shared): State<Shared>, request: Request) -> Result<Json<Vec<String>>, Refusal> {
-    let RecordRange { after, most } = body_of(request, LARGEST_OTHER).await?;
+    let RecordRange { after, most } = read_json_body(request, LARGEST_OTHER).await?;
     shared.store.records(after, most.min(MOST_RECORDS)).await.map(Json).map_err(unavailable)
 }
 
 async fn keyed(State(shared): State<Shared>, request: Request) -> Result<Json<Vec<String>>, Refusal> {
-    let KeyRange { prefix } = body_of(request, LARGEST_OTHER).await?;
+    let KeyRange { prefix } = read_json_body(request, LARGEST_OTHER).await?;
     // Kept payloads go a page at a time, and the values of an unfinished fix not at all.
     let is_one_page = prefix.strip_prefix(ORIGINALS_PREFIX).is_some_and(|rest| rest.matches('/').count() >= 2);
     if !prefix.starts_with(SNAPSHOT_PREFIX) && !is_one_page {
@@ -114,7 +114,7 @@ async fn command(
     if user.is_viewer {
         return Err(Refusal(StatusCode::FORBIDDEN, "A viewer can only read.".into()));
     }
-    let mut command: Command = body_of(request, LARGEST_COMMAND).await?;
+    let mut command: Command = read_json_body(request, LARGEST_COMMAND).await?;
     if let Some(login) = &user.login {
         command.sign(login);
     }
@@ -141,7 +141,7 @@ fn unavailable(problem: String) -> Refusal {
 }
 
 /// A form on another site cannot send JSON's content type, and a script there needs the server's leave to.
-async fn body_of<T: DeserializeOwned>(request: Request, largest: usize) -> Result<T, Refusal> {
+async fn read_json_body<T: DeserializeOwned>(request: Request, largest: usize) -> Result<T, Refusal> {
     let (head, body) = request.into_parts();
     let text = |name| head.headers.get(name).and_then(|value: &HeaderValue| value.to_str().ok());
     let too_large =
@@ -153,8 +153,8 @@ async fn body_of<T: DeserializeOwned>(request: Request, largest: usize) -> Resul
     if length > largest {
         return Err(too_large());
     }
-    let patience = LONGEST_BODY + Duration::from_secs((length / BYTES_A_SECOND) as u64);
-    let body = tokio::time::timeout(patience, axum::body::to_bytes(body, largest)).await;
+    let time_limit = LONGEST_BODY + Duration::from_secs((length / BYTES_A_SECOND) as u64);
+    let body = tokio::time::timeout(time_limit, axum::body::to_bytes(body, largest)).await;
     let body = body.or(Err(StatusCode::REQUEST_TIMEOUT))?.map_err(|_| too_large())?;
     serde_json::from_slice(&body).map_err(|error| {
         Refusal(StatusCode::BAD_REQUEST, format!("The request is not understood, at column {}.", error.column()))

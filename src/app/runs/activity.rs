@@ -18,7 +18,7 @@ pub struct Activity {
     /// The runs that it has begun or resumed.
     runs: RefCell<Vec<OwnRun>>,
     /// What the server said when it did not take a write. It may quote a payload.
-    words: RefCell<FxHashMap<(Text, usize), String>>,
+    server_messages: RefCell<FxHashMap<(Text, usize), String>>,
     /// Replayed letters that were found dead again, with their backends' places, until the catalog takes them.
     returned: RefCell<Vec<(usize, FetchedLetter)>>,
     /// Each with what ends its wait early.
@@ -93,12 +93,12 @@ impl Activity {
 
     pub fn note_words(&self, run: &Text, index: usize, fault: &Fault) {
         if !fault.said.is_empty() {
-            self.words.borrow_mut().insert((run.clone(), index), fault.said.clone());
+            self.server_messages.borrow_mut().insert((run.clone(), index), fault.said.clone());
         }
     }
 
     pub fn words_on(&self, run: &Text, index: usize) -> Option<String> {
-        self.words.borrow().get(&(run.clone(), index)).cloned()
+        self.server_messages.borrow().get(&(run.clone(), index)).cloned()
     }
 
     pub fn note_return(&self, backend: usize, letter: FetchedLetter) {

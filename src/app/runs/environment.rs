@@ -99,13 +99,13 @@ impl Environment {
     }
 }
 
-pub fn named(operator: &str) -> Result<String, &'static str> {
+pub fn operator_name(operator: &str) -> Result<String, &'static str> {
     Some(operator.trim())
         .filter(|name| !name.is_empty())
         .map(String::from)
         .ok_or("Nothing was done: the audit log needs your name.")
 }
 
-pub fn unrecordable(problem: &str) -> String {
+pub fn log_unavailable(problem: &str) -> String {
     format!("Nothing was sent, because the audit log is unavailable: {problem}.")
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::environment::unrecordable;
+use super::environment::log_unavailable;
 use super::journal::PagePin;
 use super::service::Runs;
 use crate::domain::letter::{Action, FetchedLetter, Letter};
@@ -24,7 +24,7 @@ impl Runs {
     /// Completes a plan with what any tab has already sent.
     pub(in crate::app) async fn consult_guard(&self, backend: usize, plan: &mut Plan) -> Result<(), String> {
         let letters: Vec<_> = plan.letters.iter().map(|planned| planned.letter.clone()).collect();
-        let _pin = self.read_history_of(backend, &letters).await.map_err(|problem| unrecordable(&problem))?;
+        let _pin = self.read_history_of(backend, &letters).await.map_err(|problem| log_unavailable(&problem))?;
         let environment = &self.environment;
         plan.consult_guard(
             &environment.journal.ledger(),
@@ -49,7 +49,7 @@ impl Runs {
     }
 
     /// How many records there are, once the log has been read to its end.
-    pub(in crate::app) async fn position(&self) -> Result<u64, String> {
+    pub(in crate::app) async fn record_count(&self) -> Result<u64, String> {
         self.environment.journal.catch_up().await?;
         Ok(self.environment.journal.ledger().record_count())
     }
@@ -59,8 +59,8 @@ impl Runs {
     }
 
     /// Changes whenever the history that was read may have been let go of.
-    pub(in crate::app) fn history_epoch(&self) -> u32 {
-        self.environment.journal.unloads()
+    pub(in crate::app) fn unload_count(&self) -> u32 {
+        self.environment.journal.unload_count()
     }
 
     /// The lines that have changed after a record, and the last record that is covered.
@@ -106,7 +106,7 @@ impl Runs {
     }
 
     /// The open replay that this letter is the next failure of, if there is one. Its history must have been read.
-    pub(in crate::app) fn replay_behind(&self, backend: usize, letter: &Letter) -> Option<AuditLine> {
+    pub(in crate::app) fn replay_before(&self, backend: usize, letter: &Letter) -> Option<AuditLine> {
         self.history_of(backend, letter).pop().filter(|AuditLine { intent, target, progress, .. }| {
             intent.action == Action::Replay
                 && progress.outcome.is_open()

@@ -8,7 +8,7 @@ use futures_util::future::{LocalBoxFuture, select};
 
 use super::attachments::contents_key;
 use super::commands::{Command, Commands};
-use super::environment::{Environment, NO_BACKEND, named, unrecordable};
+use super::environment::{Environment, NO_BACKEND, log_unavailable, operator_name};
 use super::executor::RunExecutor;
 use super::journal::PagePin;
 use super::outcomes::{OutcomePoller, Persistence};
@@ -23,10 +23,10 @@ use crate::domain::run::{
 use crate::domain::text::Text;
 
 /// When the console opens, it asks about the open outcomes of runs that were active this recently.
-const OLDEST_FOLLOWED: Millis = 7 * DAY;
+const OLDEST_POLLED_RUN: Millis = 7 * DAY;
 
 /// A wait to try again notices a pause this soon.
-const BETWEEN_LOOKS_AT_A_WAIT: Millis = 200;
+const BETWEEN_CHECKS_FOR_A_PAUSE: Millis = 200;
 
 pub struct Gate {
     environment: Rc<Environment>,
@@ -39,9 +39,11 @@ impl Commands for Gate {
         Box::pin(async move {
             match command {
                 Command::Start(request) => self.start(*request).await,
-                Command::Resume { run, by } => self.resume(&run, Some(named(&by)?)).await.map(|()| run),
-                Command::Pause { run, by } => self.halt(&run, State::Paused, named(&by)?).await.map(|()| run),
-                Command::Cancel { run, by } => self.halt(&run, State::Cancelled, named(&by)?).await.map(|()| run),
+                Command::Resume { run, by } => self.resume(&run, Some(operator_name(&by)?)).await.map(|()| run),
+                Command::Pause { run, by } => self.halt(&run, State::Paused, operator_name(&by)?).await.map(|()| run),
+                Command::Cancel { run, by } => {
+                    self.halt(&run, State::Cancelled, operator_name(&by)?).await.map(|()| run)
+                }
                 Command::Remark(remark) => self.environment.record_remark(*remark).await,
                 Command::PollOutcomes { run } => {
                     self.poll_outcomes(&run, Persistence::ForTwoMinutes).await.map(|()| run)
@@ -63,7 +65,7 @@ impl Gate {
 
     /// For what was still open when the last tab closed.
     pub async fn poll_recent_outcomes(&self) -> Result<(), String> {
-        let since = self.environment.platform.now() - OLDEST_FOLLOWED;
+        let since = self.environment.platform.now() - OLDEST_POLLED_RUN;
         let has_open =
             |run: &&RunSummary| run.active_at > since && run.tally.present().any(|(outcome, _)| outcome.is_awaited());
         let runs: Vec<_> = self
@@ -83,7 +85,7 @@ impl Gate {
         Ok(())
     }
 
-    pub async fn take_up_interrupted(&self) -> Result<(), String> {
+    pub async fn resume_interrupted(&self) -> Result<(), String> {
         let environment = &self.environment;
         environment.journal.catch_up().await?;
         let is_interrupted = |run: &RunSummary| run.is_under_way() && !environment.activity.is_sending(&run.id);
@@ -120,14 +122,14 @@ impl Gate {
     async fn start(&self, RunRequest { mut intent, targets, contents }: RunRequest) -> Result<Text, String> {
         let environment = &self.environment;
         environment.policy.reread().await?;
-        named(&intent.operator)?;
+        operator_name(&intent.operator)?;
         let backend = environment.backend_of(&intent).ok_or(NO_BACKEND)?;
         if targets.is_empty() || targets.iter().any(|target| target.cause >= intent.causes.len()) {
             return Err("Nothing was sent: the run has no letters, or one without a cause.".into());
         }
         intent.note = environment.config.mask.text(&intent.note).into();
         intent.audit_url = environment.config.audit.as_ref().map(|sink| sink.url().into());
-        environment.journal.catch_up().await.map_err(|problem| unrecordable(&problem))?;
+        environment.journal.catch_up().await.map_err(|problem| log_unavailable(&problem))?;
         // Force covers only what has been recorded already.
         intent.forced_to = intent.forced_to.min(Some(environment.journal.ledger().record_count()));
         let (id, intent) = (Text::from(environment.platform.new_id()), Arc::new(intent));
@@ -151,7 +153,7 @@ impl Gate {
                 .await?;
             Ok(pin)
         };
-        let pin = record.await.map_err(|problem: String| unrecordable(&problem))?;
+        let pin = record.await.map_err(|problem: String| log_unavailable(&problem))?;
         self.execute_run(&id, backend, pin, contents);
         Ok(id)
     }
@@ -160,16 +162,19 @@ impl Gate {
     async fn resume(&self, id: &Text, by: Option<String>) -> Result<(), String> {
         let environment = &self.environment;
         environment.policy.reread().await?;
-        environment.journal.catch_up().await.map_err(|problem| unrecordable(&problem))?;
+        environment.journal.catch_up().await.map_err(|problem| log_unavailable(&problem))?;
         let seen = environment.summary(id).ok_or("There is no such run.")?;
         let backend = environment.backend_of(&seen.intent).ok_or(NO_BACKEND)?;
-        let pin = self.read_for_sending(id, backend).await.map_err(|problem| unrecordable(&problem))?;
+        let pin = self.read_for_sending(id, backend).await.map_err(|problem| log_unavailable(&problem))?;
         self.check_same_server(&seen, backend)?;
-        let stored =
-            environment.journal.read_attachments(contents_key(id)).await.map_err(|problem| unrecordable(&problem))?;
+        let stored = environment
+            .journal
+            .read_attachments(contents_key(id))
+            .await
+            .map_err(|problem| log_unavailable(&problem))?;
         let contents = stored.first().and_then(|text| serde_json::from_str(text).ok());
         // "Send the rest anyway" must not go ahead on a trial that has failed since.
-        self.pollers[backend].poll_trial(id).await.map_err(|problem| unrecordable(&problem))?;
+        self.pollers[backend].poll_trial(id).await.map_err(|problem| log_unavailable(&problem))?;
         let mut is_resumed = false;
         let decide = &mut |run: &Run| {
             let has_just_stopped = run.summary.state == State::Stopped && seen.state != State::Stopped;
@@ -178,7 +183,7 @@ impl Gate {
             is_resumed
                 .then(|| Event::State(StateChange { state: State::Running, reason: String::new(), by: by.clone() }))
         };
-        environment.record(id, decide).await.map_err(|problem| unrecordable(&problem))?;
+        environment.record(id, decide).await.map_err(|problem| log_unavailable(&problem))?;
         if is_resumed {
             self.execute_run(id, backend, pin, contents);
             self.poll_outcomes(id, Persistence::Once).await?;
@@ -259,7 +264,7 @@ async fn send(
             if environment.activity.is_winding_down.get() {
                 return None;
             }
-            environment.platform.sleep(BETWEEN_LOOKS_AT_A_WAIT).await;
+            environment.platform.sleep(BETWEEN_CHECKS_FOR_A_PAUSE).await;
         }
         let mut is_resumed = false;
         let resume = &mut |now: &Run| {

@@ -18,7 +18,7 @@ use crate::domain::text::Text;
 
 const RECORDS_IN_A_READ: usize = 2000;
 /// After this long, the screen says that it is waiting for the log.
-const PATIENCE: Millis = SECOND;
+const SLOW_AFTER: Millis = SECOND;
 
 pub struct Journal {
     log: Rc<dyn Log>,
@@ -26,14 +26,14 @@ pub struct Journal {
     on_change: Box<dyn Fn()>,
     ledger: RefCell<Ledger>,
     /// One use of the log at a time. It holds whether the index has been read.
-    turn: Mutex<bool>,
+    is_index_read: Mutex<bool>,
     has_caught_up: Cell<bool>,
     busy_since: Cell<Option<Millis>>,
     problem: RefCell<Option<String>>,
     /// Each [`PagePin`] has a clone.
     pins: Rc<()>,
     unstored: UnstoredAttachments,
-    unloads: Cell<u32>,
+    unload_count: Cell<u32>,
 }
 
 /// While one exists, the pages that have been read stay in memory.
@@ -46,13 +46,13 @@ impl Journal {
             clock,
             on_change,
             ledger: RefCell::default(),
-            turn: Mutex::new(false),
+            is_index_read: Mutex::new(false),
             has_caught_up: Cell::default(),
             busy_since: Cell::default(),
             problem: RefCell::default(),
             pins: Rc::default(),
             unstored: UnstoredAttachments::default(),
-            unloads: Cell::default(),
+            unload_count: Cell::default(),
         }
     }
 
@@ -66,17 +66,17 @@ impl Journal {
     }
 
     pub fn is_slow(&self) -> bool {
-        self.busy_since.get().is_some_and(|since| self.clock.elapsed() - since > PATIENCE)
+        self.busy_since.get().is_some_and(|since| self.clock.elapsed() - since > SLOW_AFTER)
     }
 
     /// Rises whenever pages are let go of.
-    pub fn unloads(&self) -> u32 {
-        self.unloads.get()
+    pub fn unload_count(&self) -> u32 {
+        self.unload_count.get()
     }
 
     /// Takes in what other tabs have recorded.
     pub async fn catch_up(&self) -> Result<(), String> {
-        self.in_turn(Box::pin(self.read_missed())).await?;
+        self.with_lock(Box::pin(self.read_missed())).await?;
         if !self.has_caught_up.replace(true) {
             (self.on_change)();
         }
@@ -91,7 +91,7 @@ impl Journal {
         let pin = PagePin(self.pins.clone());
         for page in pages {
             if self.ledger().is_unread(page) {
-                self.in_turn(Box::pin(self.read_page(page))).await?;
+                self.with_lock(Box::pin(self.read_page(page))).await?;
                 (self.on_change)();
             }
         }
@@ -122,7 +122,7 @@ impl Journal {
         attachments: Vec<Attachment>,
         decide: &mut dyn FnMut(&Ledger) -> Vec<Event>,
     ) -> Result<(), String> {
-        self.in_turn(Box::pin(self.try_append(run, &attachments, decide))).await?;
+        self.with_lock(Box::pin(self.try_append(run, &attachments, decide))).await?;
         self.problem.take();
         (self.on_change)();
         Ok(())
@@ -167,17 +167,17 @@ impl Journal {
             && self.busy_since.get().is_none()
             && self.ledger.borrow_mut().unload_pages()
         {
-            self.unloads.set(self.unloads.get() + 1);
+            self.unload_count.set(self.unload_count.get() + 1);
         }
     }
 
-    async fn in_turn(&self, work: LocalBoxFuture<'_, Result<(), String>>) -> Result<(), String> {
-        let mut is_open = self.turn.lock().await;
+    async fn with_lock(&self, work: LocalBoxFuture<'_, Result<(), String>>) -> Result<(), String> {
+        let mut is_index_read = self.is_index_read.lock().await;
         self.busy_since.set(Some(self.clock.elapsed()));
         let outcome = async {
-            if !*is_open {
+            if !*is_index_read {
                 self.ledger.replace(Ledger::from_index(&self.log.read_keyed(INDEX_PREFIX.into()).await?)?);
-                *is_open = true;
+                *is_index_read = true;
                 (self.on_change)();
             }
             work.await

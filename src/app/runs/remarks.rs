@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::environment::{Environment, NO_BACKEND, named};
+use super::environment::{Environment, NO_BACKEND, operator_name};
 use super::service::Runs;
 use crate::domain::cause::{CauseNote, Causes};
 use crate::domain::letter::Letter;
@@ -16,7 +16,7 @@ impl Environment {
     pub async fn record_remark(&self, mut remark: Remark) -> Result<Text, String> {
         self.policy.reread().await?;
         BackendId::owner_of(&remark.backend, &remark.backend_name, &self.backend_ids).ok_or(NO_BACKEND)?;
-        remark.operator = named(&remark.operator)?;
+        remark.operator = operator_name(&remark.operator)?;
         remark.text = self.config.mask.text(remark.text.trim()).into();
         if remark.text.is_empty() && !matches!(remark.kind, RemarkKind::Release { .. }) {
             return Err("Nothing was recorded: the text is empty.".into());

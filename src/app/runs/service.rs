@@ -88,9 +88,9 @@ impl Runs {
     }
 
     /// For whoever alone writes to the log: goes on with the runs that were under way when it last ended.
-    pub async fn take_up_interrupted(&self) -> Result<(), String> {
+    pub async fn resume_interrupted(&self) -> Result<(), String> {
         match &self.gate {
-            Some(gate) => gate.take_up_interrupted().await,
+            Some(gate) => gate.resume_interrupted().await,
             None => Ok(()),
         }
     }

@@ -16,7 +16,7 @@ impl Bunqueue {
         let [id, created_at, run_at, stack] = job?.pick(["id", "createdAt", "runAt", "stacktrace"]);
         let [run_at, expires_at] = [run_at, expires_at].map(|at| at.and_then(time::from_server));
         let identity = Identity::read(queue.clone(), id_field(id)?, created_at, entered_at);
-        self.runs.borrow_mut().insert(identity.clone(), run_at);
+        self.run_times.borrow_mut().insert(identity.clone(), run_at);
 
         let mut fetched = self.read_job(identity, job?);
         let letter = &mut fetched.letter;

@@ -32,7 +32,7 @@ pub const TYPE: BackendType = BackendType {
             replay: section.choice("replay", &[("generated-ids", ())])?.ok_or(NO_REPLAY),
             api: deps.api,
             clock: deps.clock,
-            runs: RefCell::default(),
+            run_times: RefCell::default(),
             capacities: RefCell::default(),
         }))
     },
@@ -54,7 +54,7 @@ struct Bunqueue {
     clock: Rc<dyn Clock>,
     replay: Capability,
     /// Each listed letter's `runAt`. Only the list has a failure's time, but every retry sets `runAt` anew.
-    runs: RefCell<FxHashMap<Identity, Option<Millis>>>,
+    run_times: RefCell<FxHashMap<Identity, Option<Millis>>>,
     capacities: RefCell<FxHashMap<Text, queues::Capacity>>,
 }
 
@@ -88,7 +88,7 @@ impl Backend for Bunqueue {
             };
             let is_same_job = queue == identity.queue && created_at.and_then(time::from_server) == identity.created_at;
             let run_at = run_at.and_then(time::from_server);
-            let is_same_run = is_same_job && run_at.is_some() && self.runs.borrow().get(identity) == Some(&run_at);
+            let is_same_run = is_same_job && run_at.is_some() && self.run_times.borrow().get(identity) == Some(&run_at);
             Ok(match &*state.text() {
                 "failed" if is_same_run => LetterState::Dead(Box::new(self.read_job(identity.clone(), job))),
                 "failed" => return self.search(&queue, &identity.id).await,
@@ -133,7 +133,7 @@ impl Bunqueue {
         let letters: Vec<FetchedLetter> = entries.items().enumerate().map(read).collect();
         if let Some(oldest) = letters.first().filter(|_| offset == 0) {
             let oldest = oldest.letter.identity.failed_at;
-            self.runs.borrow_mut().retain(|known, _| known.queue != *queue || known.failed_at >= oldest);
+            self.run_times.borrow_mut().retain(|known, _| known.queue != *queue || known.failed_at >= oldest);
         }
         let end = offset + letters.len();
         let next = (end > offset && end < total).then(|| position.at(end));

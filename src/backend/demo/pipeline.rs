@@ -11,7 +11,7 @@ use crate::domain::text::Text;
 pub const QUEUES: [&str; 3] = ["orders", "billing", "notifications"];
 const FIRST_ORDER: usize = 70_000;
 /// A little short, so that the last one ends before now and still lies within the last hour.
-const HOUR: Millis = 56 * MINUTE;
+const STORY_HOUR: Millis = 56 * MINUTE;
 
 #[derive(Clone, Copy)]
 pub enum Healing {
@@ -41,49 +41,49 @@ const ROUTES: [(usize, &str, &str, &str, &str); 5] = [
     (2, "Shop", "Mailer", "SendReceipt", "receipt"),
 ];
 
-const fn cause(route: usize, weights: [u8; 6], healing: Healing, error: &'static str) -> Scenario {
+const fn scenario(route: usize, weights: [u8; 6], healing: Healing, error: &'static str) -> Scenario {
     Scenario { error, route, weights, healing }
 }
 
 const VALIDATION: usize = 1;
 const SCENARIOS: [Scenario; 12] = [
-    cause(
+    scenario(
         1,
         [0, 0, 0, 0, 0, 186],
         Healing::Mostly,
         "TimeoutError: POST https://pay.example/v1/charges/ch_{id} timed out after {ms} ms",
     ),
-    cause(
+    scenario(
         0,
         [0, 0, 24, 50, 40, 0],
         Healing::ByFixing,
         "ValidationError: shipping.country \"UK\" is not a valid ISO 3166-1 code (order {order})",
     ),
-    cause(0, [0, 60, 18, 0, 0, 0], Healing::Healed, "Error: connect ECONNREFUSED 10.2.0.{n}:5432"),
-    cause(1, [12, 18, 12, 12, 6, 0], Healing::Healed, "HTTPError: 429 Too Many Requests, retry after {n} s"),
-    cause(
+    scenario(0, [0, 60, 18, 0, 0, 0], Healing::Healed, "Error: connect ECONNREFUSED 10.2.0.{n}:5432"),
+    scenario(1, [12, 18, 12, 12, 6, 0], Healing::Healed, "HTTPError: 429 Too Many Requests, retry after {n} s"),
+    scenario(
         2,
         [12, 11, 12, 10, 0, 0],
         Healing::Never,
         "UniqueViolation: duplicate key value violates unique constraint \"invoices_order_key\"\nDETAIL: Key (order_id)=({order}) already exists.",
     ),
-    cause(
+    scenario(
         0,
         [0, 22, 11, 0, 0, 0],
         Healing::Healed,
         "psycopg.errors.DeadlockDetected: deadlock detected, process {ms} waits on transaction {order}",
     ),
-    cause(0, [0, 0, 0, 0, 0, 27], Healing::Never, "TypeError: Cannot read properties of undefined (reading 'sku')"),
-    cause(2, [6, 5, 6, 4, 0, 0], Healing::Never, "HTTPError: 401 Unauthorized, the session {uuid} has expired"),
-    cause(4, [4, 4, 4, 3, 3, 0], Healing::ByReextracting, "NotFoundError: customer cus_{id} does not exist"),
-    cause(
+    scenario(0, [0, 0, 0, 0, 0, 27], Healing::Never, "TypeError: Cannot read properties of undefined (reading 'sku')"),
+    scenario(2, [6, 5, 6, 4, 0, 0], Healing::Never, "HTTPError: 401 Unauthorized, the session {uuid} has expired"),
+    scenario(4, [4, 4, 4, 3, 3, 0], Healing::ByReextracting, "NotFoundError: customer cus_{id} does not exist"),
+    scenario(
         3,
         [0, 0, 7, 0, 0, 0],
         Healing::Healed,
         "HTTPError: 503 Service Unavailable from https://carrier.example/pickups/{order}",
     ),
-    cause(4, [1, 1, 1, 1, 1, 0], Healing::Never, "SMTPError: 550 5.1.1 mailbox {email} unavailable"),
-    cause(3, [0, 1, 0, 0, 1, 0], Healing::Never, "Error: expected <Pickup id={n}> got <b>nil</b>"),
+    scenario(4, [1, 1, 1, 1, 1, 0], Healing::Never, "SMTPError: 550 5.1.1 mailbox {email} unavailable"),
+    scenario(3, [0, 1, 0, 0, 1, 0], Healing::Never, "Error: expected <Pickup id={n}> got <b>nil</b>"),
 ];
 
 const TENANTS: [&str; 12] = [
@@ -129,7 +129,7 @@ pub fn history(count: usize, now: Millis) -> impl Iterator<Item = Failure> {
         // Traffic comes in waves.
         let wave = (hours_in * 3.0).fract();
         let hours_in = hours_in + wave * (1.0 - wave) * (0.5 - wave) * 0.2;
-        failure(number, hour, now - 2 * MINUTE - 6 * HOUR + (hours_in * HOUR as f64) as Millis)
+        failure(number, hour, now - 2 * MINUTE - 6 * STORY_HOUR + (hours_in * STORY_HOUR as f64) as Millis)
     })
 }
 

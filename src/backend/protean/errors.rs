@@ -34,7 +34,7 @@ impl Window {
         self.traces.iter().find(is_its_attempt)?.error.clone()
     }
 
-    fn decides(&self, letter: &Letter, failed_at: Millis) -> bool {
+    fn covers(&self, letter: &Letter, failed_at: Millis) -> bool {
         failed_at <= self.end && (failed_at - LONGEST_GAP > self.start || self.error_of(letter, failed_at).is_some())
     }
 }
@@ -43,7 +43,7 @@ impl Protean {
     pub(super) async fn recover_error(&self, letter: &mut Letter) -> Result<(), Fault> {
         let is_traced = std::mem::take(&mut letter.is_error_unread) && letter.source_id.is_some();
         let Some(end) = letter.identity.failed_at.filter(|_| is_traced) else { return Ok(()) };
-        if !self.errors.borrow().decides(letter, end) {
+        if !self.errors.borrow().covers(letter, end) {
             // The server turns the times into floats and rounds them down.
             let (from, to) = (to_iso(end - SPAN), to_iso(end.saturating_add(1)));
             let traces = self.traces(&format!("/failed?start={from}&end={to}&limit={MOST_TRACES}")).await?;

@@ -123,7 +123,7 @@ impl Protean {
         };
         let later = traces.iter().take_while(|trace| replay.since.is_some_and(|since| trace.id > since)).count();
         let stream = streams.iter().find(|stream| *stream.name == *queue);
-        Ok(stream.map_or(Verdict::None, |stream| weigh(replay, &stream.handlers, &traces[..later])))
+        Ok(stream.map_or(Verdict::None, |stream| verdict_from_traces(replay, &stream.handlers, &traces[..later])))
     }
 
     /// Tries the ids that the new letter can have, and takes only one with the very same payload.
@@ -163,7 +163,7 @@ impl Protean {
 /// `traces` are those since the replay, newest first.
 ///
 /// A success takes the word of the handler that had failed, with no other handler failing or yet to read the message.
-fn weigh(replay: &Replay, handlers: &[Handler], traces: &[Trace]) -> Verdict {
+fn verdict_from_traces(replay: &Replay, handlers: &[Handler], traces: &[Trace]) -> Verdict {
     let (mut suspects, mut is_waiting, mut has_completed) = (Vec::new(), false, false);
     for Handler { name, is_bare, is_caught_up } in handlers {
         let own = || traces.iter().filter(|trace| trace.is_of(name));

@@ -37,17 +37,17 @@ pub const NAMES: [&str; 19] = [
 /// These may take a request of their own.
 const FETCHABLE: [&str; 2] = ["payload", "stack"];
 
-const STATUSES: [(&str, Standing); 4] = [
-    ("pending", Standing::Pending),
-    ("replayed", Standing::Replayed),
-    ("succeeded", Standing::Succeeded),
-    ("discarded", Standing::Discarded),
+const STATUSES: [(&str, ItemStatus); 4] = [
+    ("pending", ItemStatus::Pending),
+    ("replayed", ItemStatus::Replayed),
+    ("succeeded", ItemStatus::Succeeded),
+    ("discarded", ItemStatus::Discarded),
 ];
 const CATEGORIES: [(&str, Category); 2] = [("transient", Category::Transient), ("permanent", Category::Permanent)];
 
 /// What a server's status word means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum ItemStatus {
     Pending,
     /// Submitted, and no more.
     Replayed,
@@ -60,7 +60,7 @@ pub enum Standing {
 pub struct Fields {
     pub id: IdParts,
     sources: Vec<(&'static str, Source)>,
-    statuses: Vec<(String, Standing)>,
+    statuses: Vec<(String, ItemStatus)>,
     categories: Vec<(String, Category)>,
 }
 
@@ -94,7 +94,9 @@ impl Fields {
             (true, None) => {
                 Err(root.invalid("statuses", "is missing: with \"fields.status\", it says which words mean pending"))
             }
-            (true, _) if !fields.has_word_for(Standing::Pending) => Err(root.invalid("statuses.pending", "is missing")),
+            (true, _) if !fields.has_word_for(ItemStatus::Pending) => {
+                Err(root.invalid("statuses.pending", "is missing"))
+            }
             (false, Some(_)) => Err(section.invalid("status", "is missing, so \"statuses\" could not be applied")),
             _ => Ok(fields),
         }
@@ -104,7 +106,7 @@ impl Fields {
         self.sources.iter().any(|(known, _)| *known == name)
     }
 
-    pub fn maps_as_it_is(&self, name: &str) -> bool {
+    pub fn maps_unencoded(&self, name: &str) -> bool {
         self.sources.iter().any(|(known, source)| *known == name && !source.is_base64)
     }
 
@@ -118,8 +120,8 @@ impl Fields {
         self.sources.iter().filter_map(|(_, source)| source.request.as_ref())
     }
 
-    pub fn has_word_for(&self, standing: Standing) -> bool {
-        self.maps("status") && self.statuses.iter().any(|(_, meaning)| *meaning == standing)
+    pub fn has_word_for(&self, status: ItemStatus) -> bool {
+        self.maps("status") && self.statuses.iter().any(|(_, meaning)| *meaning == status)
     }
 
     pub fn find_in<'a>(&'a self, item: Json<'a>) -> Item<'a> {
@@ -148,7 +150,7 @@ impl Fields {
                 Some((_, value)) if name.ends_with("At") && time::from_server(value).is_none() => {
                     format!("found {}, which is no time in a known form and zone.", value.raw())
                 }
-                Some((item, value)) if *name == "status" && item.standing() == Some(Standing::Other) => {
+                Some((item, value)) if *name == "status" && item.status() == Some(ItemStatus::Other) => {
                     format!("found {}, which \"statuses\" does not list.", value.raw())
                 }
                 _ => return None,
@@ -170,11 +172,11 @@ impl Item<'_> {
     }
 
     /// `None` if a status is mapped, and this item has none.
-    pub fn standing(&self) -> Option<Standing> {
+    pub fn status(&self) -> Option<ItemStatus> {
         if !self.fields.maps("status") {
-            return Some(Standing::Pending);
+            return Some(ItemStatus::Pending);
         }
-        self.raw("status").map(|word| meaning_of(word, &self.fields.statuses).unwrap_or(Standing::Other))
+        self.raw("status").map(|word| meaning_of(word, &self.fields.statuses).unwrap_or(ItemStatus::Other))
     }
 
     pub fn letter(&self, queue: Text, id: Text) -> Letter {

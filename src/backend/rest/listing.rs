@@ -144,7 +144,7 @@ impl Rest {
             misses.push(format!("\"list.next\" ({}) found nothing.{}", source.at, hint(reply, &source.at)));
         }
         misses.extend(self.list_quirks.first_page.get().filter(|first| *first == 0).map(|_| STARTS_AT_ZERO.into()));
-        let alone = self.read_alone(&self.read_listed(queue, 0, *first, Some(&id)).letter.identity).await?;
+        let alone = self.get_item(&self.read_listed(queue, 0, *first, Some(&id)).letter.identity).await?;
         if alone.is_none() && self.mapping.get.is_some() {
             return Err(Fault::new(FaultKind::WrongPath, "Asked for a letter that it has just listed, it finds none.")
                 .advising("Check \"get.path\", with any / at its end."));

@@ -109,7 +109,7 @@ impl Mapping {
         for (key, Write { request, .. }) in writes.into_iter().filter_map(|(key, write)| Some((key, write.as_ref()?))) {
             if request.uses("payload") && !request.has_only_as_value("payload") {
                 return Err(root.invalid(key, "may have \"{payload}\" only in its body, as a whole value"));
-            } else if request.uses("payload") && !self.fields.maps_as_it_is("payload") {
+            } else if request.uses("payload") && !self.fields.maps_unencoded("payload") {
                 return Err(
                     root.invalid(key, "uses {payload}, so \"fields.payload\" must be mapped, with no \"encoding\"")
                 );
@@ -143,8 +143,11 @@ fn read_queues(queues: Section) -> Result<Queues, Invalid> {
 /// `queue` has that placeholder, if the list takes it.
 pub fn read_list(list: Section, queue: &[&str]) -> Result<List, Invalid> {
     let list = list.only(&["method", "path", "body", "pageSize", "items", "total", "next", "firstPage"])?;
-    let request =
-        naming(&list, Template::for_read(&list, &[queue, &["limit", "offset", "page", "cursor"]].concat())?, queue)?;
+    let request = require_placeholders(
+        &list,
+        Template::for_read(&list, &[queue, &["limit", "offset", "page", "cursor"]].concat())?,
+        queue,
+    )?;
     let total = Source::read(&list, "total", &["at", "header", "method", "path", "body"], queue)?;
     let (next, first_page) = (Source::read(&list, "next", &["at", "header"], &[])?, list.whole("firstPage", 0, 1)?);
     let paging = match (["offset", "page", "cursor"].map(|name| request.uses(name)), next) {
@@ -166,7 +169,7 @@ pub fn read_list(list: Section, queue: &[&str]) -> Result<List, Invalid> {
 fn read_get(get: Section, placeholders: &[&str], needed: &[&str]) -> Result<Get, Invalid> {
     let get = get.only(&["method", "path", "body", "item", "gone", "goneStatus"])?;
     Ok(Get {
-        request: naming(&get, Template::for_read(&get, placeholders)?, needed)?,
+        request: require_placeholders(&get, Template::for_read(&get, placeholders)?, needed)?,
         item: get.pointer("item")?.unwrap_or_default(),
         gone_status: get.whole("goneStatus", 400, 599)?.map(|status| status as u16),
         gone: Condition::read(&get, "gone")?,
@@ -175,12 +178,12 @@ fn read_get(get: Section, placeholders: &[&str], needed: &[&str]) -> Result<Get,
 
 fn read_write(write: Section, placeholders: &[&str], needed: &[&str]) -> Result<Write, Invalid> {
     let write = write.only(&["method", "path", "body", "ok", "newId"])?;
-    let request = naming(&write, Template::for_write(&write, placeholders)?, needed)?;
+    let request = require_placeholders(&write, Template::for_write(&write, placeholders)?, needed)?;
     Ok(Write { request, ok: Condition::read(&write, "ok")?, new_id: write.pointer("newId")? })
 }
 
 /// A request that does not name what it is about would be about everything.
-fn naming(section: &Section, request: Template, needed: &[&str]) -> Result<Template, Invalid> {
+fn require_placeholders(section: &Section, request: Template, needed: &[&str]) -> Result<Template, Invalid> {
     match needed.iter().find(|name| !request.uses(name)) {
         Some(name) => {
             Err(section

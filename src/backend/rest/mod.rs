@@ -13,7 +13,7 @@ mod template;
 use std::cell::Cell;
 use std::rc::Rc;
 
-use self::fields::Standing;
+use self::fields::ItemStatus;
 use self::listing::{ListQuirks, STARTS_AT_ZERO};
 use self::mapping::{Mapping, Write};
 use self::proposal::Draft;
@@ -54,7 +54,7 @@ impl Backend for Rest {
         let uses = |name| self.mapping.replay_uses(name);
         let gets_new_id = replay.as_ref().is_some_and(|replay| replay.new_id.is_some());
         let failure_shows = match get {
-            Some(_) if fields.has_word_for(Standing::Succeeded) && (gets_new_id || fields.maps("failedAt")) => {
+            Some(_) if fields.has_word_for(ItemStatus::Succeeded) && (gets_new_id || fields.maps("failedAt")) => {
                 FailureShows::OnRequest
             }
             _ if gets_new_id || fields.maps("lineage") || fields.maps("failedAt") => FailureShows::InList,
@@ -118,7 +118,7 @@ impl Backend for Rest {
     }
 
     fn inspect<'a>(&'a self, identity: &'a Identity) -> Reply<'a, LetterState> {
-        Box::pin(self.read_whole(identity))
+        Box::pin(self.read_with_payload(identity))
     }
 
     fn background<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Background> {

@@ -1,7 +1,7 @@
 //! One letter: as the list has it, and read on its own.
 
 use super::Rest;
-use super::fields::{Item, Standing, lines};
+use super::fields::{Item, ItemStatus, lines};
 use super::mapping::Mapping;
 use super::source::follow;
 use super::template::{Template, Value};
@@ -29,24 +29,24 @@ impl Rest {
         self.omits_errors.update(|omits| omits || is_error_unread);
         self.renames_queues.update(|renames| renames || named.is_some_and(|named| named != letter.identity.queue));
         // Where only `get` has the status, the list has only dead letters.
-        let standing = item.standing().unwrap_or(if get.is_some() { Standing::Pending } else { Standing::Other });
+        let status = item.status().unwrap_or(if get.is_some() { ItemStatus::Pending } else { ItemStatus::Other });
         let restriction =
-            (standing == Standing::Other).then_some(UNMAPPED_STATUS).or_else(|| self.restriction(&letter.identity));
+            (status == ItemStatus::Other).then_some(UNMAPPED_STATUS).or_else(|| self.restriction(&letter.identity));
         let has_more_to_read = get.is_some() || fields.fetched("payload").is_some();
         FetchedLetter {
             payload: self.payload_in(&item, json).or_else(|| (!has_more_to_read).then(|| Json::NULL.raw().into())),
             letter: Letter { is_error_unread, restriction, ..letter },
-            status: match standing {
-                Standing::Pending | Standing::Other => Status::Pending,
-                Standing::Replayed | Standing::Succeeded => Status::Replayed,
-                Standing::Discarded => Status::Discarded,
+            status: match status {
+                ItemStatus::Pending | ItemStatus::Other => Status::Pending,
+                ItemStatus::Replayed | ItemStatus::Succeeded => Status::Replayed,
+                ItemStatus::Discarded => Status::Discarded,
             },
             is_stamp_assumed: false,
         }
     }
 
     /// The item that `get` returns, as JSON. `None` if there is no `get`, or it does not find the letter.
-    pub(super) async fn read_alone(&self, identity: &Identity) -> Result<Option<String>, Fault> {
+    pub(super) async fn get_item(&self, identity: &Identity) -> Result<Option<String>, Fault> {
         let Some(get) = &self.mapping.get else { return Ok(None) };
         let body = match get.request.ask(&self.api, &self.values_for(identity)?).await {
             Err(fault)
@@ -71,12 +71,12 @@ impl Rest {
     }
 
     pub(super) async fn read_state(&self, identity: &Identity) -> Result<LetterState, Fault> {
-        let Some(json) = self.read_alone(identity).await? else {
+        let Some(json) = self.get_item(identity).await? else {
             return Ok(if self.mapping.get.is_some() { LetterState::NotFound } else { LetterState::Unsupported });
         };
         let (json, item) = (Json::from_raw(&json), self.mapping.fields.find_in(Json::from_raw(&json)));
-        let standing = item
-            .standing()
+        let status = item
+            .status()
             .ok_or_else(|| Fault::lacking("the \"fields.status\" that says whether the letter is still dead", json))?;
         let queue =
             field(item.get("queue")).filter(|_| !self.renames_queues.get()).unwrap_or_else(|| identity.queue.clone());
@@ -89,8 +89,8 @@ impl Rest {
         if !has_failure_stamp {
             (stamps.failed_at, stamps.unread_stamps) = (identity.failed_at, identity.unread_stamps.clone());
         }
-        Ok(match standing {
-            Standing::Pending => {
+        Ok(match status {
+            ItemStatus::Pending => {
                 let payload = self
                     .payload_in(&item, json)
                     .or_else(|| self.mapping.fields.fetched("payload").is_none().then(|| Json::NULL.raw().into()));
@@ -103,14 +103,14 @@ impl Rest {
                 }))
             }
             _ if identity.created_at.is_some() && stamps.created_at != identity.created_at => LetterState::Gone,
-            Standing::Succeeded => LetterState::Succeeded,
-            Standing::Replayed | Standing::Other => LetterState::Waiting,
-            Standing::Discarded => LetterState::Gone,
+            ItemStatus::Succeeded => LetterState::Succeeded,
+            ItemStatus::Replayed | ItemStatus::Other => LetterState::Waiting,
+            ItemStatus::Discarded => LetterState::Gone,
         })
     }
 
     /// With the payload, where that takes a request of its own.
-    pub(super) async fn read_whole(&self, identity: &Identity) -> Result<LetterState, Fault> {
+    pub(super) async fn read_with_payload(&self, identity: &Identity) -> Result<LetterState, Fault> {
         let mut fetched = match self.read_state(identity).await? {
             LetterState::Dead(fetched) => fetched,
             LetterState::Unsupported if self.mapping.fields.fetched("payload").is_some() => Box::new(FetchedLetter {

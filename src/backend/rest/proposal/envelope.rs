@@ -37,7 +37,7 @@ pub fn members(root: Json<'_>, depth: usize, enters_lists: bool) -> Vec<Leaf<'_>
     while let Some(Leaf { pointer, keys, value }) = found.get(next).filter(|_| found.len() < MOST) {
         let member = |(key, value): (std::borrow::Cow<str>, _)| Leaf {
             pointer: format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1")),
-            keys: [keys.clone(), vec![plain(&key)]].concat(),
+            keys: [keys.clone(), vec![normalize(&key)]].concat(),
             value,
         };
         let last = value.items().last().filter(|_| enters_lists).map(|value| Leaf {
@@ -52,7 +52,7 @@ pub fn members(root: Json<'_>, depth: usize, enters_lists: bool) -> Vec<Leaf<'_>
     found
 }
 
-pub fn plain(key: &str) -> String {
+pub fn normalize(key: &str) -> String {
     key.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
 }
 
@@ -111,7 +111,8 @@ pub fn next_in(body: &Success, reply: Json) -> Option<(Value, String, String)> {
             value.into_owned(),
         ))
     });
-    let in_header = |name: &&str| Some((json!({ "header": name }), plain(&name[2..]), body.header(name)?.to_owned()));
+    let in_header =
+        |name: &&str| Some((json!({ "header": name }), normalize(&name[2..]), body.header(name)?.to_owned()));
     let in_link =
         || Some((json!({ "header": "Link" }), String::new(), links::next_in(body.header("Link")?)?.to_owned()));
     let found = in_body.min_by_key(|(order, ..)| *order).map(|(_, source, key, value)| (source, key, value));

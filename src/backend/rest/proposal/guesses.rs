@@ -1,6 +1,6 @@
 //! What each field is usually called, and what its value is usually like. Keys are compared without case or separators.
 
-use super::envelope::{Leaf, plain, rank};
+use super::envelope::{Leaf, normalize, rank};
 use crate::domain::format::json::Json;
 use crate::domain::format::time;
 
@@ -147,11 +147,11 @@ pub fn is_within_payload(leaf: &Leaf) -> bool {
 /// For a key that says nothing.
 fn by_value(leaf: &Leaf, field: &str) -> Option<usize> {
     let text = leaf.value.string()?;
-    let is_trouble = text.contains(' ') && place_of_part(TROUBLE, &plain(&text)).is_some();
+    let is_trouble = text.contains(' ') && place_of_part(TROUBLE, &normalize(&text)).is_some();
     match field {
         "error" if is_trouble => Some(INNER - 10 + rank(PLAIN_TEXTS, leaf.key()).unwrap_or(9)),
         "error" if leaf.key() == "errorcode" || (leaf.key() == "status" && text.contains(' ')) => Some(INNER - 1),
-        "status" if leaf.keys.len() == 1 => rank("failed failure dead errored", &plain(&text)).map(|_| INNER - 1),
+        "status" if leaf.keys.len() == 1 => rank("failed failure dead errored", &normalize(&text)).map(|_| INNER - 1),
         _ => None,
     }
 }

@@ -3,7 +3,7 @@
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use super::envelope::{self, members, plain};
+use super::envelope::{self, members, normalize};
 use crate::backend::api::{Api, Success, encode};
 use crate::backend::rest::links;
 use crate::domain::format::json::Json;
@@ -47,7 +47,7 @@ impl Prober<'_> {
                 .find(|key| {
                     listed.len() < 2
                         && *key != "count"
-                        && names.split_whitespace().any(|name| plain(name) == plain(key))
+                        && names.split_whitespace().any(|name| normalize(name) == normalize(key))
                 })
                 .cloned()
         };
