@@ -27,7 +27,7 @@ pub use loading::{Check, Coverage, Job, Loader, PayloadReader};
 pub use planning::Chosen;
 pub use platform::{Platform, Topic};
 pub use runs::{
-    Append, Attachment, AuditResults, Command, Commands, ExportFormat, Log, LogStatus, NO_BACKEND, ORIGINALS_PREFIX,
-    RunView, Runs, WaitingDiscard,
+    Append, AuditResults, Command, Commands, ExportFormat, Log, LogStatus, NO_BACKEND, ORIGINALS_PREFIX, RunView, Runs,
+    WaitingDiscard,
 };
 pub use session::Session;

@@ -11,7 +11,7 @@ use super::tasks::{Alarm, within};
 use crate::domain::format::time::SECOND;
 use crate::domain::inventory::Slot;
 use crate::domain::letter::{Action, BackendProfile, Capability, Letter};
-use crate::domain::list::Arrangement;
+use crate::domain::list::{Arrangement, Summary};
 
 pub struct Session {
     /// Its place in the configuration.
@@ -79,7 +79,11 @@ impl Session {
         }
     }
 
-    /// Only reads.
+    /// The listed groups, in their order.
+    pub fn groups(&self) -> Vec<Summary> {
+        self.catalog.with_rows(|rows| rows.groups().iter().map(|group| group.summary.clone()).collect())
+    }
+
     pub async fn check_connection(&self) -> Check {
         check_connection(&self.backend).await
     }

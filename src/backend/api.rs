@@ -195,23 +195,6 @@ impl Api {
     }
 }
 
-/// Where `audit.url` or `alerts.url` leads.
-pub struct Webhook(Api);
-
-impl Webhook {
-    pub fn new(transport: Rc<dyn Transport>, url: &str, auth: Auth) -> Self {
-        Self(Api::new(transport, url, auth, USUAL_TIMEOUT))
-    }
-
-    pub fn url(&self) -> &str {
-        self.0.url()
-    }
-
-    pub async fn post(&self, entry: String) -> Result<(), Fault> {
-        self.0.post("", entry).await.map(drop)
-    }
-}
-
 /// A path segment or query value.
 pub fn encode(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()

@@ -14,6 +14,7 @@ mod protean;
 mod rest;
 pub mod team;
 mod transport;
+mod webhook;
 
 use std::rc::Rc;
 
@@ -24,11 +25,12 @@ use crate::domain::text::Text;
 pub use adapter::{
     Backend, Background, FlowJob, LetterState, Page, Position, Reply, SentLetter, Sighting, WriteRequest, WriteResult,
 };
-pub use api::{Api, Exchange, USUAL_TIMEOUT, Webhook, encode, unaddressable};
+pub use api::{Api, Exchange, USUAL_TIMEOUT, encode};
 pub use fault::{Fault, FaultKind};
 pub use login::{Auth, Csrf};
 pub use rest::Proposal;
 pub use transport::{Broken, Clock, Method, Request, Response, Transport};
+pub use webhook::Webhook;
 
 /// What an adapter is built on.
 pub struct BackendDeps {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use anyhow::bail;
 use dlq_console::app::{Console, Platform, Runs, Session};
-use dlq_console::domain::list::{Arrangement, Grouping, Summary};
+use dlq_console::domain::list::{Arrangement, Grouping};
 use indicatif::ProgressBar;
 
 use crate::arguments::{Source, usage_error};
@@ -99,19 +99,10 @@ impl Client {
     }
 }
 
-pub fn groups_of(session: &Session) -> Vec<Summary> {
-    session.catalog.with_rows(|rows| rows.groups().iter().map(|group| group.summary.clone()).collect())
-}
-
 /// For the end of a command, so that a script does not take a part for the whole.
 pub fn check_whole(session: &Session) -> anyhow::Result<()> {
     if !session.loader.coverage().is_whole() || session.catalog.counts().undecided > 0 {
         bail!("Not every dead letter on the server could be read, so this covers only some.");
     }
     Ok(())
-}
-
-/// An error's text must not move the cursor or begin another line.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

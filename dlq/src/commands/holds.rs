@@ -8,8 +8,8 @@ use dlq_console::domain::list::Grouping;
 use dlq_console::domain::query::Moment;
 use dlq_console::domain::run::{self, RemarkKind, read_end};
 
-use super::client::{Client, groups_of, printable};
-use super::listing::print;
+use super::client::Client;
+use super::output::{print, printable};
 use crate::arguments::{Hold, Remark, usage_error};
 
 pub async fn hold(Hold { remark, until }: Hold) -> anyhow::Result<()> {
@@ -43,7 +43,7 @@ async fn record(
     let client = Client::open(options.source).await?;
     let (runs, session) = (client.runs().await?, client.find(&options.query, Grouping::CauseAcrossQueues).await?);
     let (operator, mut remarks) = (client.operator(options.operator), Vec::new());
-    for group in groups_of(&session) {
+    for group in session.groups() {
         if let Some(cause) = &group.cause
             && let Some(kind) = kind_for(&session.remarks_on(&runs, &cause.id), client.platform.moment())?
         {

@@ -1,7 +1,5 @@
 //! The commands that only read.
 
-use std::io::{ErrorKind, Write};
-
 use anyhow::bail;
 use dlq_console::app::{ExportFormat, RunView};
 use dlq_console::domain::format::time::to_iso;
@@ -10,7 +8,8 @@ use dlq_console::domain::list::{Grouping, Summary};
 use dlq_console::domain::run::audit::LineFilter;
 use serde_json::json;
 
-use super::client::{Client, check_whole, groups_of, printable};
+use super::client::{Client, check_whole};
+use super::output::{print, printable, receipt};
 use crate::arguments::{Causes, Export, Runs};
 
 pub async fn causes(options: Causes) -> anyhow::Result<()> {
@@ -30,7 +29,7 @@ pub async fn causes(options: Causes) -> anyhow::Result<()> {
         });
         format!("{fields}\n")
     };
-    print(groups_of(&session).iter().map(line))?;
+    print(session.groups().iter().map(line))?;
     check_whole(&session)
 }
 
@@ -79,21 +78,4 @@ pub async fn runs(options: Runs) -> anyhow::Result<()> {
         format!("{fields}\n")
     };
     print(runs.latest(usize::MAX).into_iter().map(line))
-}
-
-pub fn receipt(RunView { summary: run, is_live, .. }: &RunView) -> String {
-    let counts = run
-        .receipt(*is_live)
-        .present()
-        .map(|(outcome, count)| format!("{count} {}", outcome.label_in(run.intent.action)));
-    format!("{}: {}. {}", run.standing(*is_live), counts.collect::<Vec<_>>().join(", "), run.reason).trim_end().into()
-}
-
-/// A reader such as `head` may have had enough.
-pub fn print(parts: impl IntoIterator<Item = String>) -> anyhow::Result<()> {
-    let mut out = std::io::stdout().lock();
-    match parts.into_iter().try_for_each(|part| out.write_all(part.as_bytes())).and_then(|()| out.flush()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        outcome => Ok(outcome?),
-    }
 }

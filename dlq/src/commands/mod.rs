@@ -3,6 +3,7 @@
 mod client;
 mod holds;
 mod listing;
+mod output;
 mod sending;
 
 pub use holds::{hold, release};

@@ -5,18 +5,19 @@ use std::pin::pin;
 
 use anyhow::{Context, bail};
 use dlq_console::app::{Chosen, Command, RunView, Runs};
-use dlq_console::domain::format::time::SECOND;
+use dlq_console::domain::format::time::{Millis, SECOND};
 use dlq_console::domain::letter::Action;
 use dlq_console::domain::list::Grouping;
 use dlq_console::domain::run::{Answers, KeepTrying, Outcome, Pace, Plan};
 use dlq_console::domain::text::Text;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::client::{Client, check_whole, printable};
-use super::listing::{print, receipt};
+use super::client::{Client, check_whole};
+use super::output::{print, printable, receipt};
 use crate::arguments::{Remark, Replay, Write, usage_error};
 
 const MOST_GROUPS_SHOWN: usize = 20;
+const LONGEST_LOG_OUTAGE: Millis = 120 * SECOND;
 
 pub async fn replay(options: Replay) -> anyhow::Result<()> {
     let pace = |usual: Pace| Pace {
@@ -131,7 +132,7 @@ async fn follow(client: &Client, runs: &Runs, id: &Text, operator: &str) -> anyh
         if std::mem::replace(&mut changed_in, summary.changed_in) != summary.changed_in {
             changed_at = now;
         }
-        if let Some(problem) = problem.as_ref().filter(|_| now - changed_at > 120 * SECOND) {
+        if let Some(problem) = problem.as_ref().filter(|_| now - changed_at > LONGEST_LOG_OUTAGE) {
             bail!("Run {id} cannot be followed, because the audit log is unavailable: {problem}. See dlq runs.");
         }
         progress.set_length(summary.count() as u64);

@@ -6,7 +6,6 @@ use std::rc::Rc;
 use dlq_console::app::Session;
 use dlq_console::backend::Webhook;
 use dlq_console::domain::format::time::{DAY, SECOND};
-use dlq_console::domain::list::Summary;
 use serde::Serialize;
 use serde_json::json;
 
@@ -84,8 +83,7 @@ async fn send(core: &Core, session: &Session, webhook: &Webhook, alerts: Vec<Ale
 }
 
 fn due(core: &Core, session: &Session) -> Vec<Alert> {
-    let groups: Vec<Summary> =
-        session.catalog.with_rows(|rows| rows.groups().iter().map(|group| group.summary.clone()).collect());
+    let groups = session.groups();
     let (name, mut alerts, mut seen) = (session.name(), Vec::new(), HashSet::new());
     let mut add = |kind, id: &str, keys: Vec<String>, text| {
         if seen.insert(keys[0].clone()) {

@@ -7,7 +7,6 @@ mod activity;
 mod attachments;
 mod checker;
 mod commands;
-mod earlier;
 mod environment;
 mod executor;
 mod feed;
@@ -26,7 +25,7 @@ mod team;
 mod undo;
 
 pub use activity::WaitingDiscard;
-pub use attachments::{Attachment, ORIGINALS_PREFIX};
+pub use attachments::ORIGINALS_PREFIX;
 pub use commands::{Command, Commands};
 pub use environment::NO_BACKEND;
 pub(super) use feed::Recall;

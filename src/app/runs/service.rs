@@ -3,19 +3,20 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::commands::{Command, Commands};
 use super::environment::Environment;
 use super::gate::Gate;
 use super::log::Log;
 use super::outbox::{deliver, due_remarks, due_runs};
-
 use crate::app::config::Config;
 use crate::app::platform::Platform;
 use crate::app::policy::WritePolicy;
 use crate::app::tasks::Alarm;
 use crate::backend::Fault;
 use crate::domain::format::time::{Millis, SECOND};
-use crate::domain::run::{Answers, Plan, RunSummary};
+use crate::domain::run::{Answers, Outcome, Plan, Run, RunSummary};
 use crate::domain::text::Text;
 
 const BETWEEN_ROUNDS: Millis = SECOND;
@@ -122,6 +123,19 @@ impl Runs {
         let ledger = self.environment.journal.ledger();
         let resumable = ledger.runs().iter().rev().filter(|run| run.summary.can_resume());
         resumable.map(|run| self.view(&run.summary)).filter(|run| !run.is_live).collect()
+    }
+
+    /// The runs that sent letters of any of these causes, in the queue if one is given; newest first.
+    pub fn on_causes(&self, backend: usize, causes: &FxHashSet<Text>, queue: Option<&str>) -> Vec<RunView> {
+        let (ledger, on_backend) = (self.environment.journal.ledger(), self.environment.on_backend(backend));
+        let is_about = |run: &&Run| {
+            let summary = &run.summary;
+            summary.intent.causes.iter().any(|note| causes.contains(&note.id))
+                && summary.tally.present().any(|(outcome, _)| Outcome::may_have_been_sent(outcome))
+                && queue.is_none_or(|queue| run.queues().any(|known| **known == *queue))
+                && on_backend(&summary.intent)
+        };
+        ledger.runs().iter().rev().filter(is_about).map(|run| self.view(&run.summary)).collect()
     }
 
     /// The runs that someone else is sending.
