@@ -89,12 +89,12 @@ pub trait Backend {
 
     /// Replaces a dead letter's payload, and leaves it dead. Exactly one request.
     fn edit<'a>(&'a self, _request: &'a WriteRequest) -> Reply<'a, WriteResult> {
-        Box::pin(async { Err(Fault::new(FaultKind::Refused(405), "")) })
+        Box::pin(async { Err(Fault::unsupported()) })
     }
 
     /// Sends the payload to the letter's queue as a new message. Exactly one request.
     fn add<'a>(&'a self, _request: &'a WriteRequest) -> Reply<'a, WriteResult> {
-        Box::pin(async { Err(Fault::new(FaultKind::Refused(405), "")) })
+        Box::pin(async { Err(Fault::unsupported()) })
     }
 }
 

@@ -86,6 +86,11 @@ impl Fault {
         Self::new(FaultKind::Unexpected, detail)
     }
 
+    /// For a write that this backend has no request for.
+    pub fn unsupported() -> Self {
+        Self::new(FaultKind::Refused(405), "")
+    }
+
     /// For a 200 that lacks what was asked for. Some servers send their errors that way.
     pub fn lacking(what: &str, reply: Json) -> Self {
         Self::unexpected(&format!("It lacks {what}.")).quoting(reply)

@@ -170,18 +170,8 @@ impl Rest {
         next: &str,
     ) -> Result<Success, Fault> {
         let request = &self.mapping.list.request;
-        let cursor = if next.is_empty() && !request.has_in_path("cursor") {
-            Value::bare("cursor", "null")
-        } else {
-            Value::text("cursor", next)
-        };
-        let values = [
-            Value::text("queue", queue),
-            Value::bare("limit", limit),
-            Value::bare("offset", offset),
-            Value::bare("page", page),
-            cursor,
-        ];
+        let mut values = self.mapping.list.paging_values(limit, offset, page, next);
+        values.push(Value::text("queue", queue));
         let is_address = if request.uses("cursor") {
             next.contains("://") || (links::is_address(next) && next.contains('=') && next.contains('?'))
         } else {
@@ -228,7 +218,7 @@ impl Rest {
         reply: Json<'_>,
     ) -> Result<Option<usize>, Fault> {
         let read = |body: &Success, reply| match &source.header {
-            Some(name) => body.header(name).and_then(|value| value.rsplit('/').next()?.trim().parse().ok()),
+            Some(name) => envelope::total_in_header(body, name),
             None => source.find(reply).and_then(|total| Json::from_raw(&total).count()),
         };
         let Some(request) = &source.request else { return Ok(read(body, reply)) };

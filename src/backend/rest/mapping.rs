@@ -2,7 +2,7 @@
 
 use super::fields::Fields;
 use super::source::{Condition, Source};
-use super::template::Template;
+use super::template::{Template, Value};
 use crate::domain::format::settings::{Invalid, Section};
 
 pub const KEYS: &[&str] = &[
@@ -70,6 +70,18 @@ pub struct Write {
     /// Must hold for a 2xx to count.
     pub ok: Option<Condition>,
     pub new_id: Option<String>,
+}
+
+impl List {
+    /// The values of the paging placeholders. In a body, the first page's empty cursor is `null`.
+    pub fn paging_values(&self, limit: usize, offset: usize, page: usize, cursor: &str) -> Vec<Value> {
+        let cursor = if cursor.is_empty() && !self.request.has_in_path("cursor") {
+            Value::bare("cursor", "null")
+        } else {
+            Value::text("cursor", cursor)
+        };
+        vec![Value::bare("limit", limit), Value::bare("offset", offset), Value::bare("page", page), cursor]
+    }
 }
 
 impl Mapping {

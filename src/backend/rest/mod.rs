@@ -16,7 +16,7 @@ use std::rc::Rc;
 use self::fields::ItemStatus;
 use self::listing::{ListQuirks, STARTS_AT_ZERO};
 use self::mapping::{Mapping, Write};
-use self::proposal::Draft;
+use self::proposal::{Draft, envelope};
 use self::source::{follow, hint};
 use self::template::Value;
 use super::adapter::{Backend, Background, LetterState, Page, Position, Reply, WriteRequest, WriteResult};
@@ -178,7 +178,7 @@ impl Rest {
         write: &WriteRequest,
         mut values: Vec<Value>,
     ) -> Result<WriteResult, Fault> {
-        let Write { request, ok, new_id } = mapped.ok_or_else(|| Fault::new(FaultKind::Refused(405), ""))?;
+        let Write { request, ok, new_id } = mapped.ok_or_else(Fault::unsupported)?;
         if request.uses("payload") {
             values.push(Value::bare("payload", write.payload()?));
         }
@@ -190,7 +190,7 @@ impl Rest {
                 .holds_in(reply)
                 .ok_or_else(|| Fault::lacking(&format!("the value that \"ok\" points to ({})", ok.at), reply))?,
             // Even unmapped, a reply that says it failed is believed.
-            None => !reply.pick(["ok", "success"]).contains(&Some(Json::from_raw("false"))),
+            None => !envelope::says_not_ok(reply),
         };
         if !is_ok {
             return Err(Fault::new(FaultKind::Refused(200), "").quoting(reply));

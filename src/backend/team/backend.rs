@@ -10,7 +10,7 @@ use super::protocol::{Answer, Read};
 use super::server::TeamServer;
 use crate::backend::adapter::{Position, WriteRequest};
 use crate::backend::fault::Fault;
-use crate::backend::{Backend, Background, FaultKind, LetterState, Page, Reply, WriteResult};
+use crate::backend::{Backend, Background, LetterState, Page, Reply, WriteResult};
 use crate::domain::format::json::encode;
 use crate::domain::letter::{Action, BackendProfile, Identity, Letter, Queue, SideEffect};
 use crate::domain::text::Text;
@@ -78,6 +78,6 @@ impl Backend for TeamBackend {
     }
 
     fn write<'a>(&'a self, _: &'a WriteRequest) -> Reply<'a, WriteResult> {
-        Box::pin(async { Err(Fault::new(FaultKind::Refused(405), "")) })
+        Box::pin(async { Err(Fault::unsupported()) })
     }
 }

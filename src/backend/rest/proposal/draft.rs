@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::model::Proposal;
 use crate::backend::adapter::{Backend, LetterState, Page, Position, Reply, WriteRequest, WriteResult};
 use crate::backend::api::Api;
-use crate::backend::fault::{Fault, FaultKind};
+use crate::backend::fault::Fault;
 use crate::backend::rest::Rest;
 use crate::backend::rest::mapping::{KEYS, List, Mapping, read_list};
 use crate::domain::format::json::Json;
@@ -40,7 +40,7 @@ impl Draft {
         {
             let mut usable = proposal.clone();
             // Without an id the letters show as unreadable, and Connection offers the choice.
-            usable.fields[0].1.get_or_insert("/id".into());
+            usable.id_pointer().get_or_insert("/id".into());
             let mapping =
                 Section::root(Json::from_raw(&usable.backend())).and_then(|settings| Mapping::read(&settings));
             _ = self
@@ -79,6 +79,6 @@ impl Backend for Draft {
     }
 
     fn write<'a>(&'a self, _: &'a WriteRequest) -> Reply<'a, WriteResult> {
-        Box::pin(async { Err(Fault::new(FaultKind::Refused(405), "")) })
+        Box::pin(async { Err(Fault::unsupported()) })
     }
 }

@@ -83,8 +83,7 @@ pub fn keyed_list_in(reply: Json<'_>) -> Option<Leaf<'_>> {
 
 /// As the configuration names it, with its value.
 pub fn total_in(body: &Success, reply: Json) -> Option<(Value, usize)> {
-    let in_header =
-        |name: &&str| Some((json!({ "header": name }), body.header(name)?.rsplit('/').next()?.trim().parse().ok()?));
+    let in_header = |name: &&str| Some((json!({ "header": name }), total_in_header(body, name)?));
     let length = list_in(reply).map(|list| list.value.items().count());
     let in_body = members(reply, 3, false).into_iter().filter_map(|leaf| {
         let key = if leaf.key() == "value" { leaf.keys.iter().nth_back(1)? } else { leaf.key() };
@@ -96,6 +95,11 @@ pub fn total_in(body: &Success, reply: Json) -> Option<(Value, usize)> {
         .min_by_key(|(rank, ..)| *rank)
         .map(|(_, source, total)| (source, total))
         .or_else(|| TOTAL_HEADERS.iter().find_map(in_header))
+}
+
+/// A plain number, or the one after the `/` of a `Content-Range`.
+pub fn total_in_header(body: &Success, name: &str) -> Option<usize> {
+    body.header(name)?.rsplit('/').next()?.trim().parse().ok()
 }
 
 /// As the configuration names it, with its key and its value, which is empty on the last page.
@@ -129,9 +133,11 @@ pub fn has_more(body: &Success, reply: Json) -> bool {
 }
 
 pub fn is_error(reply: Json) -> bool {
-    let [error, errors, ok, success] = reply.pick(["error", "errors", "ok", "success"]);
-    [error, errors].into_iter().flatten().any(|error| !is_blank(error))
-        || [ok, success].contains(&Some(Json::from_raw("false")))
+    reply.pick(["error", "errors"]).into_iter().flatten().any(|error| !is_blank(error)) || says_not_ok(reply)
+}
+
+pub fn says_not_ok(reply: Json) -> bool {
+    reply.pick(["ok", "success"]).contains(&Some(Json::from_raw("false")))
 }
 
 /// It says nothing but zero, as `{}` and `{"count":0,"next":null}` do.

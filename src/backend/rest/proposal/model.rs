@@ -3,7 +3,7 @@
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use super::paging::{Prober, with_query};
+use super::paging::{Prober, ProposedPaging, with_query};
 use super::{envelope, fields};
 use crate::backend::api::Api;
 use crate::backend::fault::Fault;
@@ -11,7 +11,6 @@ use crate::backend::rest::fields::Fields;
 use crate::backend::rest::id::KEY;
 use crate::backend::rest::mapping::{List, Paging};
 use crate::backend::rest::source::follow;
-use crate::backend::rest::template::{self, Template};
 use crate::backend::transport::Method;
 use crate::domain::format::json::Json;
 use crate::domain::format::settings::Section;
@@ -54,7 +53,8 @@ enum Setting<'a> {
 impl Proposal {
     /// `None` if the list is empty, and so shows nothing of its items. Whatever `list` gives is kept.
     pub async fn make(api: &Api, settings: &str, list: &List) -> Result<Option<Self>, Fault> {
-        let body = list.request.ask(api, &first_values(list)).await?;
+        let first_page = if let Paging::Page(Some(first)) = list.paging { first } else { 1 };
+        let body = list.request.ask(api, &list.paging_values(list.page_size, 0, first_page, "")).await?;
         let (reply, settings) = (body.json_or_null()?, Json::from_raw(settings));
         let given_list = settings.get("list").unwrap_or(Json::NULL);
         let found = envelope::keyed_list_in(reply).or_else(|| envelope::list_in(reply)).map(|list| list.pointer);
@@ -99,23 +99,9 @@ impl Proposal {
         proposal.add_to_list("items", Some(pointer.as_str()).filter(|pointer| !pointer.is_empty()).map(Value::from));
         proposal.add_to_list("total", envelope::total_in(&body, reply).map(|(source, _)| source));
         if matches!(list.paging, Paging::None) && list.request.method == Method::Get && !list.request.uses("limit") {
-            let (path, id) = (list.request.path(&[]), proposal.fields[0].1.clone());
-            let mut paging = Prober { api, path: &path, items: &pointer, id: id.as_deref().filter(|id| *id != KEY) }
-                .propose(&body, reply)
-                .await;
-            // A limit alone would hide that there are more.
-            if paging.next.is_none() && paging.query.len() == 1 && paging.query[0].1 == "{limit}" {
-                paging.query[0].1 = "1000";
-            }
-            let query: Vec<_> =
-                paging.query.iter().map(|(name, placeholder)| format!("{name}={placeholder}")).collect();
-            proposal
-                .list
-                .iter_mut()
-                .filter(|(key, _)| key == "path")
-                .for_each(|(_, value)| *value = with_query(&path, &query.join("&")).into());
-            proposal.add_to_list("next", paging.next);
-            proposal.add_to_list("firstPage", paging.starts_at_zero.then(|| 0.into()));
+            let (path, id) = (list.request.path(&[]), proposal.id_pointer().clone());
+            let prober = Prober { api, path: &path, items: &pointer, id: id.as_deref().filter(|id| *id != KEY) };
+            proposal.add_paging(&path, prober.propose(&body, reply).await);
         }
         Ok((!items.is_empty()).then_some(proposal))
     }
@@ -154,6 +140,24 @@ impl Proposal {
             })
         };
         self.items.iter().map(read).collect()
+    }
+
+    /// The id is the first of the fields.
+    pub(super) fn id_pointer(&mut self) -> &mut Option<String> {
+        &mut self.fields[0].1
+    }
+
+    fn add_paging(&mut self, path: &str, mut paging: ProposedPaging) {
+        // With a size but no way to a next page, ask for many letters, since a small page would hide the rest.
+        if paging.next.is_none() && paging.query.len() == 1 && paging.query[0].1 == "{limit}" {
+            paging.query[0].1 = "1000";
+        }
+        let query: Vec<_> = paging.query.iter().map(|(name, placeholder)| format!("{name}={placeholder}")).collect();
+        for (_, value) in self.list.iter_mut().filter(|(key, _)| key == "path") {
+            *value = with_query(path, &query.join("&")).into();
+        }
+        self.add_to_list("next", paging.next);
+        self.add_to_list("firstPage", paging.starts_at_zero.then(|| 0.into()));
     }
 
     fn add_to_list(&mut self, key: &str, value: Option<Value>) {
@@ -214,15 +218,4 @@ fn as_map<S: Serializer>(members: &[(&str, Setting)], serializer: S) -> Result<S
 
 fn plain_members(members: &[(String, Value)]) -> Vec<(&str, Setting<'_>)> {
     members.iter().map(|(key, value)| (key.as_str(), Setting::Plain(value))).collect()
-}
-
-fn first_values(List { request, paging, page_size, .. }: &List) -> [template::Value; 4] {
-    use template::Value;
-    let page = if let Paging::Page(Some(first)) = paging { *first } else { 1 };
-    let cursor = if Template::has_in_path(request, "cursor") {
-        Value::text("cursor", "")
-    } else {
-        Value::bare("cursor", "null")
-    };
-    [Value::bare("limit", page_size), Value::bare("offset", 0), Value::bare("page", page), cursor]
 }
