@@ -24,7 +24,9 @@ impl Session {
         {
             return Err("The commands replay and discard, and have none of these options.");
         }
-        let (query, pace) = (self.query_for(&plan.included(&answers.inclusion).collect::<Vec<_>>())?, answers.pace);
+        let letters: Vec<_> = plan.included(&answers.inclusion).collect();
+        let query = self.query_for(&letters)?;
+        let pace = answers.pace;
         let is_replay = plan.action == Action::Replay;
         let options = [
             Some(("server", server.to_owned())),

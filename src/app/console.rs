@@ -26,7 +26,8 @@ pub struct Console {
 
 impl Console {
     pub fn start(config: Config, platform: Rc<dyn Platform>, notify: Notify) -> Self {
-        let (policy, config) = (Rc::new(WritePolicy::new(&config, platform.clone(), notify.clone())), Rc::new(config));
+        let config = Rc::new(config);
+        let policy = Rc::new(WritePolicy::new(&config, platform.clone(), notify.clone()));
         let session = |position| Rc::new(Session::new(position, &config, &platform, policy.clone(), &notify));
         let sessions = (0..config.backends.len()).map(session).collect();
         Self { config, platform, notify, policy, sessions }

@@ -33,7 +33,7 @@ pub struct HistoryFollower {
     /// What has been recalled, and for which wish.
     recalled_pages: FxHashSet<PageRef>,
     recalled: FxHashSet<Identity>,
-    wish: Option<Recall>,
+    last_recall: Option<Recall>,
     /// Letters whose payloads may have changed, though they are the same failures.
     edited: Vec<Letter>,
     was_sending: bool,
@@ -51,7 +51,7 @@ impl HistoryFollower {
             unload_count: 0,
             recalled_pages: FxHashSet::default(),
             recalled: FxHashSet::default(),
-            wish: None,
+            last_recall: None,
             edited: Vec::new(),
             was_sending: false,
             needs_reread: false,
@@ -168,19 +168,22 @@ impl HistoryFollower {
     }
 
     async fn recall_forgotten(&mut self) -> Result<(), String> {
-        let wish = recall_for(&Query::parse(&self.session.catalog.arrangement().query));
-        let usual = Recall::Latest(ALWAYS_RECALLED);
-        for wanted in
-            [self.wish.is_none().then_some(&usual), Some(&wish).filter(|wish| self.wish.as_ref() != Some(wish))]
-                .into_iter()
-                .flatten()
-        {
-            let lines = self.runs.recall(self.session.position, wanted, &mut self.recalled_pages).await?;
-            if self.recall(lines.iter()) {
-                self.session.catalog.list_soon();
-            }
+        let wanted = recall_for(&Query::parse(&self.session.catalog.arrangement().query));
+        if self.last_recall.is_none() {
+            self.recall_from_log(&Recall::Latest(ALWAYS_RECALLED)).await?;
         }
-        self.wish = Some(wish);
+        if self.last_recall.as_ref() != Some(&wanted) {
+            self.recall_from_log(&wanted).await?;
+        }
+        self.last_recall = Some(wanted);
+        Ok(())
+    }
+
+    async fn recall_from_log(&mut self, wanted: &Recall) -> Result<(), String> {
+        let lines = self.runs.recall(self.session.position, wanted, &mut self.recalled_pages).await?;
+        if self.recall(lines.iter()) {
+            self.session.catalog.list_soon();
+        }
         Ok(())
     }
 

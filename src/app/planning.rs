@@ -44,13 +44,13 @@ impl Session {
         } else {
             Query::parse(&self.catalog.arrangement().query).redacted()
         };
-        let with =
+        let scope =
             |filter: &str| if filter.is_empty() || is_hand_picked { how.clone() } else { format!("{how} · {filter}") };
         let mut plan = self.with_surroundings(|surroundings| {
-            Plan::freeze(action, &slots, with(&filter), is_hand_picked, surroundings)
+            Plan::freeze(action, &slots, scope(&filter), is_hand_picked, surroundings)
         });
         let terms = self.catalog.without_secrets(&Query::parse(&self.catalog.arrangement().query)).terms;
-        plan.shown_scope = with(&terms.iter().map(Term::label).collect::<Vec<_>>().join(" · "));
+        plan.shown_scope = scope(&terms.iter().map(Term::label).collect::<Vec<_>>().join(" · "));
         if !is_hand_picked && !self.loader.coverage().is_whole() {
             plan.warnings
                 .push("Not every dead letter on the server is loaded. This covers only those that are.".into());
@@ -65,12 +65,9 @@ impl Session {
         let side_effects =
             within(&*self.platform, SIDE_EFFECTS_TIMEOUT, self.backend.adapter.side_effects(plan.action, &letters))
                 .await;
-        if let Some(first) = letters
-            .first()
-            .filter(|_| plan.action == Action::Replay && letters.len() > MOST_UNTIMED && runs.sends_from_here())
-        {
+        if plan.action == Action::Replay && letters.len() > MOST_UNTIMED && runs.sends_from_here() {
             let asked_at = self.platform.elapsed();
-            within(&*self.platform, SECOND, self.backend.adapter.fetch(&first.identity)).await;
+            within(&*self.platform, SECOND, self.backend.adapter.fetch(&letters[0].identity)).await;
             plan.round_trip = self.platform.elapsed() - asked_at;
         }
         self.with_surroundings(|surroundings| plan.weigh_side_effects(side_effects.and_then(Result::ok), surroundings));
@@ -94,8 +91,8 @@ impl Session {
         let mut letters = read_letters(text)?;
         // Plans take their letters newest first.
         letters.reverse();
-        let (count, mut inventory) =
-            (letters.len(), Inventory::new(self.catalog.inventory().causes().with_same_rules(), usize::MAX));
+        let count = letters.len();
+        let mut inventory = Inventory::new(self.catalog.inventory().causes().with_same_rules(), usize::MAX);
         let mut slots = inventory.receive_all(letters, false);
         let mut seen = FxHashSet::default();
         slots.retain(|slot| seen.insert(*slot));

@@ -29,33 +29,30 @@ struct Alert {
 
 pub async fn keep_alerting(core: Rc<Core>) {
     let Some(webhook) = &core.console.config().alerts else { return };
-    let (mut settled, mut failures) = (HashSet::new(), 0);
+    // The first key of each due alert that needs no more sending, so that the store is not asked on every round.
+    let mut handled = HashSet::new();
+    let mut failures = 0;
     loop {
         let mut outcome = Ok(());
-        let mut current = HashSet::new();
+        let handled_before = std::mem::take(&mut handled);
         for session in core.console.sessions().iter().filter(|session| session.loader.coverage().is_loaded) {
-            let (known, alerts): (Vec<_>, Vec<_>) =
-                due(&core, session).into_iter().partition(|alert| settled.contains(&alert.keys[0]));
-            let keys: Vec<_> = alerts.iter().map(|alert| alert.keys[0].clone()).collect();
-            let sent = send(&core, session, webhook, alerts).await;
-            current.extend(
-                known
-                    .into_iter()
-                    .map(|mut alert| alert.keys.swap_remove(0))
-                    .chain(keys.into_iter().filter(|_| sent.is_ok())),
-            );
+            let (old, new): (Vec<_>, Vec<_>) =
+                due(&core, session).into_iter().partition(|alert| handled_before.contains(&alert.keys[0]));
+            let sent = send(&core, session, webhook, &new).await;
+            let delivered = if sent.is_ok() { new } else { Vec::new() };
+            handled.extend(old.iter().chain(&delivered).map(|alert| alert.keys[0].clone()));
             outcome = outcome.and(sent);
         }
-        settled = current;
         failures = if outcome.is_ok() { 0 } else { failures + 1 };
-        _ = outcome
-            .inspect_err(|problem| tracing::warn!("An alert was not delivered, and will be tried again. {problem}"));
+        if let Err(problem) = outcome {
+            tracing::warn!("An alert was not delivered, and will be tried again. {problem}");
+        }
         core.platform.sleep(core.console.config().poll.max(SECOND << failures.min(6))).await;
     }
 }
 
 /// The causes that a backend has when it is first seen are no news.
-async fn send(core: &Core, session: &Session, webhook: &Webhook, alerts: Vec<Alert>) -> Result<(), String> {
+async fn send(core: &Core, session: &Session, webhook: &Webhook, alerts: &[Alert]) -> Result<(), String> {
     let watched = format!("watched/{}", session.name());
     let is_first = core.store.has_alerts(vec![watched.clone()]).await? == [false];
     let keys: Vec<_> = alerts.iter().flat_map(|alert| alert.keys.clone()).collect();

@@ -29,8 +29,8 @@ pub(super) fn read_backends(
         let kind = section.required("type", |section, key| section.choice(key, &named_types))?;
         let remote_keys: &[&str] = if kind.is_remote { &REMOTE_KEYS } else { &[] };
         let section = section.only(&[&["type", "name"], remote_keys, kind.keys].concat())?;
-        let (given_name, is_taken) =
-            (section.text("name")?, |name: &str| backends.iter().any(|backend| backend.id.name == name));
+        let given_name = section.text("name")?;
+        let is_taken = |name: &str| backends.iter().any(|backend| backend.id.name == name);
         let name = match given_name.clone() {
             Some(name) if is_taken(&name) => {
                 return Err(section.invalid("name", "is also the name of an earlier backend"));

@@ -37,6 +37,7 @@ const KEYS: &[&str] = &[
     "keepDays",
     "backends",
 ];
+
 pub struct Config {
     /// Where the file is, unless the configuration was given as a text.
     pub url: Option<String>,

@@ -21,7 +21,8 @@ pub fn read_rules(root: &Section, resolve: Resolve) -> Result<Rules, Invalid> {
     let mut rules = Rules::default();
     for section in root.sections("rules")?.into_iter().flatten() {
         let section = section.only(&["match", "group", "category", "runbook", "hold", "note"])?;
-        let (conditions, known) = (read_conditions(&section)?, rules.remarks.len());
+        let conditions = read_conditions(&section)?;
+        let remarks_before = rules.remarks.len();
         for (key, is_hold) in [("hold", true), ("note", false)] {
             rules.remarks.extend(section.text(key)?.map(|text| RuleRemark {
                 conditions: conditions.clone(),
@@ -35,7 +36,8 @@ pub fn read_rules(root: &Section, resolve: Resolve) -> Result<Rules, Invalid> {
             runbook: read_url(&section, "runbook", resolve)?,
             ..conditions.clone()
         };
-        if rule != conditions || rules.remarks.len() == known {
+        // A rule that only holds or notes is left out, or it would hide the later rules that fit its cause.
+        if rule != conditions || rules.remarks.len() == remarks_before {
             rules.on_causes.push(rule);
         }
     }

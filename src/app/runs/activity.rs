@@ -45,8 +45,8 @@ impl Activity {
         self.runs.borrow().iter().map(|run| run.id.clone()).collect()
     }
 
-    pub fn sending(&self) -> Vec<Text> {
-        self.runs.borrow().iter().filter(|run| run.executions > 0).map(|run| run.id.clone()).collect()
+    pub fn is_sending_any(&self) -> bool {
+        self.runs.borrow().iter().any(|run| run.executions > 0)
     }
 
     pub fn is_sending(&self, id: &str) -> bool {
@@ -77,8 +77,15 @@ impl Activity {
         self.runs.borrow_mut().iter_mut().filter(|run| run.id == *id).for_each(|run| run.waiting_for = waiting_for);
     }
 
-    pub(super) fn waits(&self) -> Vec<(WaitingDiscard, Rc<Alarm>)> {
-        self.waits.borrow().clone()
+    pub(super) fn waiting_discards(&self) -> Vec<WaitingDiscard> {
+        self.waits.borrow().iter().map(|(discard, _)| discard.clone()).collect()
+    }
+
+    pub(super) fn cut_wait_short(&self, id: &str) {
+        let alarm = self.waits.borrow().iter().find(|(discard, _)| *discard.id == *id).map(|(_, alarm)| alarm.clone());
+        if let Some(alarm) = alarm {
+            alarm.ring();
+        }
     }
 
     pub(super) fn begin_wait(&self, discard: WaitingDiscard) -> Rc<Alarm> {

@@ -67,20 +67,9 @@ impl Gate {
     pub async fn poll_recent_outcomes(&self) -> Result<(), String> {
         let since = self.environment.platform.now() - OLDEST_POLLED_RUN;
         let has_open =
-            |run: &&RunSummary| run.active_at > since && run.tally.present().any(|(outcome, _)| outcome.is_awaited());
-        let runs: Vec<_> = self
-            .environment
-            .journal
-            .ledger()
-            .runs()
-            .iter()
-            .rev()
-            .map(|run| &run.summary)
-            .filter(has_open)
-            .map(|run| run.id.clone())
-            .collect();
-        for run in runs {
-            self.poll_outcomes(&run, Persistence::Once).await?;
+            |run: &RunSummary| run.active_at > since && run.tally.present().any(|(outcome, _)| outcome.is_awaited());
+        for run in self.runs_where(has_open).iter().rev() {
+            self.poll_outcomes(&run.id, Persistence::Once).await?;
         }
         Ok(())
     }
@@ -89,16 +78,7 @@ impl Gate {
         let environment = &self.environment;
         environment.journal.catch_up().await?;
         let is_interrupted = |run: &RunSummary| run.is_under_way() && !environment.activity.is_sending(&run.id);
-        let runs: Vec<_> = environment
-            .journal
-            .ledger()
-            .runs()
-            .iter()
-            .map(|run| &run.summary)
-            .filter(|run| is_interrupted(run))
-            .cloned()
-            .collect();
-        for run in runs {
+        for run in self.runs_where(is_interrupted) {
             let outcome = match run.intent.action {
                 Action::Purge => Err("A purge is not taken up later.".into()),
                 _ => self.resume(&run.id, None).await,
@@ -110,6 +90,12 @@ impl Gate {
             }
         }
         Ok(())
+    }
+
+    /// Oldest first.
+    fn runs_where(&self, is_wanted: impl Fn(&RunSummary) -> bool) -> Vec<RunSummary> {
+        let ledger = self.environment.journal.ledger();
+        ledger.runs().iter().map(|run| &run.summary).filter(|run| is_wanted(run)).cloned().collect()
     }
 
     async fn poll_outcomes(&self, id: &Text, persistence: Persistence) -> Result<(), String> {

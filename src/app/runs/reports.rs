@@ -11,7 +11,7 @@ use crate::domain::cause::CauseNote;
 use crate::domain::format::json::Json;
 use crate::domain::letter::{Action, Letter};
 use crate::domain::run::audit::{AuditLine, LineFilter, Segment, csv_header, summary};
-use crate::domain::run::{GuardLimits, Ledger, RecordedRemark, RunSummary, Sending, Target};
+use crate::domain::run::{GuardLimits, Ledger, PageRef, RecordedRemark, RunSummary, Sending, Target};
 use crate::domain::text::Text;
 
 /// The lines that match a filter. They are read from the log only as they are shown.
@@ -31,6 +31,18 @@ impl AuditResults {
     pub fn count(&self) -> usize {
         self.segments.iter().filter_map(|segment| segment.count).sum()
     }
+
+    /// The page that holds a line of the results, and the line's position among that page's matches.
+    fn locate(&self, mut position: usize) -> Option<(PageRef, usize)> {
+        for segment in &self.segments {
+            let count = segment.count.unwrap_or(0);
+            if position < count {
+                return Some((segment.page, position));
+            }
+            position -= count;
+        }
+        None
+    }
 }
 
 impl Runs {
@@ -46,10 +58,8 @@ impl Runs {
     }
 
     /// `None` while the line's page is being read. A change is announced once it has been.
-    pub fn line(self: &Rc<Self>, results: &AuditResults, mut position: usize) -> Option<AuditLine> {
-        let has_it =
-            |segment: &&Segment| position.checked_sub(segment.count.unwrap_or(0)).map(|rest| position = rest).is_none();
-        let page = results.segments.iter().find(has_it)?.page;
+    pub fn line(self: &Rc<Self>, results: &AuditResults, position: usize) -> Option<AuditLine> {
+        let (page, position) = results.locate(position)?;
         let ledger = self.environment.journal.ledger();
         if ledger.is_unread(page) {
             let runs = self.clone();

@@ -148,7 +148,7 @@ impl Runs {
 
     /// Whether closing this tab would interrupt a run.
     pub fn is_sending_here(&self) -> bool {
-        !self.environment.activity.sending().is_empty()
+        self.environment.activity.is_sending_any()
     }
 
     /// The runs that this tab has begun or resumed.

@@ -33,7 +33,7 @@ impl Runs {
     }
 
     pub fn waiting_discards(&self) -> Vec<WaitingDiscard> {
-        self.environment.activity.waits().into_iter().map(|(discard, _)| discard).collect()
+        self.environment.activity.waiting_discards()
     }
 
     /// Says whether it was in time.
@@ -42,12 +42,7 @@ impl Runs {
     }
 
     pub fn discard_now(&self, id: &str) {
-        self.environment
-            .activity
-            .waits()
-            .iter()
-            .filter(|(discard, _)| *discard.id == *id)
-            .for_each(|(_, alarm)| alarm.ring());
+        self.environment.activity.cut_wait_short(id);
     }
 
     fn end_wait(&self, id: &str) -> Option<Rc<Alarm>> {

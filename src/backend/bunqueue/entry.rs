@@ -36,7 +36,6 @@ impl Bunqueue {
         // Where nothing is replayed anyway, one letter is no different from the next.
         let obstacle = self.replay.ok().and_then(|()| match custom_id {
             Some(_) => Some(Retry::CHOSEN_ID),
-
             None => Retry::of(&identity).err(),
         });
         let has_dependants = self.replay.is_ok() && (parent.is_some() || has_any(children) || has_any(dependencies));

@@ -59,7 +59,6 @@ impl Backend for Protean {
             largest_page: listing::PAGE,
             lists_without_errors: true,
             failure_shows: FailureShows::InList,
-
             is_fragile: true,
             missing_error: "Protean keeps errors only in its traces, and none was found for this letter. Traces expire, \
                             broker subscribers leave none, and a letter whose id is also in another stream cannot be read.",
@@ -78,7 +77,6 @@ impl Backend for Protean {
                     discard: Err(NO_DISCARD),
                     purge: Some(self.may_purge(&stream)),
                     replay_warnings: stream.replay_warnings(),
-
                     notice: notice.take(),
                     ..Queue::new(stream.name, Some(count))
                 });
