@@ -15,7 +15,7 @@ const MOST_IDS: usize = 500;
 type ValueOf = fn(&Letter, &Cause) -> Text;
 
 impl Session {
-    /// `Err` says why there is none.
+    /// `Err` says why no command can express the plan.
     pub fn command_for(&self, plan: &Plan, answers: &Answers, server: &str) -> Result<String, &'static str> {
         if plan.repair.is_some()
             || plan.action == Action::Purge
@@ -48,7 +48,7 @@ impl Session {
         Ok(command)
     }
 
-    /// The list's own query, narrowed no more than it takes to leave these letters.
+    /// The list's query, narrowed by cause, then queue, then id, until it finds exactly these letters.
     fn query_for(&self, letters: &[&Planned]) -> Result<String, &'static str> {
         let mut query = Query::parse(&self.catalog.arrangement().query);
         if self.catalog.without_secrets(&query) != query {

@@ -38,7 +38,7 @@ impl Console {
         self.open(own_log, None)
     }
 
-    /// In place of that, where the console has joined a team.
+    /// Call this in place of `open_runs` if the console has joined a team. `None` if it has not.
     pub fn join_runs(&self) -> Option<Rc<Runs>> {
         let server = self.config.team.clone()?;
         Some(self.open(server.clone(), Some(server)))
@@ -73,7 +73,7 @@ impl Console {
         &self.sessions
     }
 
-    /// Loads and polls this backend. The others rest, unless they have a run going.
+    /// Loads and polls this backend. The others stop polling, unless they have a run going.
     pub fn show(&self, position: usize) {
         for session in &self.sessions {
             session.loader.set_shown(session.position == position);

@@ -7,7 +7,7 @@ use crate::app::{RunView, Runs};
 use crate::domain::format::time::Millis;
 use crate::domain::list::Summary;
 
-/// The runs on a cause, newest first, and what the backend tells of earlier times.
+/// The runs on a cause, newest first, and what the backend says was done before the log began.
 #[derive(Default)]
 pub struct Earlier {
     pub runs: Vec<RunView>,
@@ -32,6 +32,7 @@ impl Session {
         }
     }
 
+    /// Whether most of the group's letters failed after its cause was first handled.
     pub fn has_come_back(&self, group: &Summary, earlier: &Earlier) -> bool {
         earlier.first_handled().is_some_and(|at| self.catalog.is_mostly_after(group.key, at))
     }

@@ -1,5 +1,7 @@
-//! Tying the catalog to the log: letters that were sent leave the list, those that come back are linked to their replay,
-//! and those that the server has forgotten are recalled under Replayed and Discarded.
+//! Keeps the catalog in step with the log.
+//!
+//! Letters that were sent leave the list, and those that fail again are linked to their replay. Those that the server
+//! has forgotten are recalled from the log, and listed under Replayed and Discarded.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -16,10 +18,11 @@ use crate::domain::run::audit::AuditLine;
 use crate::domain::run::{EditState, Outcome, PageRef, Trial};
 
 const BETWEEN_ROUNDS: Millis = 50;
-/// More are recalled when a search asks for them.
+/// How many of the latest letters are recalled at the start. A search can ask for more.
 const ALWAYS_RECALLED: usize = 20_000;
-/// Where a failure shows only in the list, that is read this often during a trial, and kept up this long after a run.
+/// These two apply to a backend that shows a failed replay only in its list.
 const BETWEEN_POLLS_IN_A_TRIAL: Millis = SECOND;
+/// How long polling goes on after a run, even if nobody is looking.
 const LONGEST_WATCH: Millis = MINUTE;
 
 pub struct HistoryFollower {
@@ -27,16 +30,17 @@ pub struct HistoryFollower {
     runs: Rc<Runs>,
     /// The last record that the catalog has followed. `None` until the log is open.
     followed_to: Option<u64>,
-    /// Slots before this have been looked up in the log, as it was in that epoch.
+    /// Slots before this have been looked up in the log. It starts over when `unload_count` changes.
     linked_to: usize,
     unload_count: u32,
-    /// What has been recalled, and for which wish.
+    /// The pages of the log and the letters that have been recalled, and the last request for them.
     recalled_pages: FxHashSet<PageRef>,
     recalled: FxHashSet<Identity>,
     last_recall: Option<Recall>,
-    /// Letters whose payloads may have changed, though they are the same failures.
+    /// Letters that a fix may have edited. Their times have not changed, so they must be dropped and read again.
     edited: Vec<Letter>,
     was_sending: bool,
+    /// A run has found that the list is out of date.
     needs_reread: bool,
     polled_at: Millis,
 }
@@ -109,7 +113,8 @@ impl HistoryFollower {
         Ok(())
     }
 
-    /// Says whether a run is waiting to see its first letters in the list again.
+    /// Tells the loader and the catalog whether a run is sending. Returns whether one is waiting for the list to show
+    /// how its trial went.
     fn follow_sending(&mut self) -> bool {
         let Session { loader, catalog, platform, position, .. } = &*self.session;
         let sending = self.runs.sending_to(*position);
@@ -140,6 +145,7 @@ impl HistoryFollower {
         is_in_a_trial
     }
 
+    /// Records each newly listed letter that is the next failure of a replay.
     async fn link_returns(&mut self) -> Result<(), String> {
         let Session { catalog, payloads, position, .. } = &*self.session;
         if std::mem::replace(&mut self.unload_count, self.runs.unload_count()) != self.unload_count {
@@ -156,7 +162,8 @@ impl HistoryFollower {
         let _pin = self.runs.read_history_of(*position, &letters).await?;
         for (slot, letter) in slots.into_iter().zip(letters) {
             let Some(replay) = self.runs.replay_before(*position, &letter) else { continue };
-            // Reading the payload brings the error, where the list lacks it. Failing that, it has still failed again.
+            // The list may lack the error, which comes with the payload. The return is recorded even if that read
+            // fails.
             if letter.is_error_unread {
                 _ = payloads.payload(slot).await;
             }
@@ -200,6 +207,7 @@ impl HistoryFollower {
     }
 }
 
+/// Which forgotten letters the query could match.
 fn recall_for(query: &Query) -> Recall {
     let ids: Vec<_> = [Field::Id, Field::Text].iter().flat_map(|field| query.wanted(field)).map(String::from).collect();
     let asks_for_others = |term: &Term| {

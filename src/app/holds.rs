@@ -1,4 +1,4 @@
-//! Which of today's letters and groups a hold or a note is about.
+//! Which letters and groups a hold or a note applies to.
 
 use rustc_hash::FxHashSet;
 
@@ -10,7 +10,7 @@ use crate::domain::inventory::{Inventory, Slot};
 use crate::domain::letter::{Action, SideEffectKind};
 use crate::domain::run::{HELD, Inclusion, Plan, RecordedRemark, Remark, RemarkKind, RuleRemark};
 
-/// A merger's id stands for the rest of its members.
+/// A remark lists at most this many members of an automatic merger. The merger's id covers the rest.
 const MOST_MEMBERS: usize = 100;
 const MOST_SAMPLES: usize = 20;
 
@@ -60,7 +60,7 @@ impl Session {
         remarks
     }
 
-    /// A remark on the cause that a group shows, with `slots` as its letters. Its operator and text are left to fill in.
+    /// Drafts a remark on a group's cause. `slots` are its letters. The caller fills in the operator and the text.
     pub fn remark(&self, kind: RemarkKind, cause: &Cause, slots: &[Slot]) -> Remark {
         let inventory = self.catalog.inventory();
         let is_by_hand = cause.merger.as_ref().is_some_and(|merger| merger.by == MergedBy::Operator);
@@ -93,7 +93,8 @@ impl Session {
         }
         let held: FxHashSet<_> = holds.iter().flat_map(|hold| causes_under(&hold.remark, &inventory)).collect();
         let is_held = |note: CauseNote| {
-            // Groups are not merged while the operator works on them, so a new letter may still be in one of its own.
+            // Merging waits while the operator is at work, so a new cause may belong to a held group and not yet be in
+            // it.
             let is_late_member = |cause| {
                 note.merged_into.is_none()
                     && holds.iter().any(|hold| inventory.causes().fits(cause, &hold.remark.cause.id))
@@ -124,7 +125,8 @@ impl Session {
     }
 }
 
-/// The causes that it names, those that its letters have now, and all that have been found to be the same as these.
+/// The causes that a remark covers: those that it names, the present causes of its sample letters, and all that have
+/// been merged automatically with either.
 fn causes_under(remark: &Remark, inventory: &Inventory) -> FxHashSet<CauseRef> {
     let causes = inventory.causes();
     let named =

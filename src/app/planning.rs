@@ -1,4 +1,4 @@
-//! From the letters that a click is about to a plan that can be confirmed.
+//! Turns the chosen letters into a plan that can be confirmed.
 
 use rustc_hash::FxHashSet;
 
@@ -17,9 +17,9 @@ use crate::domain::run::audit::LineFilter;
 use crate::domain::run::{Outcome, Plan, Planned, Repair, Surroundings};
 use crate::domain::text::Text;
 
-/// After this, a dialog goes by what the list shows of side effects. The gate asks again before each write.
+/// After this, the dialog shows only the side effects that the list knows of. The gate asks again before each write.
 const SIDE_EFFECTS_TIMEOUT: Millis = 5 * SECOND;
-/// A longer run's estimate is worth a request.
+/// Above this many letters, one request is timed to estimate how long the run will take.
 const MOST_UNTIMED: usize = 100;
 
 /// The letters that a click is about, as they are at that moment.
@@ -31,14 +31,14 @@ pub struct Chosen {
     pub is_hand_picked: bool,
     /// "Re-extract from source" was ticked beside the button.
     pub reextract: bool,
-    /// A reason to confirm that lies in the click itself.
+    /// A warning about how the letters were chosen, which the operator must confirm.
     pub warning: Option<&'static str>,
 }
 
 impl Session {
-    /// Fixes the letters now. The plan is not complete until it has been reviewed.
+    /// Freezes the list of letters. The plan is not complete until it has been reviewed.
     pub fn freeze(&self, action: Action, Chosen { slots, how, is_hand_picked, warning, .. }: Chosen) -> Plan {
-        // A value that no letter has could be any text, and the log keeps none.
+        // A mistyped value could be a pasted secret, so it must not reach the log.
         let filter = if self.catalog.has_mistyped_term() {
             "a filter with a mistyped value".into()
         } else {
@@ -76,7 +76,7 @@ impl Session {
         Ok(plan)
     }
 
-    /// Makes a reviewed replay a fix, by reading its payloads. `None` if the operator cancels that.
+    /// Turns a reviewed replay into a fix, by reading its payloads. `None` if the operator cancels the reading.
     pub async fn prepare_fix(&self, mut plan: Plan) -> Result<Option<Plan>, String> {
         self.profile().editing?;
         let slots: Vec<_> = plan.letters.iter().map(|planned| planned.slot).collect();

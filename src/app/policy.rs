@@ -55,7 +55,8 @@ impl WritePolicy {
         self.rule_remarks.borrow().clone()
     }
 
-    /// `readOnly` or a hold may have been deployed since the page opened. If the file cannot be read, what it last said holds.
+    /// Reads the configuration again, since `readOnly` or a hold may have been deployed after the page opened. If it
+    /// cannot be read, the last settings stay in force.
     pub async fn reread(&self) -> Capability {
         if let Some(url) = &self.config_url
             && let Ok(response) = self.platform.send(Request::get(url, LONGEST_READ)).await

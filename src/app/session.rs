@@ -117,7 +117,8 @@ impl Session {
         if queue.is_empty() { self.name() } else { queue }.into()
     }
 
-    /// Asks the server, whether or not the list is live. `None` if it gives no count in time for a click's clipboard.
+    /// Asks the server for its count, even if polling is paused. `None` if it takes so long that the browser would no
+    /// longer let the click write to the clipboard.
     pub async fn count_afresh(&self) -> Option<usize> {
         let queues = within(&*self.platform, 2 * SECOND, self.backend.adapter.queues()).await?.ok()?;
         queues.iter().map(|queue| queue.count).sum()

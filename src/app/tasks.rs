@@ -34,7 +34,7 @@ impl Alarm {
         .await;
     }
 
-    /// Says whether it was cut short.
+    /// Sleeps for `span`, or until it rings. Returns whether it rang.
     pub async fn sleep(&self, clock: &dyn Clock, span: Millis) -> bool {
         within(clock, span, self.wait()).await.is_some()
     }

@@ -52,7 +52,7 @@ pub struct Config {
     pub audit: Option<Webhook>,
     /// Set where the console has joined `dlq serve`.
     pub team: Option<Rc<TeamServer>>,
-    /// Only `dlq` itself uses these two.
+    /// This and `keep_days` are used only by `dlq`.
     pub alerts: Option<Webhook>,
     pub keep_days: usize,
     pub operator: Option<String>,

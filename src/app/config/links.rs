@@ -18,7 +18,7 @@ pub(super) fn read_link(link: Section, columns: &[PayloadColumn]) -> Result<Link
     let template = link.required("url", Section::text)?;
     // A letter's text must not get to choose the scheme or the host.
     let fixed = template.split('{').next().unwrap_or_default();
-    // Browsers pass over further slashes, of either kind, on their way to the host.
+    // Browsers skip extra slashes and backslashes before a host, so `//{id}` would let a letter choose it.
     let is_slash = |c: char| matches!(c, '/' | '\\') || c.is_whitespace();
     let is_named = |rest: &str| rest.starts_with(|c| !is_slash(c));
     let is_anchored = match ["https://", "http://"].iter().find_map(|scheme| fixed.strip_prefix(scheme)) {

@@ -13,7 +13,8 @@ use crate::domain::format::json::Json;
 use crate::domain::format::settings::Section;
 
 impl Config {
-    /// `root` has `team`. Its other keys apply where the server does not set them, and its `backends` never do.
+    /// Takes the configuration from the server that `team` names. The other keys of `root` apply where the server does
+    /// not set them, but for `backends` and `audit`.
     pub async fn join(root: &Section<'_>, resolve: Resolve<'_>, platform: &Rc<dyn Platform>) -> Result<Self, String> {
         let team = root.required("team", Section::section)?.only(&["url"])?;
         let url = team.required("url", |section, key| read_url(section, key, resolve))?;

@@ -17,11 +17,11 @@ pub struct Activity {
     pub is_winding_down: Cell<bool>,
     /// The runs that it has begun or resumed.
     runs: RefCell<Vec<OwnRun>>,
-    /// What the server said when it did not take a write. It may quote a payload.
+    /// What the server said when it refused a write, by run and letter. It may quote a payload.
     server_messages: RefCell<FxHashMap<(Text, usize), String>>,
-    /// Replayed letters that were found dead again, with their backends' places, until the catalog takes them.
+    /// Replayed letters that were found dead again, each with its backend's position, until the catalog takes them.
     returned: RefCell<Vec<(usize, FetchedLetter)>>,
-    /// Each with what ends its wait early.
+    /// The discards that can still be undone, each with the alarm that ends its wait early.
     waits: RefCell<Vec<(WaitingDiscard, Rc<Alarm>)>>,
 }
 
@@ -35,7 +35,7 @@ pub struct WaitingDiscard {
 
 struct OwnRun {
     id: Text,
-    /// An execution that has been overruled may still be waiting for its last reply when the next begins.
+    /// A count, because an execution that was taken over may still await its last reply when the next one begins.
     executions: usize,
     waiting_for: Option<&'static str>,
 }

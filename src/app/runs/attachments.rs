@@ -1,4 +1,4 @@
-//! What belongs to a run and must not be in the log: the values that it writes, and the payloads that it destroys.
+//! Data that is kept beside a run's records: the values that it writes, and the payloads that it destroys.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -8,7 +8,7 @@ use crate::domain::run::LETTERS_IN_A_PAGE;
 /// A key and its text. An empty text deletes the key.
 pub type Attachment = (String, String);
 
-/// Those that the log's store may not have.
+/// Attachments that are kept in memory, because the log's store must not hold payloads or secrets.
 #[derive(Default)]
 pub struct UnstoredAttachments(RefCell<BTreeMap<String, String>>);
 
@@ -18,7 +18,7 @@ pub fn contents_key(run: &str) -> String {
 
 pub const ORIGINALS_PREFIX: &str = "original/";
 
-/// The keys of one page's letters begin alike.
+/// The prefix of the keys of all letters in the same page as `index`.
 pub fn originals_prefix(run: &str, index: usize) -> String {
     format!("{ORIGINALS_PREFIX}{run}/{:05}/", index / LETTERS_IN_A_PAGE)
 }

@@ -11,12 +11,12 @@ use crate::domain::text::Text;
 pub enum Command {
     /// Records a run, and then starts it.
     Start(Box<RunRequest>),
-    /// Takes a run over, from another tab too, and sends what is Not sent.
+    /// Sends the letters that are Not sent. It takes the run over if another tab has it.
     Resume {
         run: Text,
         by: String,
     },
-    /// What is already on its way still gets its outcome.
+    /// Writes that are already on their way still get their outcomes.
     Pause {
         run: Text,
         by: String,
@@ -34,7 +34,7 @@ pub enum Command {
 }
 
 impl Command {
-    /// Puts a login in the place of the name that was given.
+    /// Replaces the operator's name, as the client gave it, with the login.
     pub fn sign(&mut self, login: &str) {
         let name = match self {
             Self::Start(request) => &mut request.intent.operator,

@@ -55,7 +55,8 @@ impl Environment {
         BackendId::owner_of(&intent.backend, &intent.backend_name, &self.backend_ids)
     }
 
-    /// Two entries of the configuration may lead to one server, and then they share a guard.
+    /// Tests whether a run is on this backend. Two entries of the configuration with one address count as the same
+    /// backend, so that they share a duplicate guard.
     pub fn on_backend(&self, backend: usize) -> impl Fn(&Intent) -> bool {
         move |intent| self.is_on(backend, &intent.backend, &intent.backend_name)
     }
@@ -75,7 +76,7 @@ impl Environment {
 
     /// Whether this tab or another is at work on the run.
     pub fn is_live(&self, run: &RunSummary) -> bool {
-        // The team's server takes its runs up again after any interruption.
+        // The team's server resumes its runs after any interruption.
         if self.config.team.is_some() {
             return run.is_under_way();
         }
@@ -93,12 +94,13 @@ impl Environment {
         self.journal.read_pages(pages).await
     }
 
-    /// Records what `decide` makes of one run.
+    /// Appends the event that `decide` returns for the run, if any.
     pub async fn record(&self, id: &Text, decide: &mut dyn FnMut(&Run) -> Option<Event>) -> Result<(), String> {
         self.journal.append(id, &mut |ledger| ledger.run(id).and_then(&mut *decide).into_iter().collect()).await
     }
 }
 
+/// The name without surrounding spaces. An empty one is an error.
 pub fn operator_name(operator: &str) -> Result<String, &'static str> {
     Some(operator.trim())
         .filter(|name| !name.is_empty())

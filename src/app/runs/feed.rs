@@ -1,4 +1,4 @@
-//! What the rest of the app needs of runs: the guard's word on a plan, and the news that the list must follow.
+//! What the rest of the app asks of runs: which letters were sent before, and what has changed for the list.
 
 use std::sync::Arc;
 
@@ -58,12 +58,12 @@ impl Runs {
         self.gate.is_some()
     }
 
-    /// Changes whenever the history that was read may have been let go of.
+    /// Rises whenever pages of the log are dropped from memory.
     pub(in crate::app) fn unload_count(&self) -> u32 {
         self.environment.journal.unload_count()
     }
 
-    /// The lines that have changed after a record, and the last record that is covered.
+    /// The lines that have changed after record number `after`, and the number of the last record that they cover.
     pub(in crate::app) async fn changes(&self, backend: usize, after: u64) -> Result<(Vec<AuditLine>, u64), String> {
         let (journal, on_backend) = (&self.environment.journal, self.environment.on_backend(backend));
         let pages = |ledger: &Ledger| ledger.pages_changed(after, &|run| on_backend(&run.intent));
@@ -105,7 +105,7 @@ impl Runs {
         Ok(lines_of(&journal.ledger(), &pages, &|line| line.progress.outcome.has_left_the_queue()))
     }
 
-    /// The open replay that this letter is the next failure of, if there is one. Its history must have been read.
+    /// The replay whose outcome is open and whose failure this letter is, if any. Call `read_history_of` first.
     pub(in crate::app) fn replay_before(&self, backend: usize, letter: &Letter) -> Option<AuditLine> {
         self.history_of(backend, letter).pop().filter(|AuditLine { intent, target, progress, .. }| {
             intent.action == Action::Replay

@@ -1,4 +1,4 @@
-//! The one way to a write. No record, no write.
+//! Every write starts here, and only after its run has been recorded in the log.
 
 use std::pin::pin;
 use std::rc::Rc;
@@ -25,7 +25,7 @@ use crate::domain::text::Text;
 /// When the console opens, it asks about the open outcomes of runs that were active this recently.
 const OLDEST_POLLED_RUN: Millis = 7 * DAY;
 
-/// A wait to try again notices a pause this soon.
+/// How soon a run that is waiting to try again notices that it has been paused.
 const BETWEEN_CHECKS_FOR_A_PAUSE: Millis = 200;
 
 pub struct Gate {
@@ -63,7 +63,7 @@ impl Gate {
         &self.pollers[backend]
     }
 
-    /// For what was still open when the last tab closed.
+    /// Asks about the outcomes that were still open when the last tab closed.
     pub async fn poll_recent_outcomes(&self) -> Result<(), String> {
         let since = self.environment.platform.now() - OLDEST_POLLED_RUN;
         let has_open =
@@ -116,7 +116,7 @@ impl Gate {
         intent.note = environment.config.mask.text(&intent.note).into();
         intent.audit_url = environment.config.audit.as_ref().map(|sink| sink.url().into());
         environment.journal.catch_up().await.map_err(|problem| log_unavailable(&problem))?;
-        // Force covers only what has been recorded already.
+        // Force overrides only the sends that are in the log now, and not a later one.
         intent.forced_to = intent.forced_to.min(Some(environment.journal.ledger().record_count()));
         let (id, intent) = (Text::from(environment.platform.new_id()), Arc::new(intent));
         let on_backend = environment.on_backend(backend);
@@ -144,7 +144,7 @@ impl Gate {
         Ok(id)
     }
 
-    /// With no operator, it goes on only if it was under way.
+    /// `by` is `None` after a restart, and then only a run that was under way is resumed.
     async fn resume(&self, id: &Text, by: Option<String>) -> Result<(), String> {
         let environment = &self.environment;
         environment.policy.reread().await?;
@@ -190,7 +190,8 @@ impl Gate {
         self.environment.journal.read_history(&unread).await
     }
 
-    /// A backend that has moved may be another server altogether, and then only stamps keep a write from its letters.
+    /// A backend with a new address may be another server, whose letters have the same ids. Only their times tell them
+    /// apart.
     fn check_same_server(&self, run: &RunSummary, backend: usize) -> Capability {
         let ledger = self.environment.journal.ledger();
         let has_stamp =
@@ -235,7 +236,7 @@ impl Gate {
     }
 }
 
-/// Sends, and for a run that is to keep trying waits and sends again, until it halts or someone else takes it over.
+/// Executes a run until it halts or is taken over. With "keep trying", it waits and executes it again.
 async fn send(
     environment: &Rc<Environment>,
     poller: &Rc<OutcomePoller>,

@@ -25,7 +25,7 @@ pub struct Journal {
     clock: Rc<dyn Clock>,
     on_change: Box<dyn Fn()>,
     ledger: RefCell<Ledger>,
-    /// One use of the log at a time. It holds whether the index has been read.
+    /// The lock that allows one use of the log at a time.
     is_index_read: Mutex<bool>,
     has_caught_up: Cell<bool>,
     busy_since: Cell<Option<Millis>>,
@@ -69,7 +69,7 @@ impl Journal {
         self.busy_since.get().is_some_and(|since| self.clock.elapsed() - since > SLOW_AFTER)
     }
 
-    /// Rises whenever pages are let go of.
+    /// Rises whenever pages are dropped from memory.
     pub fn unload_count(&self) -> u32 {
         self.unload_count.get()
     }
@@ -98,7 +98,7 @@ impl Journal {
         Ok(pin)
     }
 
-    /// Reads all that the duplicate guard needs for some letters.
+    /// Reads pages until `unread` names no more.
     pub async fn read_history(&self, unread: &dyn Fn(&Ledger) -> Vec<PageRef>) -> Result<PagePin, String> {
         let pin = PagePin(self.pins.clone());
         loop {
@@ -110,7 +110,7 @@ impl Journal {
         }
     }
 
-    /// Records what `decide` makes of the ledger. It is asked again if another tab records something first.
+    /// Appends the events that `decide` returns. It is called again if another tab appends first.
     pub async fn append(&self, run: &Text, decide: &mut dyn FnMut(&Ledger) -> Vec<Event>) -> Result<(), String> {
         self.append_with(run, Vec::new(), decide).await
     }
@@ -132,7 +132,8 @@ impl Journal {
         self.log.keeps_payloads()
     }
 
-    /// Returns the attachment if the log's store may have it, and otherwise keeps it in memory.
+    /// Returns the attachment if it may be stored, and otherwise keeps it in memory. `is_plain` says that it has no
+    /// payload or secret.
     pub fn sift(&self, attachment: Attachment, is_plain: bool) -> Option<Attachment> {
         if is_plain || self.keeps_payloads() {
             return Some(attachment);
@@ -146,7 +147,7 @@ impl Journal {
         if unstored.is_empty() { self.log.read_keyed(prefix).await } else { Ok(unstored) }
     }
 
-    /// For a log that is only read, where a read shows that it works again.
+    /// A problem is normally cleared by the next append. A team's client never appends, so it calls this after a read.
     pub fn clear_problem(&self) {
         if self.problem.take().is_some() {
             (self.on_change)();

@@ -1,4 +1,4 @@
-//! A run's own reading of a whole queue, for what a read of one letter cannot tell.
+//! Lists a whole queue for a run, where reading one letter does not show whether it is still dead.
 
 use futures_util::lock::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,7 +9,8 @@ use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::letter::{FetchedLetter, Identity, Status};
 use crate::domain::text::Text;
 
-/// A listing serves for this long, and for a few times as long as it took, so that a long run is not all listing.
+/// A listing is reused for this long, plus `USE_RATIO` times as long as it took, so that listing does not dominate a
+/// long run.
 const SHORTEST_USE: Millis = SECOND;
 const USE_RATIO: Millis = 4;
 
@@ -35,7 +36,7 @@ pub async fn read_whole(adapter: &dyn Backend, clock: &dyn Clock, queue: &Text) 
     Ok(WholeQueue { pending, listed: seen.len(), total, doubt })
 }
 
-/// What a working list says of a letter's id.
+/// Whether the list has a letter with this id.
 pub enum Listed {
     As(Box<FetchedLetter>),
     /// `is_certain` unless the server counts more letters than it listed.
@@ -56,8 +57,9 @@ struct Listing {
 }
 
 impl Listings {
-    /// `queue` is the backend's queue that holds the letter's. If the letter is listed, it is by a listing that began
-    /// after `not_before`.
+    /// `queue` is the backend's queue that holds the letter. A listing that began before `not_before` is trusted only
+    /// if
+    /// it lacks the letter.
     pub async fn find(
         &self,
         adapter: &dyn Backend,
@@ -74,7 +76,7 @@ impl Listings {
         };
         if !listings.get(queue).is_some_and(is_usable) {
             let mut listing = Listing::read(adapter, clock, queue).await?;
-            // Paging skips entries when others leave meanwhile.
+            // Paging skips entries when others leave meanwhile, so a letter that has vanished is looked for twice.
             if !has_it(&listing) && listings.get(queue).is_some_and(has_it) {
                 listing = Listing::read(adapter, clock, queue).await?;
             }

@@ -2,19 +2,19 @@
 
 use futures_util::future::LocalBoxFuture;
 
-/// Numbered records that last, shared by every tab, and snapshots under their keys. An error is a phrase that says why
+/// Durable storage that all tabs share: numbered records, and texts under keys. An error is a phrase that says why
 /// storage failed.
 pub trait Log {
     /// Up to `most` of the records after the first `count`.
     fn read_records(&self, count: u64, most: usize) -> LocalBoxFuture<'_, Result<Vec<String>, String>>;
 
-    /// The snapshots or attachments whose keys begin so, in the order of their keys.
+    /// The snapshots or attachments whose keys have this prefix, in key order.
     fn read_keyed(&self, prefix: String) -> LocalBoxFuture<'_, Result<Vec<String>, String>>;
 
     /// Stores all of it in one transaction, or nothing (`false`) if another tab has appended first.
     fn append(&self, append: Append) -> LocalBoxFuture<'_, Result<bool, String>>;
 
-    /// Whether it is a place for payloads and secrets. A browser's storage is not.
+    /// Whether it may hold payloads and secrets. A browser's storage may not.
     fn keeps_payloads(&self) -> bool {
         false
     }

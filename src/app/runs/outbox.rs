@@ -59,7 +59,7 @@ pub async fn entries(environment: &Environment, id: &str, since: u64) -> Option<
     Some((entries_since(run, since, environment.is_live(&run.summary)), run.summary.changed_in))
 }
 
-/// The journal reports its own failures. What cannot be marked as delivered goes again, and is dropped by its id.
+/// If the delivery cannot be recorded, the entries are sent again, and the receiver can drop them by their ids.
 async fn deliver_run(environment: &Environment, sink: &Webhook, id: &Text) -> Result<(), Fault> {
     let since = environment.summary(id).map_or(0, |run| run.audit_sent_to);
     let Some((entries, covered)) = entries(environment, id, since).await else { return Ok(()) };

@@ -1,4 +1,4 @@
-//! What a write is to carry, from the look that was just taken.
+//! Works out what a write must carry, from the letter as it was just read.
 
 use crate::domain::cause::CauseNote;
 use crate::domain::letter::{Action, BackendProfile, Editing, FetchedLetter};
@@ -11,10 +11,10 @@ const NO_PAYLOAD: &str = "Its payload could not be read, and the request must ca
 #[derive(Clone, Default)]
 pub struct Prepared {
     pub payload: Option<Text>,
-    /// Of a new message.
+    /// The type of a new message.
     pub kind: Option<Text>,
     pub needs_edit: bool,
-    /// The letter as it is now, where the write destroys that.
+    /// The letter as it is now, if the write will destroy its payload.
     pub original: Option<FetchedLetter>,
 }
 

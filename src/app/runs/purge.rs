@@ -1,6 +1,6 @@
 //! Purge: one request that deletes a whole queue, for backends that cannot discard one letter.
 //!
-//! The server deletes whatever it holds at that moment, so the second look is a second listing of all of it.
+//! The server deletes whatever it holds at that moment, so the whole queue is listed again just before the request.
 
 use std::rc::Rc;
 
@@ -19,7 +19,7 @@ use crate::domain::letter::{Action, FetchedLetter, Identity};
 use crate::domain::run::{Event, Outcome, Run, RunSummary, State, StateChange, Step};
 use crate::domain::text::Text;
 
-/// From the end of the listing to the request.
+/// The request is not sent if the listing is older than this.
 const LONGEST_DELAY: Millis = 3 * SECOND;
 
 /// Every pending letter of the queue. An error if the server holds more than it lists.
@@ -70,7 +70,7 @@ impl Purge {
         self.environment.record(&self.run.id, &mut |run| self.is_ours(run).then(|| Event::State(end.clone()))).await
     }
 
-    /// Returns the payloads that are to be kept.
+    /// Checks that the queue holds exactly the planned letters, and returns the payloads to keep.
     async fn list_again(&self) -> Result<Vec<Attachment>, String> {
         let environment = &self.environment;
         let planned: FxHashMap<Identity, (usize, usize)> = {

@@ -32,6 +32,7 @@ impl Environment {
         Ok(id)
     }
 
+    /// Whether the letter's cause, worked out from its error, is on hold.
     pub fn holds_letter(&self, backend: usize, letter: &Letter) -> bool {
         let ledger = self.journal.ledger();
         if letter.error.is_none() || (ledger.remarks().is_empty() && self.policy.rule_remarks().is_empty()) {

@@ -77,7 +77,7 @@ impl Runs {
         Ok(lines)
     }
 
-    /// In pieces, so that it is never copied whole.
+    /// Returns the file in pieces, so that it is never copied whole.
     pub async fn export(&self, filter: LineFilter, format: ExportFormat) -> Result<Vec<String>, String> {
         let mut parts = Vec::from_iter((format == ExportFormat::Csv).then(csv_header));
         let write_remark =
@@ -117,7 +117,7 @@ impl Runs {
         Ok(originals)
     }
 
-    /// The hand-over note.
+    /// A summary of the run as text, to hand over to a colleague.
     pub async fn summary(&self, id: &str, describe: &dyn Fn(&CauseNote) -> String) -> Result<String, String> {
         let _pin = self.environment.read_run(id).await?;
         let ledger = self.environment.journal.ledger();

@@ -24,7 +24,7 @@ const BETWEEN_ROUNDS: Millis = SECOND;
 pub struct Runs {
     pub(super) environment: Rc<Environment>,
     commands: Rc<dyn Commands>,
-    /// `None` where the team's server has it.
+    /// `None` if the gate is on the team's server.
     pub(super) gate: Option<Rc<Gate>>,
     audit_fault: RefCell<Option<Fault>>,
     alarm: Alarm,
@@ -48,7 +48,7 @@ pub struct LogStatus {
     /// Why the log could not be read or written.
     pub problem: Option<String>,
     pub is_slow: bool,
-    /// It has been read to its end. Until then, that a run is not there means nothing.
+    /// The log has been read to its end. Until then, a run may exist and not be listed.
     pub is_open: bool,
 }
 
@@ -88,7 +88,7 @@ impl Runs {
         outcome
     }
 
-    /// For whoever alone writes to the log: goes on with the runs that were under way when it last ended.
+    /// Resumes the runs that were under way when the process last ended. Only for the sole writer of the log.
     pub async fn resume_interrupted(&self) -> Result<(), String> {
         match &self.gate {
             Some(gate) => gate.resume_interrupted().await,
@@ -96,7 +96,7 @@ impl Runs {
         }
     }
 
-    /// Begins no more writes, and waits for those on their way. The runs stay under way, to be taken up again.
+    /// Begins no more writes, and waits for those on their way. The runs stay under way, so a restart resumes them.
     pub async fn wind_down(&self) {
         self.environment.activity.is_winding_down.set(true);
         while self.is_sending_here() {
@@ -161,7 +161,7 @@ impl Runs {
         LogStatus { problem: journal.problem(), is_slow: journal.is_slow(), is_open: journal.is_open() }
     }
 
-    /// How many runs `audit.url` has not had in full, and why the last try failed.
+    /// How many runs and remarks have yet to be delivered to `audit.url`, and why the last try failed.
     pub fn undelivered(&self) -> (usize, Option<String>) {
         (
             due_runs(&self.environment).len() + due_remarks(&self.environment).len(),

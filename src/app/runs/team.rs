@@ -1,4 +1,4 @@
-//! The log and the gate, where they are on the team's server.
+//! The team's server as a client's log and gate.
 
 use futures_util::future::LocalBoxFuture;
 

@@ -11,7 +11,7 @@ use crate::domain::run::{Answers, Plan};
 use crate::domain::text::Text;
 
 impl Runs {
-    /// Confirms a plan and starts it, a discard only after `undoSeconds`. `None` if it was undone.
+    /// Confirms a plan and starts it. A discard or a purge first waits for `undoSeconds`. `None` if it was undone.
     pub async fn start_unless_undone(&self, plan: &Plan, answers: &Answers) -> Result<Option<Text>, String> {
         let (request, environment) = (plan.confirm(answers)?, &self.environment);
         let wait = environment.config.undo_wait;
@@ -36,7 +36,7 @@ impl Runs {
         self.environment.activity.waiting_discards()
     }
 
-    /// Says whether it was in time.
+    /// Cancels a waiting discard. `false` if it has already started.
     pub fn undo(&self, id: &str) -> bool {
         self.end_wait(id).inspect(|alarm| alarm.ring()).is_some()
     }
