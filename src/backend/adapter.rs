@@ -18,7 +18,7 @@ pub type Reply<'a, T> = LocalBoxFuture<'a, Result<T, Fault>>;
 pub trait Backend {
     fn profile(&self) -> BackendProfile;
 
-    /// What tells this backend from another of its type at the same address.
+    /// The path of its list, which tells apart two backends of one type at the same address.
     fn list_path(&self) -> String {
         String::new()
     }
@@ -39,7 +39,7 @@ pub trait Backend {
         })
     }
 
-    /// For the connection check: whatever else must work, and what is amiss though it does.
+    /// For the connection check. Tries the other requests that must work, and returns warnings.
     fn check<'a>(&'a self, _queue: &'a Text) -> Reply<'a, Vec<String>> {
         Box::pin(async { Ok(Vec::new()) })
     }
@@ -49,7 +49,7 @@ pub trait Backend {
         Vec::new()
     }
 
-    /// The mapping by which it reads, if the configuration leaves that to it.
+    /// The mapping that it has guessed, if the configuration gives none.
     fn proposal(&self) -> Option<Proposal> {
         None
     }
@@ -57,24 +57,24 @@ pub trait Backend {
     /// Reads one letter afresh, with its payload.
     fn fetch<'a>(&'a self, identity: &'a Identity) -> Reply<'a, LetterState>;
 
-    /// The same just before a write: the letter comes with every side effect that the action would have now.
+    /// Like `fetch`, just before a write. The letter comes with every side effect that the action would have now.
     fn recheck<'a>(&'a self, _action: Action, identity: &'a Identity) -> Reply<'a, LetterState> {
         self.fetch(identity)
     }
 
-    /// Each letter's side effects for a dialog, with as many requests as an operator can wait for.
+    /// Each letter's side effects, for a dialog. An operator is waiting, so it should make few requests.
     fn side_effects<'a>(&'a self, action: Action, letters: &'a [Arc<Letter>]) -> Reply<'a, Vec<Vec<SideEffect>>> {
         Box::pin(
             async move { Ok(letters.iter().map(|letter| letter.side_effects_of(action).cloned().collect()).collect()) },
         )
     }
 
-    /// What only the details show.
+    /// The letter's flow, logs and stack, which only the details show.
     fn background<'a>(&'a self, _identity: &'a Identity) -> Reply<'a, Background> {
         Box::pin(async { Ok(Background::default()) })
     }
 
-    /// Reads one letter with whatever else takes further requests to learn.
+    /// Like `fetch`, but also makes any further requests that its payload or error needs.
     fn inspect<'a>(&'a self, identity: &'a Identity) -> Reply<'a, LetterState> {
         self.fetch(identity)
     }
@@ -84,7 +84,7 @@ pub trait Backend {
         Box::pin(async move { self.fetch(&sent.identity()).await.map(Sighting::from) })
     }
 
-    /// Makes exactly one request.
+    /// Replays, discards or purges, as the permit says. Exactly one request.
     fn write<'a>(&'a self, request: &'a WriteRequest) -> Reply<'a, WriteResult>;
 
     /// Replaces a dead letter's payload, and leaves it dead. Exactly one request.
@@ -138,11 +138,12 @@ pub enum LetterState {
     Dead(Box<FetchedLetter>),
     /// Known to be waiting for a worker, or being worked on.
     Waiting,
-    /// The backend's word, about this very message and not another under its id.
+    /// The backend confirms that this message succeeded, and not another one with its id.
     Succeeded,
     /// No longer a dead letter, and no more is known.
     Gone,
-    /// A 404 without words that the adapter knows. A gateway or a wrong path gives one too, so it proves nothing alone.
+    /// A 404 whose text the adapter does not recognise. A gateway or a wrong path gives one too, so it proves nothing
+    /// alone.
     NotFound,
     /// The API has no way to ask.
     Unsupported,
@@ -168,7 +169,7 @@ pub struct Background {
     pub flow: Vec<FlowJob>,
     /// What its handler logged.
     pub logs: Vec<Text>,
-    /// Where it takes a request of its own.
+    /// Set only if the stack takes a request of its own.
     pub stack: Option<Text>,
 }
 
@@ -178,7 +179,7 @@ pub struct FlowJob {
     pub queue: Text,
     pub id: Text,
     pub name: Option<Text>,
-    /// In the server's word.
+    /// As the server names it.
     pub state: Text,
 }
 
@@ -204,7 +205,7 @@ pub struct SentLetter {
 }
 
 impl SentLetter {
-    /// What to ask for now. A message with a new id has no known stamps.
+    /// The identity to poll for. The times of a message with a new id are not known.
     pub(super) fn identity(&self) -> Identity {
         let sent = &self.target.identity;
         let renamed = |id| Identity { queue: sent.queue.clone(), id, ..Identity::default() };

@@ -96,7 +96,7 @@ impl Api {
         self.check_response(self.send(self.request(method, path, body), Millis::MAX).await?)
     }
 
-    /// The same for a reply that may be any text but a web page.
+    /// Like `read`, for a reply that may be any text but a web page.
     pub(super) async fn read_text(&self, method: Method, path: &str, body: Option<String>) -> Result<String, Fault> {
         let request = Request { headers: vec![("Accept".into(), "*/*".into())], ..self.request(method, path, body) };
         let response = self.send(request, Millis::MAX).await?;
@@ -125,7 +125,8 @@ impl Api {
         )
     }
 
-    /// `None` on a 404 with the server's own `words` for a missing letter. Any other may be a gateway's.
+    /// `None` on a 404 that contains `words`, the server's message for a missing letter. Any other 404 may be a
+    /// gateway's.
     pub(super) async fn find(&self, path: &str, words: &str) -> Result<Option<Success>, Fault> {
         match self.get(path).await {
             Err(fault) if fault.is_not_found() && fault.said.contains(words) => Ok(None),
@@ -152,7 +153,7 @@ impl Api {
 
     async fn send(&self, plain: Request, deadline: Millis) -> Result<Response, Fault> {
         let mut request = Request { headers: self.login.headers(&plain).await?, ..plain.clone() };
-        // Checked as the request leaves, since the portal may have taken any time over its headers.
+        // Checked as the request leaves, since the portal may have been slow to give its headers.
         let check_deadline =
             || if self.transport.elapsed() > deadline { Err(Fault::new(FaultKind::TooLate, "")) } else { Ok(()) };
         check_deadline()?;

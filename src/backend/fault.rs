@@ -17,7 +17,7 @@ pub struct Fault {
     pub detail: String,
     /// The server's words. They may quote a payload, so they are shown but never stored.
     pub said: String,
-    /// What to do, where more is known than its kind says.
+    /// Replaces the usual advice for its kind, unless it is empty.
     pub own_advice: String,
     /// How long the server asked to be left alone.
     pub retry_after: Option<Millis>,
@@ -127,7 +127,7 @@ impl Fault {
         self.kind == FaultKind::RateLimited || self.retry_after.is_some()
     }
 
-    /// A 404, in whatever words.
+    /// Any 404, from the API or from a proxy.
     pub fn is_not_found(&self) -> bool {
         matches!(self.kind, FaultKind::Refused(404) | FaultKind::WrongPath)
     }
@@ -220,7 +220,7 @@ impl From<Broken> for Fault {
     }
 }
 
-/// A date counts from the server's own clock, if the reply shows it.
+/// A date is measured against the server's clock, if the reply has a `Date` header.
 fn retry_after(response: &Response, now: Millis) -> Option<Millis> {
     let (asked, moment) = (response.header("Retry-After")?.trim(), |text| parse_moment(text, &|_| 0));
     let in_seconds = asked.parse::<u32>().ok().map(|seconds| Millis::from(seconds) * SECOND);
@@ -228,7 +228,7 @@ fn retry_after(response: &Response, now: Millis) -> Option<Millis> {
     Some(wait.clamp(0, HOUR))
 }
 
-/// The telling part of an error body, wherever the common frameworks put it.
+/// The message in an error body, wherever the common frameworks put it.
 fn explanation(body: Json<'_>) -> Option<Cow<'_, str>> {
     let places =
         ["/message", "/data/message", "/error/message", "/error/key", "/error", "/detail/0/msg", "/detail", "/title"];

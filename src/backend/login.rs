@@ -32,7 +32,7 @@ pub struct Csrf {
 pub struct Login {
     transport: Rc<dyn Transport>,
     auth: Auth,
-    /// As a header. It is never stored anywhere else.
+    /// The typed secret, as a header. It is never stored anywhere else.
     secret: RefCell<Option<(String, String)>>,
     /// The server has taken a request, or the portal has given headers.
     is_set_up: Cell<bool>,
@@ -48,6 +48,7 @@ impl Login {
         &self.auth
     }
 
+    /// Whether the operator must type a token or a password.
     pub fn is_typed(&self) -> bool {
         !matches!(self.auth, Auth::Cookie(_))
     }
@@ -72,7 +73,8 @@ impl Login {
         self.build_headers(request, false).await
     }
 
-    /// The same after `rejected` got a 401. Of the requests that meet one expiry, only the first has the portal renew.
+    /// New headers after `rejected` got a 401. If several requests fail at once, only the first asks the portal to
+    /// renew.
     pub(super) async fn renewed(&self, request: &Request, rejected: &Headers) -> Result<Headers, Fault> {
         let _turn = self.renewal.lock().await;
         let current = self.build_headers(request, false).await?;
@@ -83,7 +85,7 @@ impl Login {
         self.is_set_up.set(true);
     }
 
-    /// A login that has never worked has not expired: `auth` may have been forgotten.
+    /// Advises on a 401. If no request has ever worked, a missing `auth` is likelier than an expired login.
     pub(super) fn explain(&self, fault: Fault, response: &Response) -> Fault {
         if fault.kind != FaultKind::Unauthorized || self.is_typed() || self.is_set_up.get() {
             return fault;

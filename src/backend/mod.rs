@@ -55,12 +55,12 @@ pub const TYPES: &[BackendType] = &[demo::TYPE, bull_board::TYPE, protean::TYPE,
 /// These are in the first download. A configuration that names another type waits for the rest.
 pub const FIRST_TYPES: &[BackendType] = &[bull_board::TYPE];
 
-/// A JSON value as a letter's field. An empty text is an absent one.
+/// A JSON value as a letter's field. An empty text counts as absent.
 fn field(value: Option<Json>) -> Option<Text> {
     value.map(Json::text).filter(|text| !text.is_empty()).map(Text::from)
 }
 
-/// The same for an id, which must be a string or a number.
+/// A JSON value as an id, which must be a string or a number.
 fn id_field(value: Option<Json>) -> Option<Text> {
     value
         .filter(|id| id.raw().starts_with(|c: char| c == '"' || c == '-' || c.is_ascii_digit()))

@@ -51,9 +51,9 @@ pub struct Request {
     pub body: Option<String>,
     /// It changes nothing, whatever its method.
     pub is_read: bool,
-    /// To another origin too. The page's own always gets them.
+    /// Whether cookies go to another origin. The page's own origin always gets them.
     pub sends_cookies: bool,
-    /// For the reply to begin.
+    /// How long to wait for the reply to begin.
     pub timeout: Millis,
 }
 

@@ -33,7 +33,7 @@ impl Bunqueue {
         let [name, data, attempts, custom_id, parent, children, dependencies] =
             job.pick(["name", "data", "attempts", "customId", "parentId", "childrenIds", "dependsOn"]);
         let has_any = |list: Option<Json>| list.is_some_and(|list| list.items().next().is_some());
-        // Where nothing is replayed anyway, one letter is no different from the next.
+        // If replay is off for the whole backend, no letter needs a reason of its own.
         let obstacle = self.replay.ok().and_then(|()| match custom_id {
             Some(_) => Some(Retry::CHOSEN_ID),
             None => Retry::of(&identity).err(),

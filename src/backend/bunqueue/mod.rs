@@ -43,7 +43,8 @@ const NO_REPLAY: &str = "bunqueue's retry takes no precondition, so it could run
 const NO_DISCARD: &str =
     "bunqueue's HTTP API cannot discard one letter, and removing a job can strand the jobs that depend on it.";
 
-/// Two requests a letter and as many to watch it make 4,800 a minute, of the 10,000 that all HTTP clients share.
+/// Each letter takes two requests to send and two to watch. That makes 4,800 a minute, of the 10,000 that bunqueue
+/// allows all its HTTP clients together.
 const GREATEST_RATE: u32 = 20;
 /// A search of the list begins with this many of the newest.
 const NEWEST: usize = 50;
@@ -53,7 +54,8 @@ struct Bunqueue {
     api: Rc<Api>,
     clock: Rc<dyn Clock>,
     replay: Capability,
-    /// Each listed letter's `runAt`. Only the list has a failure's time, but every retry sets `runAt` anew.
+    /// Each listed letter's `runAt`. A single job has no failure time, but every retry changes `runAt`, so an unchanged
+    /// one shows that it is still the same failure.
     run_times: RefCell<FxHashMap<Identity, Option<Millis>>>,
     capacities: RefCell<FxHashMap<Text, queues::Capacity>>,
 }
@@ -140,7 +142,7 @@ impl Bunqueue {
         Ok(Page { letters, next, total: Some(total), bytes: body.size(), ..Page::default() })
     }
 
-    /// Reads from the end, where a new failure is. Entries only ever move towards the start, so none typos past.
+    /// Reads from the end, where a new failure is. Entries only move towards the start, so none is missed.
     async fn search(&self, queue: &Text, id: &Text) -> Result<LetterState, Fault> {
         let (mut end, mut size) = (self.list(queue, &Position::default()).await?.total.unwrap_or(0), NEWEST);
         while end > 0 {

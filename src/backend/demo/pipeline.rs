@@ -10,7 +10,7 @@ use crate::domain::text::Text;
 
 pub const QUEUES: [&str; 3] = ["orders", "billing", "notifications"];
 const FIRST_ORDER: usize = 70_000;
-/// A little short, so that the last one ends before now and still lies within the last hour.
+/// Shorter than an hour, so that the sixth ends before now and still lies within the last real hour.
 const STORY_HOUR: Millis = 56 * MINUTE;
 
 #[derive(Clone, Copy)]
@@ -101,7 +101,6 @@ const TENANTS: [&str; 12] = [
     "quillon",
 ];
 const CITIES: [&str; 6] = ["Tromsø", "Lyon", "São Paulo", "Leeds", "京都", "Graz"];
-
 const COUNTRIES: [&str; 6] = ["NO", "FR", "BR", "GB", "JP", "AT"];
 
 /// A letter's few facts, from which the rest of it is made.
@@ -150,7 +149,7 @@ pub fn added(queue: &str, now: Millis) -> Option<Failure> {
     Some(Failure { cause, created_at: now, failed_at: now, replays: 0 })
 }
 
-/// The id of the incident's cause.
+/// The id of the cause that the demo shows as having come back.
 pub fn returning_cause() -> Text {
     Fingerprint::of(&fill(SCENARIOS[0].error, 0)).id().into()
 }

@@ -11,7 +11,7 @@ use crate::domain::letter::Letter;
 use crate::domain::text::Text;
 
 const SPAN: Millis = 3 * SECOND;
-/// A letter with no trace this long before it has none.
+/// A letter's trace is written at most this long before the letter.
 const LONGEST_GAP: Millis = SECOND;
 const MOST_TRACES: usize = 200;
 
@@ -34,6 +34,7 @@ impl Window {
         self.traces.iter().find(is_its_attempt)?.error.clone()
     }
 
+    /// Whether these traces are enough to find the error, or to be sure that there is none.
     fn covers(&self, letter: &Letter, failed_at: Millis) -> bool {
         failed_at <= self.end && (failed_at - LONGEST_GAP > self.start || self.error_of(letter, failed_at).is_some())
     }

@@ -22,7 +22,8 @@ const OLDEST_COUNT: Millis = MINUTE;
 /// What listings have shown of a stream.
 #[derive(Clone, Default)]
 pub struct ListingNotes {
-    /// For a stream whose depth says nothing: its count, and the time and activity for which that holds.
+    /// For a stream with no usable depth: its count from the list. That holds until `counted_until`, or until
+    /// `activity` changes.
     count: usize,
     counted_until: Millis,
     activity: String,
@@ -43,7 +44,7 @@ impl Protean {
 
     /// The stream's depth, or else a count from the list that is kept while the stream is idle.
     ///
-    /// A depth of 0 is checked too, though only by the clock, since it leaves out a priority lane's letters.
+    /// A depth of 0 leaves out a priority lane's letters, so it too is checked against the list, once a minute.
     pub(super) async fn count(&self, stream: &Stream) -> Result<usize, Fault> {
         if let Some(depth @ 1..) = stream.depth {
             self.expire_count(&stream.name);

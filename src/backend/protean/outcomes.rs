@@ -23,7 +23,7 @@ const OLDEST_SNAPSHOT: Millis = 500;
 /// A dead letter's id is this close to the trace before or after it, unless the engine stalled. The list finds the rest.
 const LONGEST_DELAY: Millis = 7;
 const MOST_PROBES: usize = 20;
-/// A bare message's traces do not say whose they are, so each may be that of the replay.
+/// A bare message's traces do not name it, so this many of the first are each tried as the replay's.
 const MOST_SUSPECTS: usize = 3;
 
 #[derive(Default)]
@@ -39,10 +39,11 @@ struct Replay {
     message: Option<Text>,
     handler: Option<Text>,
     payload_hash: u64,
-    /// The last trace before it.
+    /// The last trace before the replay.
     since: Option<StreamId>,
     /// When the server acknowledged it.
     written_at: Option<Millis>,
+    /// The server replayed a letter with this id in another stream.
     is_astray: bool,
 }
 
@@ -101,7 +102,7 @@ impl Protean {
             Verdict::Succeeded => LetterState::Succeeded,
             Verdict::Waiting => LetterState::Waiting,
             Verdict::None => LetterState::Gone,
-            // Waiting keeps a run's first letters in doubt, so that it asks before it sends the rest.
+            // If it is not found, `Waiting` leaves the trial undecided, so the run asks before it sends the rest.
             Verdict::Suspects(spans) => {
                 self.find_return(sent, &replay, &spans).await?.map_or(LetterState::Waiting, LetterState::Dead)
             }
@@ -112,7 +113,7 @@ impl Protean {
         let mut snapshot = self.replays.snapshot.lock().await;
         let taken_at = self.clock.elapsed();
         if snapshot.as_ref().is_none_or(|snapshot| taken_at - snapshot.taken_at > OLDEST_SNAPSHOT) {
-            // In this order, a handler that has caught up has also left its traces.
+            // Streams are read first, so the traces of a handler that has caught up are sure to be there.
             let streams = self.read_streams().await?;
             *snapshot = Some(Snapshot { taken_at, streams, traces: self.traces("?count=1000").await? });
         }
@@ -162,7 +163,7 @@ impl Protean {
 
 /// `traces` are those since the replay, newest first.
 ///
-/// A success takes the word of the handler that had failed, with no other handler failing or yet to read the message.
+/// It has succeeded only if the handler that had failed completed it, and no other has failed or has yet to read it.
 fn verdict_from_traces(replay: &Replay, handlers: &[Handler], traces: &[Trace]) -> Verdict {
     let (mut suspects, mut is_waiting, mut has_completed) = (Vec::new(), false, false);
     for Handler { name, is_bare, is_caught_up } in handlers {

@@ -12,11 +12,11 @@ pub const DISPATCHER: &str = "Commands:";
 #[derive(Clone, Default)]
 pub struct Stream {
     pub name: Text,
-    /// Those that read it from the broker, and so get a replay.
+    /// The handlers that read it from the broker, and so get a replay.
     pub handlers: Vec<Handler>,
     /// How many times a listing of this stream alone repeats each letter.
     pub repeats: usize,
-    /// `None` where no row can be believed: a broker subscriber's always reads 0, as does any with Redis down.
+    /// `None` if no row's depth is reliable. A broker subscriber's is always 0, and so is any while Redis is down.
     pub depth: Option<usize>,
     /// Changes whenever a handler takes or finishes a message.
     pub activity: String,

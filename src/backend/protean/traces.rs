@@ -11,9 +11,9 @@ use crate::domain::text::Text;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum TraceEvent {
     Completed,
-    /// One attempt did.
+    /// One attempt failed.
     Failed,
-    /// It follows the new dead letter at once, but names neither that nor the message.
+    /// Written right after a new dead letter, but it names neither the letter nor the message.
     DeadLettered,
     Other,
 }
@@ -58,7 +58,7 @@ impl Protean {
         Ok(traces.items().filter_map(Trace::read).collect())
     }
 
-    /// Where the traces stand now, by the server's clock. `None` if they cannot be read.
+    /// The id of the newest trace. `None` if the traces cannot be read.
     pub(super) async fn newest_trace(&self) -> Option<StreamId> {
         Some(self.traces("?count=1").await.ok()?.first().map_or((0, 0), |trace| trace.id))
     }

@@ -49,7 +49,7 @@ const CATEGORIES: [(&str, Category); 2] = [("transient", Category::Transient), (
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ItemStatus {
     Pending,
-    /// Submitted, and no more.
+    /// Submitted again, with no word of how it went.
     Replayed,
     Succeeded,
     Discarded,
@@ -162,7 +162,7 @@ impl Fields {
 }
 
 impl Item<'_> {
-    /// `null` was found; `None` was not.
+    /// Unlike `get`, this tells a `null` from a missing value.
     pub fn raw(&self, name: &str) -> Option<Json<'_>> {
         self.values.iter().find(|(known, _)| *known == name).map(|(_, value)| Json::from_raw(value))
     }

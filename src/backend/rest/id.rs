@@ -17,7 +17,7 @@ const PART_NAMES: [&str; 4] = ["id1", "id2", "id3", "id4"];
 
 pub struct IdParts {
     pointers: Vec<String>,
-    /// By part: the server writes it as a number, and will expect it so in a body.
+    /// For each part, whether the server writes it as a number, and so expects a number in a body.
     are_numbers: [Cell<bool>; PART_NAMES.len()],
 }
 

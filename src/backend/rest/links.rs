@@ -1,4 +1,4 @@
-//! Following the address of a next page, which a server chooses, without ever leaving the backend's own.
+//! The address of a next page. The server chooses it, so it is followed only within the backend's `url`.
 
 use crate::backend::fault::Fault;
 

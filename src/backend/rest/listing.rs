@@ -1,4 +1,4 @@
-//! Reading the list page by page, so that a count is never silently short and "empty" is never a guess.
+//! Reads the list page by page. If it may be incomplete, or may only seem empty, that is reported.
 
 use std::cell::Cell;
 use std::hash::BuildHasher;
@@ -28,7 +28,7 @@ const UNPAGED: &str =
     "The server seems to send its list in pages, but \"list.path\" has no {offset}, {page} or {cursor}.";
 const REPEATS: &str = "The server keeps sending the same pages. Check the paging in \"list.path\" and \"list.next\".";
 
-/// What the list has shown of the server's ways.
+/// What has been learnt about the server from its replies.
 #[derive(Default)]
 pub struct ListQuirks {
     /// `None` until a page has shown it.
@@ -39,12 +39,14 @@ pub struct ListQuirks {
     longest_list: Cell<usize>,
 }
 
-/// A position's cursor. It is empty for the small page that a poll starts with.
+/// The state of a listing, kept as JSON in `Position::cursor`. That is empty for the small page that a poll starts
+/// with.
 #[derive(Default, Serialize, Deserialize)]
 struct Progress {
     pages: usize,
     next: String,
-    /// A hash of the last page's ids, and of the page whose number was last a power of two. One of them shows any loop.
+    /// Hashes of the ids of the last page, and of the last page whose number was a power of two. Together they detect a
+    /// loop of any length (Brent's algorithm).
     earlier: [u64; 2],
     total: Option<usize>,
 }
@@ -64,7 +66,8 @@ impl Rest {
         let limit = if starts_small { position.limit.min(list.page_size) } else { list.page_size };
         let number = self.first_page(queue).await? + progress.pages;
         let body = match self.ask_for_page(queue, limit, position.offset, number, &progress.next).await {
-            // Only a first page that still works shows that this is the end, and not a gateway without its route.
+            // A 404 may be the end of the list, or a gateway that has lost its route. It is the end if the first page
+            // still works.
             Err(fault) if fault.is_not_found() && progress.pages > 0 => {
                 return self.ask_for_page(queue, limit, 0, number - progress.pages, "").await.map(|_| Page::default());
             }
@@ -188,7 +191,8 @@ impl Rest {
         self.api.read(request.method, &path, request.body(&values)).await.map_err(|fault| fault.blaming("list.next"))
     }
 
-    /// Unless it is given, page 0 is tried once. A server that counts from 1 refuses it, or takes it for another page.
+    /// The number of the first page. Unless it is configured, page 0 is tried once: a server that counts from 1 refuses
+    /// it, or answers with page 1.
     async fn first_page(&self, queue: &str) -> Result<usize, Fault> {
         let List { paging: Paging::Page(given), page_size, .. } = self.mapping.list else { return Ok(0) };
         if let Some(known) = given.or(self.list_quirks.first_page.get()) {
@@ -226,7 +230,8 @@ impl Rest {
         Ok(read(&body, body.json_or_null()?))
     }
 
-    /// An empty list may be written as `null`, or left out. But a reply that has never had it needs more to be believed.
+    /// An empty list may be `null`, or left out. One that is left out counts as empty only if an earlier reply had it,
+    /// the total is 0, or the reply is blank.
     fn items_in<'a>(&self, reply: Json<'a>, total: Option<usize>) -> Result<Items<'a>, Fault> {
         let (pointer, is_keyed) = (&self.mapping.list.items, self.mapping.fields.id.is_key());
         let found = reply.pointer(pointer);

@@ -51,9 +51,9 @@ pub struct List {
 pub enum Paging {
     None,
     Offset,
-    /// With the number of the first, if it is given.
+    /// Holds the number of the first page, if it is configured.
     Page(Option<usize>),
-    /// With where the next cursor or address is.
+    /// Holds where a reply gives the next cursor or address.
     Next(Source),
 }
 
@@ -152,7 +152,7 @@ fn read_queues(queues: Section) -> Result<Queues, Invalid> {
     })
 }
 
-/// `queue` has that placeholder, if the list takes it.
+/// `queue` is `["queue"]` if the list is read by queue, and otherwise empty.
 pub fn read_list(list: Section, queue: &[&str]) -> Result<List, Invalid> {
     let list = list.only(&["method", "path", "body", "pageSize", "items", "total", "next", "firstPage"])?;
     let request = require_placeholders(
@@ -194,7 +194,7 @@ fn read_write(write: Section, placeholders: &[&str], needed: &[&str]) -> Result<
     Ok(Write { request, ok: Condition::read(&write, "ok")?, new_id: write.pointer("newId")? })
 }
 
-/// A request that does not name what it is about would be about everything.
+/// A request without its letter's id or its queue could act on all of them.
 fn require_placeholders(section: &Section, request: Template, needed: &[&str]) -> Result<Template, Invalid> {
     match needed.iter().find(|name| !request.uses(name)) {
         Some(name) => {

@@ -1,4 +1,4 @@
-//! One letter: as the list has it, and read on its own.
+//! Reads one letter, from an item of the list or by a request of its own.
 
 use super::Rest;
 use super::fields::{Item, ItemStatus, lines};
@@ -109,7 +109,7 @@ impl Rest {
         })
     }
 
-    /// With the payload, where that takes a request of its own.
+    /// Like `read_state`, but also fetches a payload that takes a request of its own.
     pub(super) async fn read_with_payload(&self, identity: &Identity) -> Result<LetterState, Fault> {
         let mut fetched = match self.read_state(identity).await? {
             LetterState::Dead(fetched) => fetched,

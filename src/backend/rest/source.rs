@@ -48,12 +48,12 @@ impl Source {
         }))
     }
 
-    /// The value as JSON. `null` was found; `None` was not.
+    /// The value as JSON, which may be `null`. `None` if it is missing.
     pub fn find<'a>(&self, json: Json<'a>) -> Option<Cow<'a, str>> {
         follow(json, &self.at).map(|value| self.decoded(value))
     }
 
-    /// Bytes that are no text become a string with one character for each. What is not base64 stays as it is.
+    /// Decodes base64. Bytes that are not UTF-8 are read as Latin-1, and text that is not base64 stays as it is.
     pub fn decoded<'a>(&self, value: Cow<'a, str>) -> Cow<'a, str> {
         let encoded = self.is_base64.then(|| Json::from_raw(&value).string()).flatten();
         let Some(Ok(bytes)) = encoded

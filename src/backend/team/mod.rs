@@ -1,6 +1,6 @@
-//! `dlq serve`, as a page or a command that has joined it sees it.
+//! The client of `dlq serve`, for a page or a command that has joined it.
 //!
-//! It is asked for letters, never for addresses. So no request can reach more of a backend than its adapter reads, and
+//! A client asks for letters, never for URLs. So it can reach no more of a backend than the adapter reads, and
 //! a backend need not speak HTTP.
 
 mod backend;

@@ -35,7 +35,7 @@ pub enum Read {
 
 #[derive(Serialize, Deserialize)]
 pub struct Answer<T> {
-    /// An adapter learns of its server as it reads.
+    /// Sent with every answer, since an adapter learns its server's abilities as it reads.
     pub profile: BackendProfile,
     pub result: Result<T, Fault>,
 }

@@ -1,4 +1,4 @@
-//! What stands around a reply's items: the list itself, the total, and the way to the next page.
+//! Finds the list, the total and the next page in a reply of unknown shape.
 
 use serde_json::{Value, json};
 
@@ -52,6 +52,7 @@ pub fn members(root: Json<'_>, depth: usize, enters_lists: bool) -> Vec<Leaf<'_>
     found
 }
 
+/// A key in lower case, without separators.
 pub fn normalize(key: &str) -> String {
     key.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
 }
@@ -81,7 +82,7 @@ pub fn keyed_list_in(reply: Json<'_>) -> Option<Leaf<'_>> {
     members(reply, 3, false).into_iter().find(is_keyed)
 }
 
-/// As the configuration names it, with its value.
+/// The total: its source as `list.total` would give it, and its value.
 pub fn total_in(body: &Success, reply: Json) -> Option<(Value, usize)> {
     let in_header = |name: &&str| Some((json!({ "header": name }), total_in_header(body, name)?));
     let length = list_in(reply).map(|list| list.value.items().count());
@@ -102,7 +103,8 @@ pub fn total_in_header(body: &Success, name: &str) -> Option<usize> {
     body.header(name)?.rsplit('/').next()?.trim().parse().ok()
 }
 
-/// As the configuration names it, with its key and its value, which is empty on the last page.
+/// The next cursor or address: its source as `list.next` would give it, its key, and its value. The value is empty on
+/// the last page.
 pub fn next_in(body: &Success, reply: Json) -> Option<(Value, String, String)> {
     let in_body = members(reply, 3, false).into_iter().filter_map(|leaf| {
         let key =
@@ -140,7 +142,7 @@ pub fn says_not_ok(reply: Json) -> bool {
     reply.pick(["ok", "success"]).contains(&Some(Json::from_raw("false")))
 }
 
-/// It says nothing but zero, as `{}` and `{"count":0,"next":null}` do.
+/// Whether every value is zero or empty, as in `{}` and `{"count":0,"next":null}`.
 pub fn is_blank(reply: Json) -> bool {
     reply.members().all(|(_, value)| is_zero(value)) && (reply.is_object() || is_zero(reply))
 }

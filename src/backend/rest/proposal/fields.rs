@@ -1,4 +1,4 @@
-//! Which value of an item each field is, by its key and by what it holds.
+//! Guesses which value of an item is which field, from its key and its content.
 
 use super::envelope::{Leaf, members};
 use super::guesses::{GUESSES, Guess, is_within_payload, score};
@@ -44,7 +44,7 @@ fn leaves_of<'a>(items: &[Json<'a>]) -> Vec<Leaf<'a>> {
     leaves
 }
 
-/// Whether the values across the items are as that field's would be. `id` is the pointer to their ids.
+/// Whether the leaf's values across all items are plausible for the field. `id` is the pointer to their ids.
 fn behaves_as(guess: &Guess, leaf: &Leaf, items: &[Json], id: &str) -> bool {
     let values: Vec<_> = items.iter().map(|item| item.pointer(&leaf.pointer)).collect();
     let names_its_item = |(item, value): (&Json, &Option<Json>)| {

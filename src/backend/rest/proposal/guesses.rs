@@ -4,7 +4,7 @@ use super::envelope::{Leaf, normalize, rank};
 use crate::domain::format::json::Json;
 use crate::domain::format::time;
 
-/// A key that only has the right part in it counts for less than any whole name, and an inner key for less again.
+/// Penalties. A key that matches only in part ranks below any whole name, and a nested key lower still.
 const BY_PART: usize = 50;
 const INNER: usize = 100;
 /// An object with one of these keys only wraps an item's own fields.
@@ -115,7 +115,7 @@ pub const GUESSES: [Guess; 13] = [
     },
 ];
 
-/// Less is likelier. `error.message` also counts as `errormessage`, and as `error`.
+/// A lower score is likelier. `error.message` also counts as `errormessage`, and as `error`.
 pub fn score(leaf: &Leaf, guess: &Guess) -> Option<usize> {
     let (key, parents) = leaf.keys.split_last()?;
     let depth_of = |parents: &[String]| {
@@ -144,7 +144,7 @@ pub fn is_within_payload(leaf: &Leaf) -> bool {
     leaf.keys.iter().rev().skip(1).any(|parent| rank(PAYLOADS, parent).is_some())
 }
 
-/// For a key that says nothing.
+/// Scores a leaf by its value, where its key gives no hint.
 fn by_value(leaf: &Leaf, field: &str) -> Option<usize> {
     let text = leaf.value.string()?;
     let is_trouble = text.contains(' ') && place_of_part(TROUBLE, &normalize(&text)).is_some();
@@ -178,7 +178,7 @@ fn is_text(value: Json) -> bool {
     value.string().is_some_and(|text| !text.is_empty()) && !is_time(value)
 }
 
-/// Not a host's, as `celery@w1` is, and not just `job`.
+/// Excludes a worker's name such as `celery@w1`, and a generic word such as `job`.
 fn is_name(value: Json) -> bool {
     is_text(value) && !value.raw().contains('@') && rank(WRAPPERS, &value.text()).is_none()
 }

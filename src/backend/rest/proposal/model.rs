@@ -18,7 +18,7 @@ use crate::domain::letter::FetchedLetter;
 
 const ITEMS_KEPT: usize = 20;
 
-/// A status word is taken to mean the first of these that it has a part of.
+/// A status word gets the first meaning that lists a part of it.
 const MEANINGS: [(&str, &str); 4] = [
     ("pending", "fail dead error crash unresolved exhaust timeout timedout timed_out undeliver"),
     ("succeeded", "succe complete deliver done finish resolved"),
@@ -178,7 +178,8 @@ impl Proposal {
         read(Setting::Object(backend))
     }
 
-    /// The words that were seen. If none of them speaks of failure, the list's filter must have chosen them.
+    /// Groups the status words of the items by meaning. If none suggests a failure, the list is taken to be filtered
+    /// already, and all mean pending.
     fn statuses(&self) -> Vec<(String, Value)> {
         let Some((_, Some(pointer))) = self.fields.iter().find(|(name, _)| *name == "status") else {
             return Vec::new();

@@ -40,7 +40,7 @@ impl Prober<'_> {
             .filter(|leaf| leaf.value.count().is_some())
             .filter_map(|leaf| Some(leaf.pointer.rsplit('/').next()?.to_owned()))
             .collect();
-        // With fewer than two letters, nothing can be tried, and the reply's own words must do.
+        // With fewer than two letters no parameter can be tested, so one that the reply echoes is taken.
         let echo_of = |names: &str| {
             echoed
                 .iter()
@@ -103,7 +103,7 @@ impl Prober<'_> {
         paging
     }
 
-    /// The first of the parameters that, with this value, gives such items.
+    /// The first of `names` that, sent with `value` after the query `before`, gives items that `is_wanted` accepts.
     async fn first_that(
         &self,
         names: &str,
@@ -129,7 +129,7 @@ impl Prober<'_> {
         self.api.get(&with_query(self.path, query)).await.ok()
     }
 
-    /// Each by its id.
+    /// The ids of the items.
     fn items_in(&self, body: &Success) -> Option<Vec<String>> {
         let list = body.json().ok()?.pointer(self.items)?;
         let id = |item: Json| self.id.and_then(|id| item.pointer(id)).unwrap_or(item).text().into_owned();
