@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::arguments::{Backends, usage_error};
 
-/// A runbook may be a path, which only a page can complete. Anything that the program itself requests may not.
+/// A stand-in base for relative addresses. A runbook may be one, but an address that this program requests may not.
 const NO_BASE: &str = "http://relative.invalid/";
 
 pub fn read_text(Backends { kind, url, config }: &Backends) -> anyhow::Result<String> {

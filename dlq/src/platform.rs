@@ -25,7 +25,8 @@ pub struct NativePlatform {
     /// `NAME:PASSWORD`, for a command that talks to nothing but the team's server.
     login: Option<String>,
     started: Instant,
-    /// The most that the calendar has been ahead of `started`'s clock, which stops while the machine sleeps.
+    /// The most that the wall clock has been ahead of `started`. `Instant` stops while the machine sleeps, and adding
+    /// this makes up for it.
     greatest_lead: Cell<Millis>,
 }
 
@@ -78,7 +79,7 @@ impl NativePlatform {
 impl Platform for NativePlatform {
     fn spawn(&self, task: LocalBoxFuture<'static, ()>) {
         let task = tokio::task::spawn_local(task);
-        // The core may be left half changed. What is in the log is safe, and a restart goes on from there.
+        // A panic may leave the core half changed, so the process ends. The log is safe, and a restart goes on from it.
         tokio::spawn(async {
             if task.await.is_err_and(|error| error.is_panic()) {
                 std::process::exit(1);

@@ -13,7 +13,7 @@ use futures_util::future::LocalBoxFuture;
 use rusqlite::{Connection, OpenFlags, params};
 
 const FILE: &str = "dlq.sqlite3";
-/// Above every character of a key.
+/// Sorts after every character of a key, so it ends the range of a prefix.
 const LAST_CHARACTER: char = char::MAX;
 
 /// `user_version` counts those that have been applied. Add to the end, and never change one.
@@ -43,7 +43,7 @@ impl Store {
             }
             other => other.with_context(unusable)?,
         }
-        // SQLite gives its other files this one's permissions.
+        // Created here to set its permissions, which SQLite copies to its other files.
         let path = folder.join(FILE);
         private_file().create(true).open(&path).with_context(unusable)?;
         let writer = open_for_writing(&path).with_context(unusable)?;
@@ -178,7 +178,7 @@ fn write(database: &mut Connection, Append { after, records, keyed, .. }: &Appen
     transaction.commit().map(|()| true)
 }
 
-/// On a thread that may wait for the disk.
+/// Runs the work on a thread that may wait for the disk.
 async fn run_blocking<T: Send + 'static>(
     connection: &Arc<Mutex<Connection>>,
     work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,

@@ -48,7 +48,7 @@ impl Client {
         Ok(runs)
     }
 
-    /// Loads the backend, and lists what the query finds. A query that may mean something else is an error.
+    /// Loads the backend, and lists what the query finds. A query that seems mistyped is an error.
     pub async fn find(&self, query: &str, grouping: Grouping) -> anyhow::Result<Rc<Session>> {
         let (session, progress) = (self.session()?, ProgressBar::new_spinner());
         self.console.show(session.position);
@@ -99,7 +99,7 @@ impl Client {
     }
 }
 
-/// For the end of a command, so that a script does not take a part for the whole.
+/// Fails if some letters could not be read, so that a script does not take a partial result for a complete one.
 pub fn check_whole(session: &Session) -> anyhow::Result<()> {
     if !session.loader.coverage().is_whole() || session.catalog.counts().undecided > 0 {
         bail!("Not every dead letter on the server could be read, so this covers only some.");

@@ -1,4 +1,4 @@
-//! `hold` and `release`. They send nothing to a backend, so they do not ask.
+//! `hold` and `release`. They send nothing to a backend, so they ask for no confirmation.
 
 use std::collections::HashSet;
 
@@ -35,7 +35,7 @@ pub async fn release(remark: Remark) -> anyhow::Result<()> {
     .await
 }
 
-/// `kind_for` says what to record on a cause, given what has been said of it.
+/// `kind_for` says what to record on a cause, given its existing remarks.
 async fn record(
     options: Remark,
     kind_for: &mut dyn FnMut(&Remarks, Moment) -> anyhow::Result<Option<RemarkKind>>,

@@ -12,7 +12,7 @@ pub fn receipt(RunView { summary: run, is_live, .. }: &RunView) -> String {
     format!("{}: {}. {}", run.standing(*is_live), counts.collect::<Vec<_>>().join(", "), run.reason).trim_end().into()
 }
 
-/// A reader such as `head` may have had enough.
+/// A closed pipe is no error, since a reader such as `head` stops early.
 pub fn print(parts: impl IntoIterator<Item = String>) -> anyhow::Result<()> {
     let mut out = std::io::stdout().lock();
     match parts.into_iter().try_for_each(|part| out.write_all(part.as_bytes())).and_then(|()| out.flush()) {

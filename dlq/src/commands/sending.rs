@@ -94,7 +94,7 @@ fn describe(plan: &Plan, answers: &Answers, found: usize) -> Vec<String> {
     lines
 }
 
-/// Returns what was typed as the plan's proof.
+/// Asks the operator to type the plan's confirmation, unless `--yes` was given, and returns it.
 async fn confirm(plan: &Plan, answers: &Answers, is_confirmed: bool) -> anyhow::Result<String> {
     let expected = plan.proof(&answers.inclusion).unwrap_or_else(|| "yes".into());
     if is_confirmed {
@@ -111,7 +111,7 @@ async fn confirm(plan: &Plan, answers: &Answers, is_confirmed: bool) -> anyhow::
     Ok(expected)
 }
 
-/// Until the run has halted, and its outcomes are in or have stopped coming. Ctrl+C pauses it.
+/// Shows progress until the run has halted, and its outcomes are in or have stopped coming. Ctrl+C pauses it.
 async fn follow(client: &Client, runs: &Runs, id: &Text, operator: &str) -> anyhow::Result<RunView> {
     let progress =
         ProgressBar::no_length().with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")?);

@@ -45,7 +45,8 @@ impl Access {
         })
     }
 
-    /// Another site can point a name of its own at this server, but not an address or `localhost`.
+    /// Guards against DNS rebinding: another site can point its own name at this server, but not an IP address or
+    /// `localhost`.
     fn is_own_host(&self, host: &str) -> bool {
         let Ok(authority) = host.parse::<Authority>() else { return false };
         let name = authority.host();

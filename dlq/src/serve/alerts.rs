@@ -11,18 +11,18 @@ use serde_json::json;
 
 use super::core::Core;
 
-/// A flood of different errors is one message, and not thousands.
+/// A message names at most this many alerts, and counts the rest.
 const MOST_NAMED: usize = 10;
 const MOST_MEMBERS: usize = 100;
 
 #[derive(Serialize)]
 struct Alert {
-    /// It has been sent if any of these is noted.
+    /// The alert has been sent before if the store has any of these keys.
     #[serde(skip)]
     keys: Vec<String>,
     kind: &'static str,
     backend: String,
-    /// Of the cause or the run.
+    /// The id of the cause or the run.
     id: String,
     text: String,
 }
@@ -51,7 +51,7 @@ pub async fn keep_alerting(core: Rc<Core>) {
     }
 }
 
-/// The causes that a backend has when it is first seen are no news.
+/// Posts the alerts that have not been sent before. Those of a backend that is seen for the first time are only noted.
 async fn send(core: &Core, session: &Session, webhook: &Webhook, alerts: &[Alert]) -> Result<(), String> {
     let watched = format!("watched/{}", session.name());
     let is_first = core.store.has_alerts(vec![watched.clone()]).await? == [false];
@@ -69,7 +69,7 @@ async fn send(core: &Core, session: &Session, webhook: &Webhook, alerts: &[Alert
             .map_err(|fault| fault.for_the_record())?;
     }
     if is_first || !keys.is_empty() {
-        // It has been delivered, so a full disk must not have it sent again and again.
+        // This is not returned as a failure, or a full disk would have the alert sent again and again.
         _ = core
             .store
             .note_alerts([keys, vec![watched]].concat())
@@ -88,7 +88,7 @@ fn due(core: &Core, session: &Session) -> Vec<Alert> {
         }
     };
     for (group, cause) in groups.iter().filter_map(|group| Some((group, group.cause.as_ref()?))) {
-        // The pattern, since a value that has not varied yet is one letter's data.
+        // The pattern, since the cause's full text may still contain one letter's data.
         let place = group.destination.as_deref().unwrap_or_default();
         let about = format!("{} · {} in {name} {place}", cause.describe_pattern(), group.count);
         let ids = std::iter::once(cause.id.clone())
@@ -106,7 +106,7 @@ fn due(core: &Core, session: &Session) -> Vec<Alert> {
             .first()
             .map(|run| &run.summary)
             .filter(|run| run.is_over() && group.last_seen > Some(run.active_at));
-        // A replay's own failures are in its receipt, and no return.
+        // The letters that a replay left behind are in its receipt, and do not count as coming back.
         let is_anew = |failed_again: usize| group.count > failed_again && session.has_come_back(group, &earlier);
         if let Some(run) = latest.filter(|run| is_anew(run.tally.failures() + run.unsent())) {
             add("came-back", &cause.id, vec![format!("back/{}/{}", cause.id, run.id)], format!("Came back: {about}"));

@@ -1,4 +1,4 @@
-//! Connections, with limits on their number and on how slowly they may ask.
+//! Accepts connections, with limits on their number and on the time to send headers.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! Who is asking.
+//! Finds a request's login, from a password file or a trusted proxy.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -31,7 +31,7 @@ pub struct Passwords {
     hashes: HashMap<String, String>,
     /// Digests of the credentials that have been found right, since bcrypt is too slow for every request.
     verified: Mutex<HashSet<[u8; 32]>>,
-    /// One at a time, so that guessing is slow and leaves the runs their processor.
+    /// Passwords are checked one at a time, so that guessing is slow and cannot starve the runs of CPU.
     checking: Mutex<()>,
 }
 
@@ -56,7 +56,7 @@ impl Logins {
         }
     }
 
-    /// `Err` says why there is none.
+    /// `None` on a server with no logins. `Err` says why the request is refused.
     pub async fn login_of(&self, headers: &HeaderMap, peer: IpAddr) -> Result<Option<String>, &'static str> {
         match self {
             Self::None => Ok(None),

@@ -11,7 +11,7 @@ use super::core::Core;
 
 const MOST_QUEUES: usize = 100;
 
-/// By name, with their help: the values by their labels.
+/// Maps each gauge's name and help text to its values, by their labels.
 #[derive(Default)]
 struct Gauges(BTreeMap<(&'static str, &'static str), BTreeMap<String, usize>>);
 

@@ -27,7 +27,7 @@ use crate::platform::NativePlatform;
 use crate::store::Store;
 
 const BETWEEN_EXPIRIES: Duration = Duration::from_hours(1);
-/// For the writes that are on their way to get their outcomes.
+/// How long a shutdown waits for the writes that are on their way.
 const LONGEST_SHUTDOWN: Duration = Duration::from_secs(5);
 
 pub async fn run(options: Serve) -> anyhow::Result<()> {

@@ -14,7 +14,7 @@ use sha2::Sha256;
 use super::core::Core;
 use crate::configuration::token_variable;
 
-/// Far above any list, and low enough for an adapter's sums.
+/// Far above any real list, and low enough that an adapter's arithmetic cannot overflow.
 const LARGEST_OFFSET: usize = 1 << 30;
 
 /// As JSON. `None` if there is no such backend.

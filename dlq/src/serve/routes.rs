@@ -98,7 +98,7 @@ async fn records(State(shared): State<Shared>, request: Request) -> Result<Json<
 
 async fn keyed(State(shared): State<Shared>, request: Request) -> Result<Json<Vec<String>>, Refusal> {
     let KeyRange { prefix } = read_json_body(request, LARGEST_OTHER).await?;
-    // Kept payloads go a page at a time, and the values of an unfinished fix not at all.
+    // A client may read snapshots, and kept payloads one page at a time. It may never read the values of a fix.
     let is_one_page = prefix.strip_prefix(ORIGINALS_PREFIX).is_some_and(|rest| rest.matches('/').count() >= 2);
     if !prefix.starts_with(SNAPSHOT_PREFIX) && !is_one_page {
         return Err(StatusCode::FORBIDDEN.into());
@@ -126,7 +126,7 @@ async fn metrics(State(shared): State<Shared>) -> Result<Response, Refusal> {
     Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response())
 }
 
-/// It needs no login, so it names nothing.
+/// It needs no login, so its answer gives no details.
 async fn health(State(shared): State<Shared>) -> Result<&'static str, Refusal> {
     let status = shared.core.ask(async |core| core.runs.log_status()).await?;
     if status.is_open && status.problem.is_none() {
@@ -140,7 +140,7 @@ fn unavailable(problem: String) -> Refusal {
     Refusal(StatusCode::SERVICE_UNAVAILABLE, problem)
 }
 
-/// A form on another site cannot send JSON's content type, and a script there needs the server's leave to.
+/// Requiring JSON's content type stops cross-site requests: a form cannot send it, and a script needs CORS to.
 async fn read_json_body<T: DeserializeOwned>(request: Request, largest: usize) -> Result<T, Refusal> {
     let (head, body) = request.into_parts();
     let text = |name| head.headers.get(name).and_then(|value: &HeaderValue| value.to_str().ok());
