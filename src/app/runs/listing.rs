@@ -58,8 +58,7 @@ struct Listing {
 
 impl Listings {
     /// `queue` is the backend's queue that holds the letter. A listing that began before `not_before` is trusted only
-    /// if
-    /// it lacks the letter.
+    /// if it lacks the letter.
     pub async fn find(
         &self,
         adapter: &dyn Backend,
