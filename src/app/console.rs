@@ -14,7 +14,7 @@ use crate::domain::format::time::Millis;
 use crate::domain::letter::Capability;
 
 /// A fast run records hundreds of times a second, and drawing each would slow it.
-const BETWEEN_NEWS_OF_RUNS: Millis = 200;
+const BETWEEN_REDRAWS_OF_RUNS: Millis = 200;
 
 pub struct Console {
     config: Rc<Config>,
@@ -26,7 +26,8 @@ pub struct Console {
 
 impl Console {
     pub fn start(config: Config, platform: Rc<dyn Platform>, notify: Notify) -> Self {
-        let (policy, config) = (Rc::new(WritePolicy::new(&config, platform.clone(), notify.clone())), Rc::new(config));
+        let config = Rc::new(config);
+        let policy = Rc::new(WritePolicy::new(&config, platform.clone(), notify.clone()));
         let session = |position| Rc::new(Session::new(position, &config, &platform, policy.clone(), &notify));
         let sessions = (0..config.backends.len()).map(session).collect();
         Self { config, platform, notify, policy, sessions }
@@ -37,16 +38,16 @@ impl Console {
         self.open(own_log, None)
     }
 
-    /// In place of that, where the console has joined a team.
+    /// Call this in place of `open_runs` if the console has joined a team. `None` if it has not.
     pub fn join_runs(&self) -> Option<Rc<Runs>> {
         let server = self.config.team.clone()?;
         Some(self.open(server.clone(), Some(server)))
     }
 
     fn open(&self, log: Rc<dyn Log>, remote_gate: Option<Rc<dyn Commands>>) -> Rc<Runs> {
-        let news = Rc::new(Alarm::default());
+        let runs_changed = Rc::new(Alarm::default());
         let alarms: Vec<_> =
-            self.sessions.iter().map(|session| session.changed.clone()).chain([news.clone()]).collect();
+            self.sessions.iter().map(|session| session.changed.clone()).chain([runs_changed.clone()]).collect();
         let on_change = Rc::new(move || alarms.iter().for_each(|alarm| alarm.ring()));
         let runs =
             Runs::open(self.config.clone(), self.platform.clone(), self.policy.clone(), log, remote_gate, on_change);
@@ -56,9 +57,9 @@ impl Console {
         let (platform, notify) = (self.platform.clone(), self.notify.clone());
         self.platform.spawn(Box::pin(async move {
             loop {
-                news.wait().await;
+                runs_changed.wait().await;
                 notify(Topic::Runs);
-                platform.sleep(BETWEEN_NEWS_OF_RUNS).await;
+                platform.sleep(BETWEEN_REDRAWS_OF_RUNS).await;
             }
         }));
         runs
@@ -72,7 +73,7 @@ impl Console {
         &self.sessions
     }
 
-    /// Loads and polls this backend. The others rest, unless they have a run going.
+    /// Loads and polls this backend. The others stop polling, unless they have a run going.
     pub fn show(&self, position: usize) {
         for session in &self.sessions {
             session.loader.set_shown(session.position == position);

@@ -1,5 +1,7 @@
-//! Tying the catalog to the log: letters that were sent leave the list, those that come back are linked to their replay,
-//! and those that the server has forgotten are recalled under Replayed and Discarded.
+//! Keeps the catalog in step with the log.
+//!
+//! Letters that were sent leave the list, and those that fail again are linked to their replay. Those that the server
+//! has forgotten are recalled from the log, and listed under Replayed and Discarded.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -16,10 +18,11 @@ use crate::domain::run::audit::AuditLine;
 use crate::domain::run::{EditState, Outcome, PageRef, Trial};
 
 const BETWEEN_ROUNDS: Millis = 50;
-/// More are recalled when a search asks for them.
+/// How many of the latest letters are recalled at the start. A search can ask for more.
 const ALWAYS_RECALLED: usize = 20_000;
-/// Where a failure shows only in the list, that is read this often during a trial, and kept up this long after a run.
+/// These two apply to a backend that shows a failed replay only in its list.
 const BETWEEN_POLLS_IN_A_TRIAL: Millis = SECOND;
+/// How long polling goes on after a run, even if nobody is looking.
 const LONGEST_WATCH: Millis = MINUTE;
 
 pub struct HistoryFollower {
@@ -27,17 +30,18 @@ pub struct HistoryFollower {
     runs: Rc<Runs>,
     /// The last record that the catalog has followed. `None` until the log is open.
     followed_to: Option<u64>,
-    /// Slots before this have been looked up in the log, as it was in that epoch.
+    /// Slots before this have been looked up in the log. It starts over when `unload_count` changes.
     linked_to: usize,
-    epoch: u32,
-    /// What has been recalled, and for which wish.
+    unload_count: u32,
+    /// The pages of the log and the letters that have been recalled, and the last request for them.
     recalled_pages: FxHashSet<PageRef>,
     recalled: FxHashSet<Identity>,
-    wish: Option<Recall>,
-    /// Letters whose payloads may have changed, though they are the same failures.
+    last_recall: Option<Recall>,
+    /// Letters that a fix may have edited. Their times have not changed, so they must be dropped and read again.
     edited: Vec<Letter>,
     was_sending: bool,
-    has_met_changes: bool,
+    /// A run has found that the list is out of date.
+    needs_reread: bool,
     polled_at: Millis,
 }
 
@@ -48,13 +52,13 @@ impl HistoryFollower {
             runs,
             followed_to: None,
             linked_to: 0,
-            epoch: 0,
+            unload_count: 0,
             recalled_pages: FxHashSet::default(),
             recalled: FxHashSet::default(),
-            wish: None,
+            last_recall: None,
             edited: Vec::new(),
             was_sending: false,
-            has_met_changes: false,
+            needs_reread: false,
             polled_at: Millis::MIN / 2,
         }
     }
@@ -81,14 +85,14 @@ impl HistoryFollower {
     async fn follow_outcomes(&mut self) -> Result<(), String> {
         let after = match self.followed_to {
             Some(after) => after,
-            None => self.runs.position().await?,
+            None => self.runs.record_count().await?,
         };
         let (session, catalog) = (self.session.clone(), self.session.catalog.clone());
         let (changes, position) = self.runs.changes(session.position, after).await?;
         self.followed_to = Some(position);
         let (revision, is_held) = (catalog.inventory().revision(), catalog.is_engaged());
         for line in &changes {
-            self.has_met_changes |= matches!(line.outcome, Outcome::Skipped | Outcome::Refused);
+            self.needs_reread |= matches!(line.outcome, Outcome::Skipped | Outcome::Refused);
             if line.target.digests.is_some()
                 && (line.progress.edit != EditState::Unedited || line.outcome == Outcome::Skipped)
             {
@@ -109,7 +113,8 @@ impl HistoryFollower {
         Ok(())
     }
 
-    /// Says whether a run is waiting to see its first letters in the list again.
+    /// Tells the loader and the catalog whether a run is sending. Returns whether one is waiting for the list to show
+    /// how its trial went.
     fn follow_sending(&mut self) -> bool {
         let Session { loader, catalog, platform, position, .. } = &*self.session;
         let sending = self.runs.sending_to(*position);
@@ -120,10 +125,10 @@ impl HistoryFollower {
             let slot = catalog.inventory().find_pending(&letter);
             if let Some(slot) = slot {
                 catalog.inventory_mut().remove(slot);
-                self.has_met_changes = true;
+                self.needs_reread = true;
             }
         }
-        if sending.is_empty() && std::mem::take(&mut self.has_met_changes) {
+        if sending.is_empty() && std::mem::take(&mut self.needs_reread) {
             loader.reread();
         } else if has_ended {
             loader.refresh();
@@ -140,9 +145,10 @@ impl HistoryFollower {
         is_in_a_trial
     }
 
+    /// Records each newly listed letter that is the next failure of a replay.
     async fn link_returns(&mut self) -> Result<(), String> {
         let Session { catalog, payloads, position, .. } = &*self.session;
-        if std::mem::replace(&mut self.epoch, self.runs.history_epoch()) != self.epoch {
+        if std::mem::replace(&mut self.unload_count, self.runs.unload_count()) != self.unload_count {
             self.linked_to = 0;
         }
         let (end, (slots, letters)): (usize, (Vec<_>, Vec<_>)) = {
@@ -155,8 +161,9 @@ impl HistoryFollower {
         }
         let _pin = self.runs.read_history_of(*position, &letters).await?;
         for (slot, letter) in slots.into_iter().zip(letters) {
-            let Some(replay) = self.runs.replay_behind(*position, &letter) else { continue };
-            // Reading the payload brings the error, where the list lacks it. Failing that, it has still failed again.
+            let Some(replay) = self.runs.replay_before(*position, &letter) else { continue };
+            // The list may lack the error, which comes with the payload. The return is recorded even if that read
+            // fails.
             if letter.is_error_unread {
                 _ = payloads.payload(slot).await;
             }
@@ -168,19 +175,22 @@ impl HistoryFollower {
     }
 
     async fn recall_forgotten(&mut self) -> Result<(), String> {
-        let wish = wish_of(&Query::parse(&self.session.catalog.arrangement().query));
-        let usual = Recall::Latest(ALWAYS_RECALLED);
-        for wanted in
-            [self.wish.is_none().then_some(&usual), Some(&wish).filter(|wish| self.wish.as_ref() != Some(wish))]
-                .into_iter()
-                .flatten()
-        {
-            let lines = self.runs.recall(self.session.position, wanted, &mut self.recalled_pages).await?;
-            if self.recall(lines.iter()) {
-                self.session.catalog.list_soon();
-            }
+        let wanted = recall_for(&Query::parse(&self.session.catalog.arrangement().query));
+        if self.last_recall.is_none() {
+            self.recall_from_log(&Recall::Latest(ALWAYS_RECALLED)).await?;
         }
-        self.wish = Some(wish);
+        if self.last_recall.as_ref() != Some(&wanted) {
+            self.recall_from_log(&wanted).await?;
+        }
+        self.last_recall = Some(wanted);
+        Ok(())
+    }
+
+    async fn recall_from_log(&mut self, wanted: &Recall) -> Result<(), String> {
+        let lines = self.runs.recall(self.session.position, wanted, &mut self.recalled_pages).await?;
+        if self.recall(lines.iter()) {
+            self.session.catalog.list_soon();
+        }
         Ok(())
     }
 
@@ -197,7 +207,8 @@ impl HistoryFollower {
     }
 }
 
-fn wish_of(query: &Query) -> Recall {
+/// Which forgotten letters the query could match.
+fn recall_for(query: &Query) -> Recall {
     let ids: Vec<_> = [Field::Id, Field::Text].iter().flat_map(|field| query.wanted(field)).map(String::from).collect();
     let asks_for_others = |term: &Term| {
         term.field == Field::Facet(Facet::Status)

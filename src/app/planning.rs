@@ -1,4 +1,4 @@
-//! From the letters that a click is about to a plan that can be confirmed.
+//! Turns the chosen letters into a plan that can be confirmed.
 
 use rustc_hash::FxHashSet;
 
@@ -17,9 +17,9 @@ use crate::domain::run::audit::LineFilter;
 use crate::domain::run::{Outcome, Plan, Planned, Repair, Surroundings};
 use crate::domain::text::Text;
 
-/// After this, a dialog goes by what the list shows of side effects. The gate asks again before each write.
-const LONGEST_SURVEY: Millis = 5 * SECOND;
-/// A longer run's estimate is worth a request.
+/// After this, the dialog shows only the side effects that the list knows of. The gate asks again before each write.
+const SIDE_EFFECTS_TIMEOUT: Millis = 5 * SECOND;
+/// Above this many letters, one request is timed to estimate how long the run will take.
 const MOST_UNTIMED: usize = 100;
 
 /// The letters that a click is about, as they are at that moment.
@@ -31,25 +31,26 @@ pub struct Chosen {
     pub is_hand_picked: bool,
     /// "Re-extract from source" was ticked beside the button.
     pub reextract: bool,
-    /// A reason to confirm that lies in the click itself.
+    /// A warning about how the letters were chosen, which the operator must confirm.
     pub warning: Option<&'static str>,
 }
 
 impl Session {
-    /// Fixes the letters now. The plan is not complete until it has been reviewed.
+    /// Freezes the list of letters. The plan is not complete until it has been reviewed.
     pub fn freeze(&self, action: Action, Chosen { slots, how, is_hand_picked, warning, .. }: Chosen) -> Plan {
-        // A value that no letter has could be any text, and the log keeps none.
+        // A mistyped value could be a pasted secret, so it must not reach the log.
         let filter = if self.catalog.has_mistyped_term() {
             "a filter with a mistyped value".into()
         } else {
             Query::parse(&self.catalog.arrangement().query).redacted()
         };
-        let with =
+        let scope =
             |filter: &str| if filter.is_empty() || is_hand_picked { how.clone() } else { format!("{how} · {filter}") };
-        let mut plan =
-            self.with_surroundings(|around| Plan::freeze(action, &slots, with(&filter), is_hand_picked, around));
+        let mut plan = self.with_surroundings(|surroundings| {
+            Plan::freeze(action, &slots, scope(&filter), is_hand_picked, surroundings)
+        });
         let terms = self.catalog.without_secrets(&Query::parse(&self.catalog.arrangement().query)).terms;
-        plan.shown_scope = with(&terms.iter().map(Term::label).collect::<Vec<_>>().join(" · "));
+        plan.shown_scope = scope(&terms.iter().map(Term::label).collect::<Vec<_>>().join(" · "));
         if !is_hand_picked && !self.loader.coverage().is_whole() {
             plan.warnings
                 .push("Not every dead letter on the server is loaded. This covers only those that are.".into());
@@ -61,23 +62,21 @@ impl Session {
     /// Completes a plan with its side effects, and with what has already been sent.
     pub async fn review(&self, runs: &Runs, mut plan: Plan) -> Result<Plan, String> {
         let letters: Vec<_> = plan.letters.iter().map(|planned| planned.letter.clone()).collect();
-        let surveyed =
-            within(&*self.platform, LONGEST_SURVEY, self.backend.adapter.side_effects(plan.action, &letters)).await;
-        if let Some(first) = letters
-            .first()
-            .filter(|_| plan.action == Action::Replay && letters.len() > MOST_UNTIMED && runs.sends_from_here())
-        {
+        let side_effects =
+            within(&*self.platform, SIDE_EFFECTS_TIMEOUT, self.backend.adapter.side_effects(plan.action, &letters))
+                .await;
+        if plan.action == Action::Replay && letters.len() > MOST_UNTIMED && runs.sends_from_here() {
             let asked_at = self.platform.elapsed();
-            within(&*self.platform, SECOND, self.backend.adapter.fetch(&first.identity)).await;
+            within(&*self.platform, SECOND, self.backend.adapter.fetch(&letters[0].identity)).await;
             plan.round_trip = self.platform.elapsed() - asked_at;
         }
-        self.with_surroundings(|around| plan.weigh_side_effects(surveyed.and_then(Result::ok), around));
+        self.with_surroundings(|surroundings| plan.weigh_side_effects(side_effects.and_then(Result::ok), surroundings));
         runs.consult_guard(self.position, &mut plan).await?;
         self.leave_out_held(runs, &mut plan)?;
         Ok(plan)
     }
 
-    /// Makes a reviewed replay a fix, by reading its payloads. `None` if the operator cancels that.
+    /// Turns a reviewed replay into a fix, by reading its payloads. `None` if the operator cancels the reading.
     pub async fn prepare_fix(&self, mut plan: Plan) -> Result<Option<Plan>, String> {
         self.profile().editing?;
         let slots: Vec<_> = plan.letters.iter().map(|planned| planned.slot).collect();
@@ -92,20 +91,20 @@ impl Session {
         let mut letters = read_letters(text)?;
         // Plans take their letters newest first.
         letters.reverse();
-        let (count, mut inventory) =
-            (letters.len(), Inventory::new(self.catalog.inventory().causes().with_same_rules(), usize::MAX));
+        let count = letters.len();
+        let mut inventory = Inventory::new(self.catalog.inventory().causes().with_same_rules(), usize::MAX);
         let mut slots = inventory.receive_all(letters, false);
         let mut seen = FxHashSet::default();
         slots.retain(|slot| seen.insert(*slot));
         inventory.causes_mut().regroup(&Regrouping::default());
-        let mut plan = self.with_surroundings(|around| {
+        let mut plan = self.with_surroundings(|surroundings| {
             let allows = &|action, letter: &Letter| self.allows_in(action, &letter.identity.queue);
             Plan::freeze(
                 Action::Replay,
                 &slots,
                 "from a file".into(),
                 false,
-                &Surroundings { inventory: &inventory, allows, ..*around },
+                &Surroundings { inventory: &inventory, allows, ..*surroundings },
             )
         });
         let payloads = plan.letters.iter().map(|planned| inventory.get(planned.slot)?.payload.clone()).collect();
@@ -139,8 +138,9 @@ impl Session {
         let slots = self.catalog.inventory_mut().receive_all(letters, false);
         self.catalog.apply(ListCommand::ShowNewLetters);
         let name = self.purge_name(queue);
-        let mut plan = self
-            .with_surroundings(|around| Plan::freeze(Action::Purge, &slots, format!("all of {name}"), false, around));
+        let mut plan = self.with_surroundings(|surroundings| {
+            Plan::freeze(Action::Purge, &slots, format!("all of {name}"), false, surroundings)
+        });
         plan.purged_name = Some(name);
         Ok(plan)
     }

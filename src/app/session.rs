@@ -11,7 +11,7 @@ use super::tasks::{Alarm, within};
 use crate::domain::format::time::SECOND;
 use crate::domain::inventory::Slot;
 use crate::domain::letter::{Action, BackendProfile, Capability, Letter};
-use crate::domain::list::Arrangement;
+use crate::domain::list::{Arrangement, Summary};
 
 pub struct Session {
     /// Its place in the configuration.
@@ -79,7 +79,11 @@ impl Session {
         }
     }
 
-    /// Only reads.
+    /// The listed groups, in their order.
+    pub fn groups(&self) -> Vec<Summary> {
+        self.catalog.with_rows(|rows| rows.groups().iter().map(|group| group.summary.clone()).collect())
+    }
+
     pub async fn check_connection(&self) -> Check {
         check_connection(&self.backend).await
     }
@@ -117,7 +121,8 @@ impl Session {
         if queue.is_empty() { self.name() } else { queue }.into()
     }
 
-    /// Asks the server, whether or not the list is live. `None` if it gives no count in time for a click's clipboard.
+    /// Asks the server for its count, even if polling is paused. `None` if it takes so long that the browser would no
+    /// longer let the click write to the clipboard.
     pub async fn count_afresh(&self) -> Option<usize> {
         let queues = within(&*self.platform, 2 * SECOND, self.backend.adapter.queues()).await?.ok()?;
         queues.iter().map(|queue| queue.count).sum()

@@ -93,16 +93,16 @@ impl Api {
 
     /// A request that changes nothing. Some APIs take theirs as a `POST`.
     pub(super) async fn read(&self, method: Method, path: &str, body: Option<String>) -> Result<Success, Fault> {
-        self.judge(self.send(self.request(method, path, body), Millis::MAX).await?)
+        self.check_response(self.send(self.request(method, path, body), Millis::MAX).await?)
     }
 
-    /// The same for a reply that may be any text but a web page.
+    /// Like `read`, for a reply that may be any text but a web page.
     pub(super) async fn read_text(&self, method: Method, path: &str, body: Option<String>) -> Result<String, Fault> {
         let request = Request { headers: vec![("Accept".into(), "*/*".into())], ..self.request(method, path, body) };
         let response = self.send(request, Millis::MAX).await?;
         let is_text =
             response.status < 300 && !response.header("Content-Type").is_some_and(|kind| kind.contains("html"));
-        Ok(if is_text { response } else { self.judge(response)?.0 }.body)
+        Ok(if is_text { response } else { self.check_response(response)?.0 }.body)
     }
 
     /// The only request that changes a backend. A [`WriteRequest`] cannot be made without a claim in the log.
@@ -113,17 +113,20 @@ impl Api {
         path: &str,
         body: Option<String>,
     ) -> Result<Success, Fault> {
-        self.judge(self.send(Request { is_read: false, ..self.request(method, path, body) }, write.deadline).await?)
+        self.check_response(
+            self.send(Request { is_read: false, ..self.request(method, path, body) }, write.deadline).await?,
+        )
     }
 
     /// For a server that is no backend: one that takes audit entries, alerts or commands.
     pub(super) async fn post(&self, path: &str, body: String) -> Result<Success, Fault> {
-        self.judge(
+        self.check_response(
             self.send(Request { is_read: false, ..self.request(Method::Post, path, Some(body)) }, Millis::MAX).await?,
         )
     }
 
-    /// `None` on a 404 with the server's own `words` for a missing letter. Any other may be a gateway's.
+    /// `None` on a 404 that contains `words`, the server's message for a missing letter. Any other 404 may be a
+    /// gateway's.
     pub(super) async fn find(&self, path: &str, words: &str) -> Result<Option<Success>, Fault> {
         match self.get(path).await {
             Err(fault) if fault.is_not_found() && fault.said.contains(words) => Ok(None),
@@ -150,7 +153,7 @@ impl Api {
 
     async fn send(&self, plain: Request, deadline: Millis) -> Result<Response, Fault> {
         let mut request = Request { headers: self.login.headers(&plain).await?, ..plain.clone() };
-        // Checked as the request leaves, since the portal may have taken any time over its headers.
+        // Checked as the request leaves, since the portal may have been slow to give its headers.
         let check_deadline =
             || if self.transport.elapsed() > deadline { Err(Fault::new(FaultKind::TooLate, "")) } else { Ok(()) };
         check_deadline()?;
@@ -173,7 +176,7 @@ impl Api {
         Ok(response)
     }
 
-    fn judge(&self, response: Response) -> Result<Success, Fault> {
+    fn check_response(&self, response: Response) -> Result<Success, Fault> {
         if let Some(fault) = Fault::in_response(&response, self.transport.now()) {
             return Err(self.login.explain(fault, &response));
         }
@@ -190,23 +193,6 @@ impl Api {
             });
         }
         outcome
-    }
-}
-
-/// Where `audit.url` or `alerts.url` leads.
-pub struct Webhook(Api);
-
-impl Webhook {
-    pub fn new(transport: Rc<dyn Transport>, url: &str, auth: Auth) -> Self {
-        Self(Api::new(transport, url, auth, USUAL_TIMEOUT))
-    }
-
-    pub fn url(&self) -> &str {
-        self.0.url()
-    }
-
-    pub async fn post(&self, entry: String) -> Result<(), Fault> {
-        self.0.post("", entry).await.map(drop)
     }
 }
 

@@ -32,7 +32,7 @@ pub struct Csrf {
 pub struct Login {
     transport: Rc<dyn Transport>,
     auth: Auth,
-    /// As a header. It is never stored anywhere else.
+    /// The typed secret, as a header. It is never stored anywhere else.
     secret: RefCell<Option<(String, String)>>,
     /// The server has taken a request, or the portal has given headers.
     is_set_up: Cell<bool>,
@@ -48,6 +48,7 @@ impl Login {
         &self.auth
     }
 
+    /// Whether the operator must type a token or a password.
     pub fn is_typed(&self) -> bool {
         !matches!(self.auth, Auth::Cookie(_))
     }
@@ -69,21 +70,22 @@ impl Login {
 
     /// The request's own headers, with the login.
     pub(super) async fn headers(&self, request: &Request) -> Result<Headers, Fault> {
-        self.ask(request, false).await
+        self.build_headers(request, false).await
     }
 
-    /// The same after `rejected` got a 401. Of the requests that meet one expiry, only the first has the portal renew.
+    /// New headers after `rejected` got a 401. If several requests fail at once, only the first asks the portal to
+    /// renew.
     pub(super) async fn renewed(&self, request: &Request, rejected: &Headers) -> Result<Headers, Fault> {
         let _turn = self.renewal.lock().await;
-        let current = self.ask(request, false).await?;
-        if current == *rejected { self.ask(request, true).await } else { Ok(current) }
+        let current = self.build_headers(request, false).await?;
+        if current == *rejected { self.build_headers(request, true).await } else { Ok(current) }
     }
 
     pub(super) fn note_accepted(&self) {
         self.is_set_up.set(true);
     }
 
-    /// A login that has never worked has not expired: `auth` may have been forgotten.
+    /// Advises on a 401. If no request has ever worked, a missing `auth` is likelier than an expired login.
     pub(super) fn explain(&self, fault: Fault, response: &Response) -> Fault {
         if fault.kind != FaultKind::Unauthorized || self.is_typed() || self.is_set_up.get() {
             return fault;
@@ -94,7 +96,7 @@ impl Login {
         fault.advising(format!("If this API takes a {secret}, set the backend's \"auth\" to \"{auth}\". Otherwise log in from another tab, then retry."))
     }
 
-    async fn ask(&self, request: &Request, was_rejected: bool) -> Result<Headers, Fault> {
+    async fn build_headers(&self, request: &Request, was_rejected: bool) -> Result<Headers, Fault> {
         let from_portal = self.transport.portal_headers(&request.url, was_rejected).await;
         let mut headers = from_portal.map_err(|problem| Fault::new(FaultKind::Unauthorized, &problem))?;
         self.is_set_up.set(self.is_set_up.get() || !headers.is_empty());

@@ -14,6 +14,7 @@ mod protean;
 mod rest;
 pub mod team;
 mod transport;
+mod webhook;
 
 use std::rc::Rc;
 
@@ -24,11 +25,12 @@ use crate::domain::text::Text;
 pub use adapter::{
     Backend, Background, FlowJob, LetterState, Page, Position, Reply, SentLetter, Sighting, WriteRequest, WriteResult,
 };
-pub use api::{Api, Exchange, USUAL_TIMEOUT, Webhook, encode, unaddressable};
+pub use api::{Api, Exchange, USUAL_TIMEOUT, encode};
 pub use fault::{Fault, FaultKind};
 pub use login::{Auth, Csrf};
 pub use rest::Proposal;
 pub use transport::{Broken, Clock, Method, Request, Response, Transport};
+pub use webhook::Webhook;
 
 /// What an adapter is built on.
 pub struct BackendDeps {
@@ -53,12 +55,12 @@ pub const TYPES: &[BackendType] = &[demo::TYPE, bull_board::TYPE, protean::TYPE,
 /// These are in the first download. A configuration that names another type waits for the rest.
 pub const FIRST_TYPES: &[BackendType] = &[bull_board::TYPE];
 
-/// A JSON value as a letter's field. An empty text is an absent one.
+/// A JSON value as a letter's field. An empty text counts as absent.
 fn field(value: Option<Json>) -> Option<Text> {
     value.map(Json::text).filter(|text| !text.is_empty()).map(Text::from)
 }
 
-/// The same for an id, which must be a string or a number.
+/// A JSON value as an id, which must be a string or a number.
 fn id_field(value: Option<Json>) -> Option<Text> {
     value
         .filter(|id| id.raw().starts_with(|c: char| c == '"' || c == '-' || c.is_ascii_digit()))

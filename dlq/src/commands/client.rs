@@ -6,15 +6,15 @@ use std::rc::Rc;
 use anyhow::{anyhow, bail};
 use dlq_console::app::{Console, Platform, Runs, Session};
 use dlq_console::backend::Fault;
-use dlq_console::domain::list::{Arrangement, Grouping, Summary};
+use dlq_console::domain::list::{Arrangement, Grouping};
 use indicatif::ProgressBar;
 
-use crate::arguments::{Source, wrong_call};
+use crate::arguments::{Source, usage_error};
 use crate::configuration;
-use crate::platform::Native;
+use crate::platform::NativePlatform;
 use crate::store::Store;
 
-const BETWEEN_LOOKS: i64 = 20;
+const POLL_INTERVAL: i64 = 20;
 const LONGEST_DELIVERY: i64 = 30_000;
 
 pub struct Client {
@@ -25,10 +25,11 @@ pub struct Client {
 
 impl Client {
     pub async fn open(source: Source) -> anyhow::Result<Self> {
-        let platform: Rc<dyn Platform> = Rc::new(Native::new(source.server.as_ref().and(env::var("DLQ_LOGIN").ok()))?);
+        let platform: Rc<dyn Platform> =
+            Rc::new(NativePlatform::new(source.server.as_ref().and(env::var("DLQ_LOGIN").ok()))?);
         let config = match &source.server {
             Some(server) => configuration::join(server, &platform).await?,
-            None => configuration::build(&configuration::text_of(&source.backends)?, &platform)?,
+            None => configuration::build(&configuration::read_text(&source.backends)?, &platform)?,
         };
         Ok(Self { console: Console::start(config, platform.clone(), Rc::new(|_| {})), platform, source })
     }
@@ -49,7 +50,7 @@ impl Client {
         Ok(runs)
     }
 
-    /// Loads the backend, and lists what the query finds. A query that may mean something else is an error.
+    /// Loads the backend, and lists what the query finds. A query that seems mistyped is an error.
     pub async fn find(&self, query: &str, grouping: Grouping) -> anyhow::Result<Rc<Session>> {
         let (session, progress) = (self.session()?, ProgressBar::new_spinner());
         self.console.show(session.position);
@@ -71,7 +72,7 @@ impl Client {
         progress.finish_and_clear();
         let findings = session.catalog.findings();
         if !findings.problems.is_empty() {
-            return Err(wrong_call(findings.problems.join(" ")));
+            return Err(usage_error(findings.problems.join(" ")));
         }
         if !findings.ids.absent.is_empty() {
             eprintln!("Not found: {}", findings.ids.absent.join(", "));
@@ -102,30 +103,21 @@ impl Client {
     }
 
     pub async fn pause(&self) {
-        self.platform.sleep(BETWEEN_LOOKS).await;
+        self.platform.sleep(POLL_INTERVAL).await;
     }
 
     fn session(&self) -> anyhow::Result<Rc<Session>> {
         let (sessions, wanted) = (self.console.sessions(), self.source.backend.as_deref());
         let found = sessions.iter().find(|session| wanted.map_or(sessions.len() == 1, |name| name == session.name()));
         let names: Vec<_> = sessions.iter().map(|session| session.name()).collect();
-        found.cloned().ok_or_else(|| wrong_call(format!("Give --backend, as one of: {}.", names.join(", "))))
+        found.cloned().ok_or_else(|| usage_error(format!("Give --backend, as one of: {}.", names.join(", "))))
     }
 }
 
-pub fn groups_of(session: &Session) -> Vec<Summary> {
-    session.catalog.with_rows(|rows| rows.groups().iter().map(|group| group.summary.clone()).collect())
-}
-
-/// For the end of a command, so that a script does not take a part for the whole.
+/// Fails if some letters could not be read, so that a script does not take a partial result for a complete one.
 pub fn check_whole(session: &Session) -> anyhow::Result<()> {
     if !session.loader.coverage().is_whole() || session.catalog.counts().undecided > 0 {
         bail!("Not every dead letter on the server could be read, so this covers only some.");
     }
     Ok(())
-}
-
-/// An error's text must not move the cursor or begin another line.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

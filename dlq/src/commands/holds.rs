@@ -1,4 +1,4 @@
-//! `hold` and `release`. They send nothing to a backend, so they do not ask.
+//! `hold` and `release`. They send nothing to a backend, so they ask for no confirmation.
 
 use std::collections::HashSet;
 
@@ -8,16 +8,18 @@ use dlq_console::domain::list::Grouping;
 use dlq_console::domain::query::Moment;
 use dlq_console::domain::run::{self, RemarkKind, read_end};
 
-use super::client::{Client, groups_of, printable};
-use super::listing::print;
-use crate::arguments::{Hold, Remark, wrong_call};
+use super::client::Client;
+use super::output::{print, printable};
+use crate::arguments::{Hold, Remark, usage_error};
 
 pub async fn hold(Hold { remark, until }: Hold) -> anyhow::Result<()> {
     if remark.note.trim().is_empty() {
-        return Err(wrong_call("A hold needs a --reason."));
+        return Err(usage_error("A hold needs a --reason."));
     }
-    record(remark, &mut |_, moment| Ok(Some(RemarkKind::Hold { until: read_end(&until, moment).map_err(wrong_call)? })))
-        .await
+    record(remark, &mut |_, moment| {
+        Ok(Some(RemarkKind::Hold { until: read_end(&until, moment).map_err(usage_error)? }))
+    })
+    .await
 }
 
 pub async fn release(remark: Remark) -> anyhow::Result<()> {
@@ -33,7 +35,7 @@ pub async fn release(remark: Remark) -> anyhow::Result<()> {
     .await
 }
 
-/// `kind_for` says what to record on a cause, given what has been said of it.
+/// `kind_for` says what to record on a cause, given its existing remarks.
 async fn record(
     options: Remark,
     kind_for: &mut dyn FnMut(&Remarks, Moment) -> anyhow::Result<Option<RemarkKind>>,
@@ -41,7 +43,7 @@ async fn record(
     let client = Client::open(options.source).await?;
     let (runs, session) = (client.runs().await?, client.find(&options.query, Grouping::CauseAcrossQueues).await?);
     let (operator, mut remarks) = (client.operator(options.operator), Vec::new());
-    for group in groups_of(&session) {
+    for group in session.groups() {
         if let Some(cause) = &group.cause
             && let Some(kind) = kind_for(&session.remarks_on(&runs, &cause.id), client.platform.moment())?
         {

@@ -5,18 +5,19 @@ use std::pin::pin;
 
 use anyhow::{Context, bail};
 use dlq_console::app::{Chosen, Command, RunView, Runs, Session};
-use dlq_console::domain::format::time::SECOND;
+use dlq_console::domain::format::time::{Millis, SECOND};
 use dlq_console::domain::letter::Action;
 use dlq_console::domain::list::Grouping;
 use dlq_console::domain::run::{Answers, KeepTrying, Outcome, Pace, Plan};
 use dlq_console::domain::text::Text;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::client::{Client, check_whole, printable};
-use super::listing::{print, receipt};
-use crate::arguments::{Remark, Replay, Write, wrong_call};
+use super::client::{Client, check_whole};
+use super::output::{print, printable, receipt};
+use crate::arguments::{Remark, Replay, Write, usage_error};
 
 const MOST_GROUPS_SHOWN: usize = 20;
+const LONGEST_LOG_OUTAGE: Millis = 120 * SECOND;
 
 pub async fn replay(options: Replay) -> anyhow::Result<()> {
     let pace = |usual: Pace| Pace {
@@ -70,7 +71,7 @@ async fn send(action: Action, Write { remark, force }: Write, pace: &dyn Fn(Pace
 /// The page shows when an id was found only in a payload. A script would not notice, and would write to another letter.
 fn check_ids(session: &Session) -> anyhow::Result<()> {
     match session.catalog.findings().ids.in_payloads {
-        Some((count, path)) => Err(wrong_call(format!(
+        Some((count, path)) => Err(usage_error(format!(
             "Nothing was sent. {count} of the ids are no letter's, but are values in payloads. If those are meant, search with payload.{path}: instead."
         ))),
         None => Ok(()),
@@ -107,14 +108,14 @@ fn describe(plan: &Plan, answers: &Answers, found: usize) -> Vec<String> {
     lines
 }
 
-/// Returns what was typed as the plan's proof.
+/// Asks the operator to type the plan's confirmation, unless `--yes` was given, and returns it.
 async fn confirm(plan: &Plan, answers: &Answers, is_confirmed: bool) -> anyhow::Result<String> {
     let expected = plan.proof(&answers.inclusion).unwrap_or_else(|| "yes".into());
     if is_confirmed {
         return Ok(expected);
     }
     if !std::io::stdin().is_terminal() {
-        return Err(wrong_call("Nothing was sent. With no terminal to ask on, give --yes."));
+        return Err(usage_error("Nothing was sent. With no terminal to ask on, give --yes."));
     }
     eprint!("Type {expected} to go on: ");
     let typed = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await?.transpose()?.unwrap_or_default();
@@ -124,7 +125,7 @@ async fn confirm(plan: &Plan, answers: &Answers, is_confirmed: bool) -> anyhow::
     Ok(expected)
 }
 
-/// Until the run has halted, and its outcomes are in or have stopped coming. Ctrl+C pauses it.
+/// Shows progress until the run has halted, and its outcomes are in or have stopped coming. Ctrl+C pauses it.
 async fn follow(client: &Client, runs: &Runs, id: &Text, operator: &str) -> anyhow::Result<RunView> {
     let progress =
         ProgressBar::no_length().with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")?);
@@ -145,7 +146,7 @@ async fn follow(client: &Client, runs: &Runs, id: &Text, operator: &str) -> anyh
         if std::mem::replace(&mut changed_in, summary.changed_in) != summary.changed_in {
             changed_at = now;
         }
-        if let Some(problem) = problem.as_ref().filter(|_| now - changed_at > 120 * SECOND) {
+        if let Some(problem) = problem.as_ref().filter(|_| now - changed_at > LONGEST_LOG_OUTAGE) {
             bail!("Run {id} cannot be followed, because the audit log is unavailable: {problem}. See dlq runs.");
         }
         progress.set_length(summary.count() as u64);

@@ -6,57 +6,53 @@ use std::rc::Rc;
 use dlq_console::app::Session;
 use dlq_console::backend::Webhook;
 use dlq_console::domain::format::time::{DAY, SECOND};
-use dlq_console::domain::list::Summary;
 use serde::Serialize;
 use serde_json::json;
 
 use super::core::Core;
 
-/// A flood of different errors is one message, and not thousands.
+/// A message names at most this many alerts, and counts the rest.
 const MOST_NAMED: usize = 10;
 const MOST_MEMBERS: usize = 100;
 
 #[derive(Serialize)]
 struct Alert {
-    /// It has been sent if any of these is noted.
+    /// The alert has been sent before if the store has any of these keys.
     #[serde(skip)]
     keys: Vec<String>,
     kind: &'static str,
     backend: String,
-    /// Of the cause or the run.
+    /// The id of the cause or the run.
     id: String,
     text: String,
 }
 
 pub async fn keep_alerting(core: Rc<Core>) {
     let Some(webhook) = &core.console.config().alerts else { return };
-    let (mut settled, mut failures) = (HashSet::new(), 0);
+    // The first key of each due alert that needs no more sending, so that the store is not asked on every round.
+    let mut handled = HashSet::new();
+    let mut failures = 0;
     loop {
         let mut outcome = Ok(());
-        let mut current = HashSet::new();
+        let handled_before = std::mem::take(&mut handled);
         for session in core.console.sessions().iter().filter(|session| session.loader.coverage().is_loaded) {
-            let (known, alerts): (Vec<_>, Vec<_>) =
-                due(&core, session).into_iter().partition(|alert| settled.contains(&alert.keys[0]));
-            let keys: Vec<_> = alerts.iter().map(|alert| alert.keys[0].clone()).collect();
-            let sent = send(&core, session, webhook, alerts).await;
-            current.extend(
-                known
-                    .into_iter()
-                    .map(|mut alert| alert.keys.swap_remove(0))
-                    .chain(keys.into_iter().filter(|_| sent.is_ok())),
-            );
+            let (old, new): (Vec<_>, Vec<_>) =
+                due(&core, session).into_iter().partition(|alert| handled_before.contains(&alert.keys[0]));
+            let sent = send(&core, session, webhook, &new).await;
+            let delivered = if sent.is_ok() { new } else { Vec::new() };
+            handled.extend(old.iter().chain(&delivered).map(|alert| alert.keys[0].clone()));
             outcome = outcome.and(sent);
         }
-        settled = current;
         failures = if outcome.is_ok() { 0 } else { failures + 1 };
-        _ = outcome
-            .inspect_err(|problem| tracing::warn!("An alert was not delivered, and will be tried again. {problem}"));
+        if let Err(problem) = outcome {
+            tracing::warn!("An alert was not delivered, and will be tried again. {problem}");
+        }
         core.platform.sleep(core.console.config().poll.max(SECOND << failures.min(6))).await;
     }
 }
 
-/// The causes that a backend has when it is first seen are no news.
-async fn send(core: &Core, session: &Session, webhook: &Webhook, alerts: Vec<Alert>) -> Result<(), String> {
+/// Posts the alerts that have not been sent before. Those of a backend that is seen for the first time are only noted.
+async fn send(core: &Core, session: &Session, webhook: &Webhook, alerts: &[Alert]) -> Result<(), String> {
     let watched = format!("watched/{}", session.name());
     let is_first = core.store.has_alerts(vec![watched.clone()]).await? == [false];
     let keys: Vec<_> = alerts.iter().flat_map(|alert| alert.keys.clone()).collect();
@@ -66,14 +62,14 @@ async fn send(core: &Core, session: &Session, webhook: &Webhook, alerts: Vec<Ale
     if !news.is_empty() {
         let (named, rest) = news.split_at(news.len().min(MOST_NAMED));
         let more = (!rest.is_empty()).then(|| format!("And {} more.", rest.len()));
-        let lines: Vec<_> = named.iter().map(|alert| for_slack(&alert.text)).chain(more).collect();
+        let lines: Vec<_> = named.iter().map(|alert| escape_for_slack(&alert.text)).chain(more).collect();
         webhook
             .post(json!({ "text": lines.join("\n"), "alerts": named }).to_string())
             .await
             .map_err(|fault| fault.for_the_record())?;
     }
     if is_first || !keys.is_empty() {
-        // It has been delivered, so a full disk must not have it sent again and again.
+        // This is not returned as a failure, or a full disk would have the alert sent again and again.
         _ = core
             .store
             .note_alerts([keys, vec![watched]].concat())
@@ -84,8 +80,7 @@ async fn send(core: &Core, session: &Session, webhook: &Webhook, alerts: Vec<Ale
 }
 
 fn due(core: &Core, session: &Session) -> Vec<Alert> {
-    let groups: Vec<Summary> =
-        session.catalog.with_rows(|rows| rows.groups().iter().map(|group| group.summary.clone()).collect());
+    let groups = session.groups();
     let (name, mut alerts, mut seen) = (session.name(), Vec::new(), HashSet::new());
     let mut add = |kind, id: &str, keys: Vec<String>, text| {
         if seen.insert(keys[0].clone()) {
@@ -93,7 +88,7 @@ fn due(core: &Core, session: &Session) -> Vec<Alert> {
         }
     };
     for (group, cause) in groups.iter().filter_map(|group| Some((group, group.cause.as_ref()?))) {
-        // The pattern, since a value that has not varied yet is one letter's data.
+        // The pattern, since the cause's full text may still contain one letter's data.
         let place = group.destination.as_deref().unwrap_or_default();
         let about = format!("{} · {} in {name} {place}", cause.describe_pattern(), group.count);
         let ids = std::iter::once(cause.id.clone())
@@ -111,7 +106,7 @@ fn due(core: &Core, session: &Session) -> Vec<Alert> {
             .first()
             .map(|run| &run.summary)
             .filter(|run| run.is_over() && group.last_seen > Some(run.active_at));
-        // A replay's own failures are in its receipt, and no return.
+        // The letters that a replay left behind are in its receipt, and do not count as coming back.
         let is_anew = |failed_again: usize| group.count > failed_again && session.has_come_back(group, &earlier);
         if let Some(run) = latest.filter(|run| is_anew(run.tally.failures() + run.unsent())) {
             add("came-back", &cause.id, vec![format!("back/{}/{}", cause.id, run.id)], format!("Came back: {about}"));
@@ -133,6 +128,6 @@ fn due(core: &Core, session: &Session) -> Vec<Alert> {
 }
 
 /// Otherwise an error could mention a whole channel, or pose as a link.
-fn for_slack(text: &str) -> String {
+fn escape_for_slack(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

@@ -17,11 +17,11 @@ pub struct Activity {
     pub is_winding_down: Cell<bool>,
     /// The runs that it has begun or resumed.
     runs: RefCell<Vec<OwnRun>>,
-    /// What the server said when it did not take a write. It may quote a payload.
-    words: RefCell<FxHashMap<(Text, usize), String>>,
-    /// Replayed letters that were found dead again, with their backends' places, until the catalog takes them.
+    /// What the server said when it refused a write, by run and letter. It may quote a payload.
+    server_messages: RefCell<FxHashMap<(Text, usize), String>>,
+    /// Replayed letters that were found dead again, each with its backend's position, until the catalog takes them.
     returned: RefCell<Vec<(usize, FetchedLetter)>>,
-    /// Each with what ends its wait early.
+    /// The discards that can still be undone, each with the alarm that ends its wait early.
     waits: RefCell<Vec<(WaitingDiscard, Rc<Alarm>)>>,
 }
 
@@ -35,7 +35,7 @@ pub struct WaitingDiscard {
 
 struct OwnRun {
     id: Text,
-    /// An execution that has been overruled may still be waiting for its last reply when the next begins.
+    /// A count, because an execution that was taken over may still await its last reply when the next one begins.
     executions: usize,
     waiting_for: Option<&'static str>,
 }
@@ -45,8 +45,8 @@ impl Activity {
         self.runs.borrow().iter().map(|run| run.id.clone()).collect()
     }
 
-    pub fn sending(&self) -> Vec<Text> {
-        self.runs.borrow().iter().filter(|run| run.executions > 0).map(|run| run.id.clone()).collect()
+    pub fn is_sending_any(&self) -> bool {
+        self.runs.borrow().iter().any(|run| run.executions > 0)
     }
 
     pub fn is_sending(&self, id: &str) -> bool {
@@ -77,8 +77,15 @@ impl Activity {
         self.runs.borrow_mut().iter_mut().filter(|run| run.id == *id).for_each(|run| run.waiting_for = waiting_for);
     }
 
-    pub(super) fn waits(&self) -> Vec<(WaitingDiscard, Rc<Alarm>)> {
-        self.waits.borrow().clone()
+    pub(super) fn waiting_discards(&self) -> Vec<WaitingDiscard> {
+        self.waits.borrow().iter().map(|(discard, _)| discard.clone()).collect()
+    }
+
+    pub(super) fn cut_wait_short(&self, id: &str) {
+        let alarm = self.waits.borrow().iter().find(|(discard, _)| *discard.id == *id).map(|(_, alarm)| alarm.clone());
+        if let Some(alarm) = alarm {
+            alarm.ring();
+        }
     }
 
     pub(super) fn begin_wait(&self, discard: WaitingDiscard) -> Rc<Alarm> {
@@ -93,12 +100,12 @@ impl Activity {
 
     pub fn note_words(&self, run: &Text, index: usize, fault: &Fault) {
         if !fault.said.is_empty() {
-            self.words.borrow_mut().insert((run.clone(), index), fault.said.clone());
+            self.server_messages.borrow_mut().insert((run.clone(), index), fault.said.clone());
         }
     }
 
     pub fn words_on(&self, run: &Text, index: usize) -> Option<String> {
-        self.words.borrow().get(&(run.clone(), index)).cloned()
+        self.server_messages.borrow().get(&(run.clone(), index)).cloned()
     }
 
     pub fn note_return(&self, backend: usize, letter: FetchedLetter) {

@@ -1,4 +1,4 @@
-//! The one way to a write. No record, no write.
+//! Every write starts here, and only after its run has been recorded in the log.
 
 use std::pin::pin;
 use std::rc::Rc;
@@ -8,7 +8,7 @@ use futures_util::future::{LocalBoxFuture, select};
 
 use super::attachments::contents_key;
 use super::commands::{Command, Commands};
-use super::environment::{Environment, NO_BACKEND, named, unrecordable};
+use super::environment::{Environment, NO_BACKEND, log_unavailable, operator_name};
 use super::executor::RunExecutor;
 use super::journal::PagePin;
 use super::outcomes::{OutcomePoller, Persistence};
@@ -23,10 +23,10 @@ use crate::domain::run::{
 use crate::domain::text::Text;
 
 /// When the console opens, it asks about the open outcomes of runs that were active this recently.
-const OLDEST_FOLLOWED: Millis = 7 * DAY;
+const OLDEST_POLLED_RUN: Millis = 7 * DAY;
 
-/// A wait to try again notices a pause this soon.
-const BETWEEN_LOOKS_AT_A_WAIT: Millis = 200;
+/// How soon a run that is waiting to try again notices that it has been paused.
+const BETWEEN_CHECKS_FOR_A_PAUSE: Millis = 200;
 
 pub struct Gate {
     environment: Rc<Environment>,
@@ -39,9 +39,11 @@ impl Commands for Gate {
         Box::pin(async move {
             match command {
                 Command::Start(request) => self.start(*request).await,
-                Command::Resume { run, by } => self.resume(&run, Some(named(&by)?)).await.map(|()| run),
-                Command::Pause { run, by } => self.halt(&run, State::Paused, named(&by)?).await.map(|()| run),
-                Command::Cancel { run, by } => self.halt(&run, State::Cancelled, named(&by)?).await.map(|()| run),
+                Command::Resume { run, by } => self.resume(&run, Some(operator_name(&by)?)).await.map(|()| run),
+                Command::Pause { run, by } => self.halt(&run, State::Paused, operator_name(&by)?).await.map(|()| run),
+                Command::Cancel { run, by } => {
+                    self.halt(&run, State::Cancelled, operator_name(&by)?).await.map(|()| run)
+                }
                 Command::Remark(remark) => self.environment.record_remark(*remark).await,
                 Command::PollOutcomes { run } => {
                     self.poll_outcomes(&run, Persistence::ForTwoMinutes).await.map(|()| run)
@@ -61,42 +63,22 @@ impl Gate {
         &self.pollers[backend]
     }
 
-    /// For what was still open when the last tab closed.
+    /// Asks about the outcomes that were still open when the last tab closed.
     pub async fn poll_recent_outcomes(&self) -> Result<(), String> {
-        let since = self.environment.platform.now() - OLDEST_FOLLOWED;
+        let since = self.environment.platform.now() - OLDEST_POLLED_RUN;
         let has_open =
-            |run: &&RunSummary| run.active_at > since && run.tally.present().any(|(outcome, _)| outcome.is_awaited());
-        let runs: Vec<_> = self
-            .environment
-            .journal
-            .ledger()
-            .runs()
-            .iter()
-            .rev()
-            .map(|run| &run.summary)
-            .filter(has_open)
-            .map(|run| run.id.clone())
-            .collect();
-        for run in runs {
-            self.poll_outcomes(&run, Persistence::Once).await?;
+            |run: &RunSummary| run.active_at > since && run.tally.present().any(|(outcome, _)| outcome.is_awaited());
+        for run in self.runs_where(has_open).iter().rev() {
+            self.poll_outcomes(&run.id, Persistence::Once).await?;
         }
         Ok(())
     }
 
-    pub async fn take_up_interrupted(&self) -> Result<(), String> {
+    pub async fn resume_interrupted(&self) -> Result<(), String> {
         let environment = &self.environment;
         environment.journal.catch_up().await?;
         let is_interrupted = |run: &RunSummary| run.is_under_way() && !environment.activity.is_sending(&run.id);
-        let runs: Vec<_> = environment
-            .journal
-            .ledger()
-            .runs()
-            .iter()
-            .map(|run| &run.summary)
-            .filter(|run| is_interrupted(run))
-            .cloned()
-            .collect();
-        for run in runs {
+        for run in self.runs_where(is_interrupted) {
             let outcome = match run.intent.action {
                 Action::Purge => Err("A purge is not taken up later.".into()),
                 _ => self.resume(&run.id, None).await,
@@ -110,6 +92,12 @@ impl Gate {
         Ok(())
     }
 
+    /// Oldest first.
+    fn runs_where(&self, is_wanted: impl Fn(&RunSummary) -> bool) -> Vec<RunSummary> {
+        let ledger = self.environment.journal.ledger();
+        ledger.runs().iter().map(|run| &run.summary).filter(|run| is_wanted(run)).cloned().collect()
+    }
+
     async fn poll_outcomes(&self, id: &Text, persistence: Persistence) -> Result<(), String> {
         match self.environment.summary(id).and_then(|run| self.environment.backend_of(&run.intent)) {
             Some(backend) => self.pollers[backend].watch_run(id, persistence).await,
@@ -120,15 +108,15 @@ impl Gate {
     async fn start(&self, RunRequest { mut intent, targets, contents }: RunRequest) -> Result<Text, String> {
         let environment = &self.environment;
         environment.policy.reread().await?;
-        named(&intent.operator)?;
+        operator_name(&intent.operator)?;
         let backend = environment.backend_of(&intent).ok_or(NO_BACKEND)?;
         if targets.is_empty() || targets.iter().any(|target| target.cause >= intent.causes.len()) {
             return Err("Nothing was sent: the run has no letters, or one without a cause.".into());
         }
         intent.note = environment.config.mask.text(&intent.note).into();
         intent.audit_url = environment.config.audit.as_ref().map(|sink| sink.url().into());
-        environment.journal.catch_up().await.map_err(|problem| unrecordable(&problem))?;
-        // Force covers only what has been recorded already.
+        environment.journal.catch_up().await.map_err(|problem| log_unavailable(&problem))?;
+        // Force overrides only the sends that are in the log now, and not a later one.
         intent.forced_to = intent.forced_to.min(Some(environment.journal.ledger().record_count()));
         let (id, intent) = (Text::from(environment.platform.new_id()), Arc::new(intent));
         let on_backend = environment.on_backend(backend);
@@ -151,25 +139,28 @@ impl Gate {
                 .await?;
             Ok(pin)
         };
-        let pin = record.await.map_err(|problem: String| unrecordable(&problem))?;
+        let pin = record.await.map_err(|problem: String| log_unavailable(&problem))?;
         self.execute_run(&id, backend, pin, contents);
         Ok(id)
     }
 
-    /// With no operator, it goes on only if it was under way.
+    /// `by` is `None` after a restart, and then only a run that was under way is resumed.
     async fn resume(&self, id: &Text, by: Option<String>) -> Result<(), String> {
         let environment = &self.environment;
         environment.policy.reread().await?;
-        environment.journal.catch_up().await.map_err(|problem| unrecordable(&problem))?;
+        environment.journal.catch_up().await.map_err(|problem| log_unavailable(&problem))?;
         let seen = environment.summary(id).ok_or("There is no such run.")?;
         let backend = environment.backend_of(&seen.intent).ok_or(NO_BACKEND)?;
-        let pin = self.read_for_sending(id, backend).await.map_err(|problem| unrecordable(&problem))?;
+        let pin = self.read_for_sending(id, backend).await.map_err(|problem| log_unavailable(&problem))?;
         self.check_same_server(&seen, backend)?;
-        let stored =
-            environment.journal.read_attachments(contents_key(id)).await.map_err(|problem| unrecordable(&problem))?;
+        let stored = environment
+            .journal
+            .read_attachments(contents_key(id))
+            .await
+            .map_err(|problem| log_unavailable(&problem))?;
         let contents = stored.first().and_then(|text| serde_json::from_str(text).ok());
         // "Send the rest anyway" must not go ahead on a trial that has failed since.
-        self.pollers[backend].poll_trial(id).await.map_err(|problem| unrecordable(&problem))?;
+        self.pollers[backend].poll_trial(id).await.map_err(|problem| log_unavailable(&problem))?;
         let mut is_resumed = false;
         let decide = &mut |run: &Run| {
             let has_just_stopped = run.summary.state == State::Stopped && seen.state != State::Stopped;
@@ -178,7 +169,7 @@ impl Gate {
             is_resumed
                 .then(|| Event::State(StateChange { state: State::Running, reason: String::new(), by: by.clone() }))
         };
-        environment.record(id, decide).await.map_err(|problem| unrecordable(&problem))?;
+        environment.record(id, decide).await.map_err(|problem| log_unavailable(&problem))?;
         if is_resumed {
             self.execute_run(id, backend, pin, contents);
             self.poll_outcomes(id, Persistence::Once).await?;
@@ -199,7 +190,8 @@ impl Gate {
         self.environment.journal.read_history(&unread).await
     }
 
-    /// A backend that has moved may be another server altogether, and then only stamps keep a write from its letters.
+    /// A backend with a new address may be another server, whose letters have the same ids. Only their times tell them
+    /// apart.
     fn check_same_server(&self, run: &RunSummary, backend: usize) -> Capability {
         let ledger = self.environment.journal.ledger();
         let has_stamp =
@@ -244,7 +236,7 @@ impl Gate {
     }
 }
 
-/// Sends, and for a run that is to keep trying waits and sends again, until it halts or someone else takes it over.
+/// Executes a run until it halts or is taken over. With "keep trying", it waits and executes it again.
 async fn send(
     environment: &Rc<Environment>,
     poller: &Rc<OutcomePoller>,
@@ -259,7 +251,7 @@ async fn send(
             if environment.activity.is_winding_down.get() {
                 return None;
             }
-            environment.platform.sleep(BETWEEN_LOOKS_AT_A_WAIT).await;
+            environment.platform.sleep(BETWEEN_CHECKS_FOR_A_PAUSE).await;
         }
         let mut is_resumed = false;
         let resume = &mut |now: &Run| {

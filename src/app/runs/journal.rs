@@ -18,22 +18,22 @@ use crate::domain::text::Text;
 
 const RECORDS_IN_A_READ: usize = 2000;
 /// After this long, the screen says that it is waiting for the log.
-const PATIENCE: Millis = SECOND;
+const SLOW_AFTER: Millis = SECOND;
 
 pub struct Journal {
     log: Rc<dyn Log>,
     clock: Rc<dyn Clock>,
     on_change: Box<dyn Fn()>,
     ledger: RefCell<Ledger>,
-    /// One use of the log at a time. It holds whether the index has been read.
-    turn: Mutex<bool>,
+    /// The lock that allows one use of the log at a time.
+    is_index_read: Mutex<bool>,
     has_caught_up: Cell<bool>,
     busy_since: Cell<Option<Millis>>,
     problem: RefCell<Option<String>>,
     /// Each [`PagePin`] has a clone.
     pins: Rc<()>,
     unstored: UnstoredAttachments,
-    unloads: Cell<u32>,
+    unload_count: Cell<u32>,
 }
 
 /// While one exists, the pages that have been read stay in memory.
@@ -46,13 +46,13 @@ impl Journal {
             clock,
             on_change,
             ledger: RefCell::default(),
-            turn: Mutex::new(false),
+            is_index_read: Mutex::new(false),
             has_caught_up: Cell::default(),
             busy_since: Cell::default(),
             problem: RefCell::default(),
             pins: Rc::default(),
             unstored: UnstoredAttachments::default(),
-            unloads: Cell::default(),
+            unload_count: Cell::default(),
         }
     }
 
@@ -66,17 +66,17 @@ impl Journal {
     }
 
     pub fn is_slow(&self) -> bool {
-        self.busy_since.get().is_some_and(|since| self.clock.elapsed() - since > PATIENCE)
+        self.busy_since.get().is_some_and(|since| self.clock.elapsed() - since > SLOW_AFTER)
     }
 
-    /// Rises whenever pages are let go of.
-    pub fn unloads(&self) -> u32 {
-        self.unloads.get()
+    /// Rises whenever pages are dropped from memory.
+    pub fn unload_count(&self) -> u32 {
+        self.unload_count.get()
     }
 
     /// Takes in what other tabs have recorded.
     pub async fn catch_up(&self) -> Result<(), String> {
-        self.in_turn(Box::pin(self.read_missed())).await?;
+        self.with_lock(Box::pin(self.read_missed())).await?;
         if !self.has_caught_up.replace(true) {
             (self.on_change)();
         }
@@ -91,14 +91,14 @@ impl Journal {
         let pin = PagePin(self.pins.clone());
         for page in pages {
             if self.ledger().is_unread(page) {
-                self.in_turn(Box::pin(self.read_page(page))).await?;
+                self.with_lock(Box::pin(self.read_page(page))).await?;
                 (self.on_change)();
             }
         }
         Ok(pin)
     }
 
-    /// Reads all that the duplicate guard needs for some letters.
+    /// Reads pages until `unread` names no more.
     pub async fn read_history(&self, unread: &dyn Fn(&Ledger) -> Vec<PageRef>) -> Result<PagePin, String> {
         let pin = PagePin(self.pins.clone());
         loop {
@@ -110,7 +110,7 @@ impl Journal {
         }
     }
 
-    /// Records what `decide` makes of the ledger. It is asked again if another tab records something first.
+    /// Appends the events that `decide` returns. It is called again if another tab appends first.
     pub async fn append(&self, run: &Text, decide: &mut dyn FnMut(&Ledger) -> Vec<Event>) -> Result<(), String> {
         self.append_with(run, Vec::new(), decide).await
     }
@@ -122,7 +122,7 @@ impl Journal {
         attachments: Vec<Attachment>,
         decide: &mut dyn FnMut(&Ledger) -> Vec<Event>,
     ) -> Result<(), String> {
-        self.in_turn(Box::pin(self.try_append(run, &attachments, decide))).await?;
+        self.with_lock(Box::pin(self.try_append(run, &attachments, decide))).await?;
         self.problem.take();
         (self.on_change)();
         Ok(())
@@ -132,7 +132,8 @@ impl Journal {
         self.log.keeps_payloads()
     }
 
-    /// Returns the attachment if the log's store may have it, and otherwise keeps it in memory.
+    /// Returns the attachment if it may be stored, and otherwise keeps it in memory. `is_plain` says that it has no
+    /// payload or secret.
     pub fn sift(&self, attachment: Attachment, is_plain: bool) -> Option<Attachment> {
         if is_plain || self.keeps_payloads() {
             return Some(attachment);
@@ -146,7 +147,7 @@ impl Journal {
         if unstored.is_empty() { self.log.read_keyed(prefix).await } else { Ok(unstored) }
     }
 
-    /// For a log that is only read, where a read shows that it works again.
+    /// A problem is normally cleared by the next append. A team's client never appends, so it calls this after a read.
     pub fn clear_problem(&self) {
         if self.problem.take().is_some() {
             (self.on_change)();
@@ -167,17 +168,17 @@ impl Journal {
             && self.busy_since.get().is_none()
             && self.ledger.borrow_mut().unload_pages()
         {
-            self.unloads.set(self.unloads.get() + 1);
+            self.unload_count.set(self.unload_count.get() + 1);
         }
     }
 
-    async fn in_turn(&self, work: LocalBoxFuture<'_, Result<(), String>>) -> Result<(), String> {
-        let mut is_open = self.turn.lock().await;
+    async fn with_lock(&self, work: LocalBoxFuture<'_, Result<(), String>>) -> Result<(), String> {
+        let mut is_index_read = self.is_index_read.lock().await;
         self.busy_since.set(Some(self.clock.elapsed()));
         let outcome = async {
-            if !*is_open {
+            if !*is_index_read {
                 self.ledger.replace(Ledger::from_index(&self.log.read_keyed(INDEX_PREFIX.into()).await?)?);
-                *is_open = true;
+                *is_index_read = true;
                 (self.on_change)();
             }
             work.await

@@ -3,19 +3,20 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::commands::{Command, Commands};
 use super::environment::Environment;
 use super::gate::Gate;
 use super::log::Log;
 use super::outbox::{deliver, due_remarks, due_runs};
-
 use crate::app::config::Config;
 use crate::app::platform::Platform;
 use crate::app::policy::WritePolicy;
 use crate::app::tasks::Alarm;
 use crate::backend::Fault;
 use crate::domain::format::time::{Millis, SECOND};
-use crate::domain::run::{Answers, Plan, RunSummary};
+use crate::domain::run::{Answers, Outcome, Plan, Run, RunSummary};
 use crate::domain::text::Text;
 
 const BETWEEN_ROUNDS: Millis = SECOND;
@@ -23,7 +24,7 @@ const BETWEEN_ROUNDS: Millis = SECOND;
 pub struct Runs {
     pub(super) environment: Rc<Environment>,
     commands: Rc<dyn Commands>,
-    /// `None` where the team's server has it.
+    /// `None` if the gate is on the team's server.
     pub(super) gate: Option<Rc<Gate>>,
     audit_fault: RefCell<Option<Fault>>,
     alarm: Alarm,
@@ -47,7 +48,7 @@ pub struct LogStatus {
     /// Why the log could not be read or written.
     pub problem: Option<String>,
     pub is_slow: bool,
-    /// It has been read to its end. Until then, that a run is not there means nothing.
+    /// The log has been read to its end. Until then, a run may exist and not be listed.
     pub is_open: bool,
 }
 
@@ -91,15 +92,15 @@ impl Runs {
         outcome
     }
 
-    /// For whoever alone writes to the log: goes on with the runs that were under way when it last ended.
-    pub async fn take_up_interrupted(&self) -> Result<(), String> {
+    /// Resumes the runs that were under way when the process last ended. Only for the sole writer of the log.
+    pub async fn resume_interrupted(&self) -> Result<(), String> {
         match &self.gate {
-            Some(gate) => gate.take_up_interrupted().await,
+            Some(gate) => gate.resume_interrupted().await,
             None => Ok(()),
         }
     }
 
-    /// Begins no more writes, and waits for those on their way. The runs stay under way, to be taken up again.
+    /// Begins no more writes, and waits for those on their way. The runs stay under way, so a restart resumes them.
     pub async fn wind_down(&self) {
         self.environment.activity.is_winding_down.set(true);
         while self.is_sending_here() {
@@ -128,6 +129,19 @@ impl Runs {
         resumable.map(|run| self.view(&run.summary)).filter(|run| !run.is_live).collect()
     }
 
+    /// The runs that sent letters of any of these causes, in the queue if one is given; newest first.
+    pub fn on_causes(&self, backend: usize, causes: &FxHashSet<Text>, queue: Option<&str>) -> Vec<RunView> {
+        let (ledger, on_backend) = (self.environment.journal.ledger(), self.environment.on_backend(backend));
+        let is_about = |run: &&Run| {
+            let summary = &run.summary;
+            summary.intent.causes.iter().any(|note| causes.contains(&note.id))
+                && summary.tally.present().any(|(outcome, _)| Outcome::may_have_been_sent(outcome))
+                && queue.is_none_or(|queue| run.queues().any(|known| **known == *queue))
+                && on_backend(&summary.intent)
+        };
+        ledger.runs().iter().rev().filter(is_about).map(|run| self.view(&run.summary)).collect()
+    }
+
     /// The runs that someone else is sending.
     pub fn others_at_work(&self) -> Vec<RunView> {
         let (ledger, own) = (self.environment.journal.ledger(), self.environment.activity.own_runs());
@@ -138,7 +152,7 @@ impl Runs {
 
     /// Whether closing this tab would interrupt a run.
     pub fn is_sending_here(&self) -> bool {
-        !self.environment.activity.sending().is_empty()
+        self.environment.activity.is_sending_any()
     }
 
     /// The runs that this tab has begun or resumed.
@@ -151,7 +165,7 @@ impl Runs {
         LogStatus { problem: journal.problem(), is_slow: journal.is_slow(), is_open: journal.is_open() }
     }
 
-    /// How many runs `audit.url` has not had in full, and why the last try failed.
+    /// How many runs and remarks have yet to be delivered to `audit.url`, and why the last try failed.
     pub fn undelivered(&self) -> (usize, Option<String>) {
         (
             due_runs(&self.environment).len() + due_remarks(&self.environment).len(),

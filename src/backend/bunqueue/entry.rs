@@ -16,7 +16,7 @@ impl Bunqueue {
         let [id, created_at, run_at, stack] = job?.pick(["id", "createdAt", "runAt", "stacktrace"]);
         let [run_at, expires_at] = [run_at, expires_at].map(|at| at.and_then(time::from_server));
         let identity = Identity::read(queue.clone(), id_field(id)?, created_at, entered_at);
-        self.runs.borrow_mut().insert(identity.clone(), run_at);
+        self.run_times.borrow_mut().insert(identity.clone(), run_at);
 
         let mut fetched = self.read_job(identity, job?);
         let letter = &mut fetched.letter;
@@ -33,10 +33,9 @@ impl Bunqueue {
         let [name, data, attempts, custom_id, parent, children, dependencies] =
             job.pick(["name", "data", "attempts", "customId", "parentId", "childrenIds", "dependsOn"]);
         let has_any = |list: Option<Json>| list.is_some_and(|list| list.items().next().is_some());
-        // Where nothing is replayed anyway, one letter is no different from the next.
+        // If replay is off for the whole backend, no letter needs a reason of its own.
         let obstacle = self.replay.ok().and_then(|()| match custom_id {
             Some(_) => Some(Retry::CHOSEN_ID),
-
             None => Retry::of(&identity).err(),
         });
         let has_dependants = self.replay.is_ok() && (parent.is_some() || has_any(children) || has_any(dependencies));

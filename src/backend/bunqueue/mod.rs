@@ -32,7 +32,7 @@ pub const TYPE: BackendType = BackendType {
             replay: section.choice("replay", &[("generated-ids", ())])?.ok_or(NO_REPLAY),
             api: deps.api,
             clock: deps.clock,
-            runs: RefCell::default(),
+            run_times: RefCell::default(),
             capacities: RefCell::default(),
         }))
     },
@@ -43,7 +43,8 @@ const NO_REPLAY: &str = "bunqueue's retry takes no precondition, so it could run
 const NO_DISCARD: &str =
     "bunqueue's HTTP API cannot discard one letter, and removing a job can strand the jobs that depend on it.";
 
-/// Two requests a letter and as many to watch it make 4,800 a minute, of the 10,000 that all HTTP clients share.
+/// Each letter takes two requests to send and two to watch. That makes 4,800 a minute, of the 10,000 that bunqueue
+/// allows all its HTTP clients together.
 const GREATEST_RATE: u32 = 20;
 /// A search of the list begins with this many of the newest.
 const NEWEST: usize = 50;
@@ -53,8 +54,9 @@ struct Bunqueue {
     api: Rc<Api>,
     clock: Rc<dyn Clock>,
     replay: Capability,
-    /// Each listed letter's `runAt`. Only the list has a failure's time, but every retry sets `runAt` anew.
-    runs: RefCell<FxHashMap<Identity, Option<Millis>>>,
+    /// Each listed letter's `runAt`. A single job has no failure time, but every retry changes `runAt`, so an unchanged
+    /// one shows that it is still the same failure.
+    run_times: RefCell<FxHashMap<Identity, Option<Millis>>>,
     capacities: RefCell<FxHashMap<Text, queues::Capacity>>,
 }
 
@@ -88,7 +90,7 @@ impl Backend for Bunqueue {
             };
             let is_same_job = queue == identity.queue && created_at.and_then(time::from_server) == identity.created_at;
             let run_at = run_at.and_then(time::from_server);
-            let is_same_run = is_same_job && run_at.is_some() && self.runs.borrow().get(identity) == Some(&run_at);
+            let is_same_run = is_same_job && run_at.is_some() && self.run_times.borrow().get(identity) == Some(&run_at);
             Ok(match &*state.text() {
                 "failed" if is_same_run => LetterState::Dead(Box::new(self.read_job(identity.clone(), job))),
                 "failed" => return self.search(&queue, &identity.id).await,
@@ -133,14 +135,14 @@ impl Bunqueue {
         let letters: Vec<FetchedLetter> = entries.items().enumerate().map(read).collect();
         if let Some(oldest) = letters.first().filter(|_| offset == 0) {
             let oldest = oldest.letter.identity.failed_at;
-            self.runs.borrow_mut().retain(|known, _| known.queue != *queue || known.failed_at >= oldest);
+            self.run_times.borrow_mut().retain(|known, _| known.queue != *queue || known.failed_at >= oldest);
         }
         let end = offset + letters.len();
         let next = (end > offset && end < total).then(|| position.at(end));
         Ok(Page { letters, next, total: Some(total), bytes: body.size(), ..Page::default() })
     }
 
-    /// Reads from the end, where a new failure is. Entries only ever move towards the start, so none typos past.
+    /// Reads from the end, where a new failure is. Entries only move towards the start, so none is missed.
     async fn search(&self, queue: &Text, id: &Text) -> Result<LetterState, Fault> {
         let (mut end, mut size) = (self.list(queue, &Position::default()).await?.total.unwrap_or(0), NEWEST);
         while end > 0 {

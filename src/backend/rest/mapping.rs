@@ -2,7 +2,7 @@
 
 use super::fields::Fields;
 use super::source::{Condition, Source};
-use super::template::Template;
+use super::template::{Template, Value};
 use crate::domain::format::settings::{Invalid, Section};
 
 pub const KEYS: &[&str] = &[
@@ -51,9 +51,9 @@ pub struct List {
 pub enum Paging {
     None,
     Offset,
-    /// With the number of the first, if it is given.
+    /// Holds the number of the first page, if it is configured.
     Page(Option<usize>),
-    /// With where the next cursor or address is.
+    /// Holds where a reply gives the next cursor or address.
     Next(Source),
 }
 
@@ -70,6 +70,18 @@ pub struct Write {
     /// Must hold for a 2xx to count.
     pub ok: Option<Condition>,
     pub new_id: Option<String>,
+}
+
+impl List {
+    /// The values of the paging placeholders. In a body, the first page's empty cursor is `null`.
+    pub fn paging_values(&self, limit: usize, offset: usize, page: usize, cursor: &str) -> Vec<Value> {
+        let cursor = if cursor.is_empty() && !self.request.has_in_path("cursor") {
+            Value::bare("cursor", "null")
+        } else {
+            Value::text("cursor", cursor)
+        };
+        vec![Value::bare("limit", limit), Value::bare("offset", offset), Value::bare("page", page), cursor]
+    }
 }
 
 impl Mapping {
@@ -109,7 +121,7 @@ impl Mapping {
         for (key, Write { request, .. }) in writes.into_iter().filter_map(|(key, write)| Some((key, write.as_ref()?))) {
             if request.uses("payload") && !request.has_only_as_value("payload") {
                 return Err(root.invalid(key, "may have \"{payload}\" only in its body, as a whole value"));
-            } else if request.uses("payload") && !self.fields.maps_as_it_is("payload") {
+            } else if request.uses("payload") && !self.fields.maps_unencoded("payload") {
                 return Err(
                     root.invalid(key, "uses {payload}, so \"fields.payload\" must be mapped, with no \"encoding\"")
                 );
@@ -140,11 +152,14 @@ fn read_queues(queues: Section) -> Result<Queues, Invalid> {
     })
 }
 
-/// `queue` has that placeholder, if the list takes it.
+/// `queue` is `["queue"]` if the list is read by queue, and otherwise empty.
 pub fn read_list(list: Section, queue: &[&str]) -> Result<List, Invalid> {
     let list = list.only(&["method", "path", "body", "pageSize", "items", "total", "next", "firstPage"])?;
-    let request =
-        naming(&list, Template::for_read(&list, &[queue, &["limit", "offset", "page", "cursor"]].concat())?, queue)?;
+    let request = require_placeholders(
+        &list,
+        Template::for_read(&list, &[queue, &["limit", "offset", "page", "cursor"]].concat())?,
+        queue,
+    )?;
     let total = Source::read(&list, "total", &["at", "header", "method", "path", "body"], queue)?;
     let (next, first_page) = (Source::read(&list, "next", &["at", "header"], &[])?, list.whole("firstPage", 0, 1)?);
     let paging = match (["offset", "page", "cursor"].map(|name| request.uses(name)), next) {
@@ -166,7 +181,7 @@ pub fn read_list(list: Section, queue: &[&str]) -> Result<List, Invalid> {
 fn read_get(get: Section, placeholders: &[&str], needed: &[&str]) -> Result<Get, Invalid> {
     let get = get.only(&["method", "path", "body", "item", "gone", "goneStatus"])?;
     Ok(Get {
-        request: naming(&get, Template::for_read(&get, placeholders)?, needed)?,
+        request: require_placeholders(&get, Template::for_read(&get, placeholders)?, needed)?,
         item: get.pointer("item")?.unwrap_or_default(),
         gone_status: get.whole("goneStatus", 400, 599)?.map(|status| status as u16),
         gone: Condition::read(&get, "gone")?,
@@ -175,12 +190,12 @@ fn read_get(get: Section, placeholders: &[&str], needed: &[&str]) -> Result<Get,
 
 fn read_write(write: Section, placeholders: &[&str], needed: &[&str]) -> Result<Write, Invalid> {
     let write = write.only(&["method", "path", "body", "ok", "newId"])?;
-    let request = naming(&write, Template::for_write(&write, placeholders)?, needed)?;
+    let request = require_placeholders(&write, Template::for_write(&write, placeholders)?, needed)?;
     Ok(Write { request, ok: Condition::read(&write, "ok")?, new_id: write.pointer("newId")? })
 }
 
-/// A request that does not name what it is about would be about everything.
-fn naming(section: &Section, request: Template, needed: &[&str]) -> Result<Template, Invalid> {
+/// A request without its letter's id or its queue could act on all of them.
+fn require_placeholders(section: &Section, request: Template, needed: &[&str]) -> Result<Template, Invalid> {
     match needed.iter().find(|name| !request.uses(name)) {
         Some(name) => {
             Err(section

@@ -13,10 +13,10 @@ mod template;
 use std::cell::Cell;
 use std::rc::Rc;
 
-use self::fields::Standing;
+use self::fields::ItemStatus;
 use self::listing::{ListQuirks, STARTS_AT_ZERO};
 use self::mapping::{Mapping, Write};
-use self::proposal::Draft;
+use self::proposal::{Draft, envelope};
 use self::source::{follow, hint};
 use self::template::Value;
 use super::adapter::{Backend, Background, LetterState, Page, Position, Reply, WriteRequest, WriteResult};
@@ -54,7 +54,7 @@ impl Backend for Rest {
         let uses = |name| self.mapping.replay_uses(name);
         let gets_new_id = replay.as_ref().is_some_and(|replay| replay.new_id.is_some());
         let failure_shows = match get {
-            Some(_) if fields.has_word_for(Standing::Succeeded) && (gets_new_id || fields.maps("failedAt")) => {
+            Some(_) if fields.has_word_for(ItemStatus::Succeeded) && (gets_new_id || fields.maps("failedAt")) => {
                 FailureShows::OnRequest
             }
             _ if gets_new_id || fields.maps("lineage") || fields.maps("failedAt") => FailureShows::InList,
@@ -118,7 +118,7 @@ impl Backend for Rest {
     }
 
     fn inspect<'a>(&'a self, identity: &'a Identity) -> Reply<'a, LetterState> {
-        Box::pin(self.read_whole(identity))
+        Box::pin(self.read_with_payload(identity))
     }
 
     fn background<'a>(&'a self, identity: &'a Identity) -> Reply<'a, Background> {
@@ -178,7 +178,7 @@ impl Rest {
         write: &WriteRequest,
         mut values: Vec<Value>,
     ) -> Result<WriteResult, Fault> {
-        let Write { request, ok, new_id } = mapped.ok_or_else(|| Fault::new(FaultKind::Refused(405), ""))?;
+        let Write { request, ok, new_id } = mapped.ok_or_else(Fault::unsupported)?;
         if request.uses("payload") {
             values.push(Value::bare("payload", write.payload()?));
         }
@@ -190,7 +190,7 @@ impl Rest {
                 .holds_in(reply)
                 .ok_or_else(|| Fault::lacking(&format!("the value that \"ok\" points to ({})", ok.at), reply))?,
             // Even unmapped, a reply that says it failed is believed.
-            None => !reply.pick(["ok", "success"]).contains(&Some(Json::from_raw("false"))),
+            None => !envelope::says_not_ok(reply),
         };
         if !is_ok {
             return Err(Fault::new(FaultKind::Refused(200), "").quoting(reply));

@@ -1,4 +1,4 @@
-//! What stands around a reply's items: the list itself, the total, and the way to the next page.
+//! Finds the list, the total and the next page in a reply of unknown shape.
 
 use serde_json::{Value, json};
 
@@ -37,7 +37,7 @@ pub fn members(root: Json<'_>, depth: usize, enters_lists: bool) -> Vec<Leaf<'_>
     while let Some(Leaf { pointer, keys, value }) = found.get(next).filter(|_| found.len() < MOST) {
         let member = |(key, value): (std::borrow::Cow<str>, _)| Leaf {
             pointer: format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1")),
-            keys: [keys.clone(), vec![plain(&key)]].concat(),
+            keys: [keys.clone(), vec![normalize(&key)]].concat(),
             value,
         };
         let last = value.items().last().filter(|_| enters_lists).map(|value| Leaf {
@@ -52,7 +52,8 @@ pub fn members(root: Json<'_>, depth: usize, enters_lists: bool) -> Vec<Leaf<'_>
     found
 }
 
-pub fn plain(key: &str) -> String {
+/// A key in lower case, without separators.
+pub fn normalize(key: &str) -> String {
     key.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
 }
 
@@ -81,10 +82,9 @@ pub fn keyed_list_in(reply: Json<'_>) -> Option<Leaf<'_>> {
     members(reply, 3, false).into_iter().find(is_keyed)
 }
 
-/// As the configuration names it, with its value.
+/// The total: its source as `list.total` would give it, and its value.
 pub fn total_in(body: &Success, reply: Json) -> Option<(Value, usize)> {
-    let in_header =
-        |name: &&str| Some((json!({ "header": name }), body.header(name)?.rsplit('/').next()?.trim().parse().ok()?));
+    let in_header = |name: &&str| Some((json!({ "header": name }), total_in_header(body, name)?));
     let length = list_in(reply).map(|list| list.value.items().count());
     let in_body = members(reply, 3, false).into_iter().filter_map(|leaf| {
         let key = if leaf.key() == "value" { leaf.keys.iter().nth_back(1)? } else { leaf.key() };
@@ -98,7 +98,13 @@ pub fn total_in(body: &Success, reply: Json) -> Option<(Value, usize)> {
         .or_else(|| TOTAL_HEADERS.iter().find_map(in_header))
 }
 
-/// As the configuration names it, with its key and its value, which is empty on the last page.
+/// A plain number, or the one after the `/` of a `Content-Range`.
+pub fn total_in_header(body: &Success, name: &str) -> Option<usize> {
+    body.header(name)?.rsplit('/').next()?.trim().parse().ok()
+}
+
+/// The next cursor or address: its source as `list.next` would give it, its key, and its value. The value is empty on
+/// the last page.
 pub fn next_in(body: &Success, reply: Json) -> Option<(Value, String, String)> {
     let in_body = members(reply, 3, false).into_iter().filter_map(|leaf| {
         let key =
@@ -111,7 +117,8 @@ pub fn next_in(body: &Success, reply: Json) -> Option<(Value, String, String)> {
             value.into_owned(),
         ))
     });
-    let in_header = |name: &&str| Some((json!({ "header": name }), plain(&name[2..]), body.header(name)?.to_owned()));
+    let in_header =
+        |name: &&str| Some((json!({ "header": name }), normalize(&name[2..]), body.header(name)?.to_owned()));
     let in_link =
         || Some((json!({ "header": "Link" }), String::new(), links::next_in(body.header("Link")?)?.to_owned()));
     let found = in_body.min_by_key(|(order, ..)| *order).map(|(_, source, key, value)| (source, key, value));
@@ -128,12 +135,14 @@ pub fn has_more(body: &Success, reply: Json) -> bool {
 }
 
 pub fn is_error(reply: Json) -> bool {
-    let [error, errors, ok, success] = reply.pick(["error", "errors", "ok", "success"]);
-    [error, errors].into_iter().flatten().any(|error| !is_blank(error))
-        || [ok, success].contains(&Some(Json::from_raw("false")))
+    reply.pick(["error", "errors"]).into_iter().flatten().any(|error| !is_blank(error)) || says_not_ok(reply)
 }
 
-/// It says nothing but zero, as `{}` and `{"count":0,"next":null}` do.
+pub fn says_not_ok(reply: Json) -> bool {
+    reply.pick(["ok", "success"]).contains(&Some(Json::from_raw("false")))
+}
+
+/// Whether every value is zero or empty, as in `{}` and `{"count":0,"next":null}`.
 pub fn is_blank(reply: Json) -> bool {
     reply.members().all(|(_, value)| is_zero(value)) && (reply.is_object() || is_zero(reply))
 }
