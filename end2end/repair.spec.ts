@@ -62,7 +62,7 @@ test("400 payloads are fixed and replayed in six actions, each once and with not
   await site.open(page, editable(bull));
   await expect(ui.status).toHaveText("403 dead letters");
   await openFix(ui, "GB");
-  await expect(ui.dialog).toContainText(/m0"country": "UK" "GB"/);
+  await expect(ui.dialog).toContainText(/m0 and 399 more"country": "UK" "GB"/);
   await expect(ui.dialog).toContainText("2 are left out: 1 has another value, and 1 has no address.country.");
   await expect(ui.dialog).toContainText("1 letter is left out (orders long). Its payload has a long number");
   await expect(ui.dialog).not.toContainText("k0");
@@ -74,7 +74,7 @@ test("400 payloads are fixed and replayed in six actions, each once and with not
 
   await ui.tab("Audit log").click();
   const log = (await ui.downloaded(ui.button("Export JSON Lines"))).toString();
-  expect(JSON.parse(log.split("\n")[0]).edit).toMatch(/^Edited address\.country \(\w{16} to \w{16}\)$/);
+  expect(JSON.parse(log.split("\n")[0]).edit).toMatch(/^Edited address\.country \(hash \w{16} to \w{16}\)$/);
   expect(log).not.toContain("GB");
 });
 
@@ -89,10 +89,41 @@ test("a wrong fix costs the trial's five, whose originals can be had back", asyn
   await expect(page).toHaveTitle(/^Run halted/);
   const countries = (await bull.queue("orders").getFailed(0, -1)).map(({ data }) => data.address.country);
   expect([countries.filter((country) => country === "EN").length, received.length]).toEqual([5, 5]);
+  const warnsOnLeaving = () => page.evaluate(() => !dispatchEvent(new Event("beforeunload", { cancelable: true })));
+  expect(await warnsOnLeaving()).toBe(true);
   const originals = (await ui.downloaded(ui.button("Download the originals (unmasked)", ui.run))).toString().trim();
   expect(originals.split("\n").map((line) => JSON.parse(line).payload)).toEqual(
     [0, 1, 2, 3, 4].map((n) => order(n, "UK")),
   );
+  expect(await warnsOnLeaving()).toBe(false);
+  await page.reload();
+  await expect(page).toHaveTitle(/^Run halted/);
+  await ui.button("Open the run").click();
+  expect(await ui.copied(ui.button("Copy summary"))).toContain("Edited: address.country, in 5 of the payloads");
+  await expect(ui.button("Download the originals (unmasked)")).toBeHidden();
+});
+
+test("the preview shows each old value that is overwritten, and all of an edit as text", async ({
+  page,
+  site,
+  bull,
+  ui,
+}) => {
+  const long = { first: 1, filler: "x".repeat(400), last: 1 };
+  const german = { ...shipments(1)[0], id: "de", data: order(0, "Germany"), failedAt: Date.now() - 300_000 };
+  await bull.fail([...shipments(8), german, job("long", { data: long })]);
+  await site.open(page, editable(bull));
+  await openFix(ui, "GB");
+  await ui.dialog.getByLabel("Only where it is").clear();
+  const preview = ui.dialog.getByRole("list", { name: "Preview" }).getByRole("listitem");
+  await expect(preview).toHaveText(['m0 and 7 more"country": "UK" "GB"', 'de"country": "Germany" "GB"']);
+  await ui.button("Cancel").click();
+
+  await ui.filter("id:long");
+  await ui.button("Fix and replay").click();
+  await ui.button("Edit as text (unmasked)").click();
+  await ui.dialog.getByLabel("Payload").fill(JSON.stringify({ ...long, first: 2, last: 3 }));
+  await expect(preview.locator("ins")).toHaveText(/"first":2.*"last":3/);
 });
 
 test("a tab that closes between an edit and its replay leaves a run that resumes rightly", async ({

@@ -28,17 +28,21 @@ test("three profiles and a command replay the same 2,000 jobs across a kill, and
   }
   const command = team.command("replay", "--query", "", "--yes", "--operator", "someone else");
   await Promise.all(screens.map((ui) => ui.confirm("Replay 2,000")));
-  await expect(screens[0].root).toContainText("kim is replaying 2,000");
-  await expect(screens[0].root).toContainText("cron is replaying");
+  const [{ operator: first }] = await team.lines("runs", "--json");
+  expect([...logins, "cron"]).toContain(first);
+  for (const ui of screens.filter((_, position) => logins[position] !== first)) {
+    await expect(ui.root).toContainText(`${first} is already replaying`);
+    await expect(ui.root).toContainText(`${first} is replaying 2,000`);
+  }
+  expect((await team.command("replay", "--query", "", "--dry-run")).out).toContain(
+    "A replay that is under way will send it.",
+  );
   await Promise.all(screens.map((ui) => ui.page.close()));
   expect(worker.count()).toBeLessThan(1900);
   await team.restart();
   await command;
-  const states = async () =>
-    (await team.lines("runs", "--json")).map(({ operator, state }) => `${operator} ${state}`).sort();
-  await expect
-    .poll(states, { timeout: 150_000 })
-    .toEqual(["cron finished", "kim finished", "lee finished", "sam finished"]);
+  const states = async () => (await team.lines("runs", "--json")).map(({ state }) => state);
+  await expect.poll(states, { timeout: 150_000 }).toEqual(["finished"]);
 
   const sent = async () => (await team.lines("runs", "--letters")).filter(({ outcome }) => outcome !== "skipped");
   await expect.poll(async () => (await sent()).filter(({ outcome }) => outcome === "queued")).toEqual([]);
@@ -51,7 +55,7 @@ test("three profiles and a command replay the same 2,000 jobs across a kill, and
   expect(lines.map(({ id }) => id).sort()).toEqual(ids.sort());
   expect([...worker.deliveries].sort()).toEqual(having("succeeded"));
   expect(await bull.failedIds("orders")).toEqual(having("unknown"));
-  expect(having("unknown").length).toBeLessThanOrEqual(4);
+  expect(having("unknown").length).toBeLessThanOrEqual(1);
 });
 
 test("one operator's hold binds another and a command, and a receipt's link opens for all", async ({ team, bull }) => {
@@ -73,6 +77,7 @@ test("one operator's hold binds another and a command, and a receipt's link open
     out: expect.stringContaining("3 left out. Its cause is on hold."),
   });
   expect(await bull.failedIds("orders")).toEqual(["m0", "m1", "m2"]);
+  expect(await team.lines("causes", "--json")).toMatchObject([{ heldBy: "sam: INC-7" }]);
 
   await kim.button("Receipt", kim.run).click();
   await expect(kim.page).toHaveURL(/run=/);
@@ -82,6 +87,57 @@ test("one operator's hold binds another and a command, and a receipt's link open
   await expectNoViolation(viewer.page, "a team's receipt");
   expect((await team.command("release", "--query", "warehouse")).code).toBe(0);
   await expect(sam.groups.first()).not.toContainText("Held");
+  expect((await team.command("hold", "--query", "warehouse", "--reason", "INC-8")).code).toBe(0);
+  await expect(sam.groups.first()).toContainText("Held by cron: “INC-8”");
+});
+
+test("a halted run is resumed or cancelled by command, and not from a page that is read-only", async ({
+  page,
+  site,
+  ui,
+  team,
+  bull,
+}) => {
+  await bull.fail([...jobs(30), ...jobs(30, "billing")]);
+  await team.start({ backends: [bull.backend] }, ["--allow-origin", site.url]);
+  for (const queue of ["orders", "billing"])
+    expect((await team.command("replay", "--query", `queue:${queue}`, "--wait", "1", "--yes")).out).toContain(
+      "after 1 s",
+    );
+  const [billing, orders] = await team.lines("runs", "--json");
+
+  site.allowConnections(team.url);
+  await site.open(page, JSON.stringify({ team: { url: team.url } }), `#tab=runs&run=${orders.run}`);
+  await expect(ui.button("Resume 25")).toBeEnabled();
+  site.fault("config.json", { body: JSON.stringify({ team: { url: team.url }, readOnly: true }) });
+  await ui.button("Resume 25").click();
+  await expect(ui.button("Cancel run")).toBeDisabled();
+  expect(await bull.failedIds("orders")).toHaveLength(25);
+
+  await bull.work("orders");
+  expect(await team.command("resume", "--run", orders.run)).toMatchObject({
+    code: 0,
+    out: expect.stringContaining("30 Succeeded"),
+  });
+  expect(await team.command("cancel", "--run", billing.run)).toMatchObject({
+    code: 0,
+    out: expect.stringContaining("Cancelled"),
+  });
+  expect((await team.command("resume", "--run", billing.run)).code).toBe(1);
+  expect((await team.command("cancel", "--run", "nosuch")).code).toBe(2);
+  expect(await bull.failedIds("billing")).toHaveLength(25);
+});
+
+test("a command writes to no letter that its query only seems to name", async ({ team, bull }) => {
+  await bull.fail([job("m1", { data: { orderId: 1001 } })]);
+  for (const query of ["id:1001", "-error:warehouse", "clas:Error"])
+    expect((await team.run(["discard", "bull-board", bull.url, "--query", query, "--yes"])).code, query).toBe(2);
+  expect(await bull.failedIds("orders")).toEqual(["m1"]);
+
+  const config = path.join(team.folder, "twins.json");
+  writeFileSync(config, JSON.stringify({ backends: ["eu-1", "eu_1"].map((name) => ({ ...bull.backend, name })) }));
+  const twins = await team.run(["causes", "--config", config, "--backend", "eu-1"], { DLQ_TOKEN_EU_1: "secret" });
+  expect(twins).toMatchObject({ code: 2, err: expect.stringContaining("would both get DLQ_TOKEN_EU_1") });
 });
 
 test("a discarded letter is brought back the next day, from a backup", async ({ team, bull }) => {
@@ -231,6 +287,7 @@ test("the commands list, ask, and say by their exit status how it went", async (
   await sam.button("Discard selected (1)").click();
   await sam.dialog.getByLabel("Note").fill("it's $HOME");
   const copied = await sam.copied(sam.button("Copy as command"));
+  expect(copied).toContain("until:");
   const env = {
     ...process.env,
     PATH: `${path.dirname(PROGRAM)}:${process.env.PATH}`,

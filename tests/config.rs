@@ -4,7 +4,7 @@ mod support;
 
 use std::fs;
 
-use dlq_console::backend::{BackendType, FIRST_TYPES, TYPES};
+use dlq_console::backend::{FIRST_TYPES, TYPES};
 use serde_json::{Value, json};
 
 use support::{World, answer};

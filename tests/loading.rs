@@ -6,6 +6,7 @@ use dlq_console::app::Engagement;
 use dlq_console::domain::format::time::{MINUTE, SECOND};
 
 use support::World;
+use support::shapes::bull_board::SHAPE;
 use support::store::{BULL_BOARD, Store, Url};
 
 #[test]
@@ -59,7 +60,7 @@ fn new_letters_wait_while_the_operator_is_at_work() {
     tab.session.catalog.engage(Engagement { has_dialog: true, ..Engagement::default() });
     store.fail("orders", "new", "boom");
     world.pass(MINUTE);
-    assert_eq!((tab.ids(), tab.session.catalog.counts().held), (vec!["m0".into()], 1));
+    assert_eq!((tab.ids(), tab.session.catalog.counts().unshown), (vec!["m0".into()], 1));
     tab.session.catalog.engage(Engagement::default());
     world.pass(6 * SECOND);
     assert_eq!(tab.ids(), ["m0", "new"]);
@@ -184,4 +185,22 @@ fn letters_that_leave_from_the_old_end_cost_no_reading_of_the_rest() {
     let mut on_server: Vec<_> = store.dead_in("orders").into_iter().map(|message| message.id).collect();
     on_server.sort();
     assert_eq!(tab.ids(), on_server);
+}
+
+#[test]
+fn a_job_that_is_retried_while_its_page_is_read_is_no_letter() {
+    let world = World::new();
+    let store = Store::behind(&world, 2);
+    store.change("m1", |message| {
+        message.garbled = Some(serde_json::json!({ "id": "m1", "timestamp": message.created_at }))
+    });
+    world.serve(move |request| {
+        let answer = (SHAPE.serve)(&store, request);
+        if request.url.contains("activeQueue") {
+            store.requeue("orders", "m1");
+        }
+        answer
+    });
+    let tab = world.open(BULL_BOARD);
+    assert_eq!((tab.ids(), tab.coverage().is_whole()), (vec!["m0".to_owned()], true));
 }

@@ -6,14 +6,14 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use dlq_console::backend::Method;
-use dlq_console::domain::format::time::{MINUTE, SECOND};
+use dlq_console::domain::format::time::{DAY, MINUTE, SECOND};
 use dlq_console::domain::letter::Action;
 use dlq_console::domain::run::{Inclusion, Outcome, State};
 use serde_json::Value;
 
 use support::shapes::bull_board::SHAPE;
 use support::store::{BULL_BOARD, Store};
-use support::{World, answer};
+use support::{START, World, answer};
 
 #[test]
 fn a_replay_keeps_its_rate_and_order_and_watches_in_proportion() {
@@ -35,6 +35,71 @@ fn a_replay_keeps_its_rate_and_order_and_watches_in_proportion() {
         assert_eq!(sent, (0..300).map(|n| format!("/board/api/queues/orders/m{n}/retry")).collect::<Vec<_>>());
         assert!(world.requests.borrow().len() < 3 * 300 + 30);
     }
+}
+
+#[test]
+fn letters_that_failed_in_one_millisecond_go_in_the_order_of_their_numbers() {
+    let world = World::new();
+    let store = Store::behind(&world, 0);
+    for id in ["100", "98", "99"] {
+        store.fail("orders", id, "boom");
+        store.change(id, |message| (message.created_at, message.failed_at) = (START - DAY, START - DAY));
+    }
+    let plan = world.open(BULL_BOARD).plan(Action::Replay).unwrap();
+    assert_eq!(
+        plan.letters.iter().map(|planned| &*planned.letter.identity.id).collect::<Vec<_>>(),
+        ["98", "99", "100"]
+    );
+}
+
+#[test]
+fn a_second_replay_of_the_same_letters_does_not_double_the_rate() {
+    let world = World::new();
+    Store::behind(&world, 300).with_worker(&world, |_| None);
+    let (tab, other) = (world.open(BULL_BOARD), world.open(BULL_BOARD));
+    let early = other.plan(Action::Replay).unwrap();
+    tab.begin(Action::Replay, |_| {}).unwrap();
+    world.pass(2 * SECOND);
+    assert!(other.confirm(early, |_| {}).unwrap_err().contains("Sam is already replaying"));
+    assert!(other.plan(Action::Replay).unwrap().left_out.iter().any(|left| left.count > 200));
+    other.search("id:m299");
+    other.begin(Action::Replay, |_| {}).unwrap();
+}
+
+#[test]
+fn force_does_not_spread_when_the_letter_that_it_was_for_is_unticked() {
+    let world = World::new();
+    let store = Store::behind(&world, 2);
+    store.fail("orders", "sent", "no postcode");
+    // The write is taken, and the letter stays as it is.
+    world.serve(
+        move |request| if request.method == Method::Put { answer(204, "") } else { (SHAPE.serve)(&store, request) },
+    );
+    let tab = world.open(BULL_BOARD);
+    tab.search("postcode");
+    tab.begin(Action::Replay, |_| {}).unwrap();
+    world.pass(SECOND);
+    let tab = world.open(BULL_BOARD);
+    let plan = tab.plan(Action::Replay).unwrap();
+    let guarded = plan.letters.iter().find(|planned| planned.guard.is_some()).unwrap().group;
+    let inclusion = Inclusion { force: true, unticked_groups: vec![guarded], ..Inclusion::default() };
+    let run = tab.confirm(plan, |answers| answers.inclusion = inclusion).unwrap();
+    assert!(!tab.summary(&run).intent.forces_all);
+}
+
+#[test]
+fn letters_that_a_replay_made_fail_again_are_no_new_failures() {
+    let world = World::new();
+    let store = Store::behind(&world, 4);
+    let tab = world.open(BULL_BOARD);
+    tab.begin(Action::Replay, |_| {}).unwrap();
+    world.pass(SECOND);
+    store.work(&mut |message| Some(message.error.clone()));
+    store.messages.borrow_mut().iter_mut().for_each(|message| message.failed_at = world.now.get());
+    world.pass(20 * SECOND);
+    let group = &tab.session.groups()[0];
+    assert_eq!((group.count, group.rate(world.now.get())), (4, None));
+    assert!(!tab.session.has_come_back(group, &tab.session.earlier(&tab.runs, group)));
 }
 
 #[test]

@@ -32,6 +32,10 @@ pub enum Subcommand {
     Replay(Replay),
     /// Discard the letters that a query finds
     Discard(Write),
+    /// Send what a paused or stopped run has left
+    Resume(Steer),
+    /// End a run. What it has not sent stays in the queue
+    Cancel(Steer),
     /// Keep the causes that a query finds out of every run
     Hold(Hold),
     /// End the holds on the causes that a query finds
@@ -205,6 +209,18 @@ pub struct Replay {
     /// Give up trying after this many failures
     #[arg(long, value_name = "N", requires = "keep_trying", default_value_t = KeepTrying::default().most_failures)]
     pub most_failures: u32,
+}
+
+#[derive(Args)]
+pub struct Steer {
+    #[command(flatten)]
+    pub source: Source,
+    /// Its id, as `dlq runs` prints it
+    #[arg(long, value_name = "ID")]
+    pub run: String,
+    /// The name in the audit log, where there is no login [default: the system's user]
+    #[arg(long, value_name = "NAME")]
+    pub operator: Option<String>,
 }
 
 #[derive(Args)]

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::{env, fs};
 
-use dlq_console::app::{Config, Platform};
+use dlq_console::app::{BackendConfig, Config, Platform};
 use dlq_console::backend::{Auth, TYPES};
 use reqwest::Url;
 use serde_json::json;
@@ -48,6 +48,14 @@ pub fn build(text: &str, platform: &Rc<dyn Platform>) -> anyhow::Result<Config> 
     for backend in &config.backends {
         let (login, variable) = (&backend.api.login, token_variable(&backend.id.name));
         // One backend's token must not reach another.
+        let shares_variable =
+            |other: &&BackendConfig| other.id.name != backend.id.name && token_variable(&other.id.name) == variable;
+        if let Some(other) = config.backends.iter().find(shares_variable).filter(|_| env::var_os(&variable).is_some()) {
+            let (one, other) = (&backend.id.name, &other.id.name);
+            return Err(usage_error(format!(
+                "\"{one}\" and \"{other}\" would both get {variable}. Rename one of them."
+            )));
+        }
         match env::var(&variable).ok().or_else(|| env::var("DLQ_TOKEN").ok().filter(|_| config.backends.len() == 1)) {
             Some(token) if *login.auth() == Auth::Basic => {
                 let (user, password) = token

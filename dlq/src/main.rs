@@ -35,6 +35,8 @@ async fn run(subcommand: Subcommand) -> anyhow::Result<()> {
         Subcommand::Runs(options) => commands::runs(options).await,
         Subcommand::Replay(options) => commands::replay(options).await,
         Subcommand::Discard(options) => commands::discard(options).await,
+        Subcommand::Resume(options) => commands::resume(options).await,
+        Subcommand::Cancel(options) => commands::cancel(options).await,
         Subcommand::Hold(options) => commands::hold(options).await,
         Subcommand::Release(options) => commands::release(options).await,
         Subcommand::Backup(options) => store::back_up(&options.data.folder()?, &options.file),

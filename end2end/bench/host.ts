@@ -1,9 +1,13 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
-import { request, type IncomingMessage, type ServerResponse } from "node:http";
+import { request, type IncomingMessage, type RequestListener, type ServerResponse } from "node:http";
+import { createSecureServer } from "node:http2";
+import type { AddressInfo } from "node:net";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { brotliCompressSync, constants } from "node:zlib";
-import { listen } from "../support/servers";
+import { HOST, listen } from "../support/servers";
 import { DIST } from "../support/site";
 import { listed, QUEUES } from "./letters";
 
@@ -26,7 +30,7 @@ export type Api = (incoming: IncomingMessage) => Reply | Promise<Reply>;
 const compressed = new Map<string, Buffer>();
 
 /** The console at /, the element at /portal, and `api` under its path: one origin for the console and its peer alike. */
-export async function host(api: Api, { brotli = false, config = {} } = {}) {
+export async function host(api: Api, { brotli = false, config = {}, http2 = false } = {}) {
   const sent = { static: 0, api: 0 };
   const file = (name: string): Reply => {
     if (name === "/portal") return { type: TYPES[".html"], body: PORTAL };
@@ -60,8 +64,18 @@ export async function host(api: Api, { brotli = false, config = {} } = {}) {
     if (/[-.][0-9a-f]{8,}\.\w+$/.test(url)) response.setHeader("cache-control", "max-age=31536000, immutable");
     response.writeHead(status, { "content-type": type }).end(bytes);
   };
-  const server = await listen((incoming, response) => void serve(incoming, response).catch(() => response.destroy()));
-  return { ...server, sent };
+  const handle: RequestListener = (incoming, response) =>
+    void serve(incoming, response).catch(() => response.destroy());
+  return { ...(await (http2 ? listenWithHttp2 : listen)(handle)), sent };
+}
+
+/** Browsers speak HTTP/2 only over TLS, so this has a certificate of its own making. */
+async function listenWithHttp2(handler: RequestListener) {
+  const command = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout - -out -";
+  const pem = execFileSync("openssl", command.split(" "), { stdio: "pipe" });
+  const server = createSecureServer({ key: pem, cert: pem }).on("request", handler).listen(0, HOST);
+  await once(server, "listening");
+  return { origin: `https://${HOST}:${(server.address() as AddressInfo).port}`, stop: async () => void server.close() };
 }
 
 export function proxyTo(url: string): Api {

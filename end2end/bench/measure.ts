@@ -78,7 +78,11 @@ function installProbe(): void {
 
 /** Runs `work` in a new profile with an empty cache. Only loopback has a name. */
 export async function fresh<T>(browser: Browser, work: (page: Page) => Promise<T>, isThrottled = false): Promise<T> {
-  const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, locale: "en-US" });
+  const context = await browser.newContext({
+    viewport: { width: 1440, height: 900 },
+    locale: "en-US",
+    ignoreHTTPSErrors: true,
+  });
   await context.addInitScript(installProbe);
   await watchMemory(context);
   await nameOperator(context);

@@ -129,11 +129,14 @@ async function replay(
   return [(queue.writtenAt.length - before) / 10, 5e7 / span];
 }
 
-for (const isInOrder of [true, false]) {
-  const how = isInOrder ? "in order" : "in any order";
+for (const [how, isInOrder, http2] of [
+  ["in order", true, false],
+  ["in any order", false, false],
+  ["in any order, over HTTP/2", false, true],
+] as const) {
   test(`a replay at 150 ms, ${how}`, async ({ browser }) => {
     const queue = new InstantQueue(50_000);
-    const site = await host(queue.api, QUIET);
+    const site = await host(queue.api, { ...QUIET, http2 });
     queue.latency = 150;
     const [rate, estimated] = await fresh(browser, (page) =>
       replay(page, site.origin, queue, () => page.getByLabel("In order").setChecked(isInOrder)),

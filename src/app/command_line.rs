@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::session::Session;
 use crate::domain::cause::Cause;
+use crate::domain::format::time::to_iso;
 use crate::domain::inventory::Facet;
 use crate::domain::letter::{Action, Letter, Status};
 use crate::domain::query::{Field, Query};
@@ -77,6 +78,11 @@ impl Session {
             if listed.len() < before {
                 query.set(&field, sorted(wanted.iter().map(ToString::to_string).collect(), Ord::cmp));
             }
+        }
+        // Letters that fail after the dialog was opened are no part of it.
+        let times: Option<Vec<_>> = letters.iter().map(|planned| planned.letter.identity.failed_at).collect();
+        if let Some(latest) = times.and_then(|times| times.into_iter().max()) {
+            query.set(&Field::Until, vec![to_iso(latest + 1)]);
         }
         if listed.len() == letters.len() {
             Ok(query.to_string())

@@ -12,7 +12,7 @@ use super::runs::{Recall, Runs};
 use super::session::Session;
 use crate::domain::format::time::{MINUTE, Millis, SECOND};
 use crate::domain::inventory::Facet;
-use crate::domain::letter::{FailureShows, Identity, Letter, Status};
+use crate::domain::letter::{Action, FailureShows, Identity, Letter, Status};
 use crate::domain::query::{Field, Query, Term};
 use crate::domain::run::audit::AuditLine;
 use crate::domain::run::{EditState, Outcome, PageRef, Trial};
@@ -90,7 +90,7 @@ impl HistoryFollower {
         let (session, catalog) = (self.session.clone(), self.session.catalog.clone());
         let (changes, position) = self.runs.changes(session.position, after).await?;
         self.followed_to = Some(position);
-        let (revision, is_held) = (catalog.inventory().revision(), catalog.is_engaged());
+        let (revision, is_unshown) = (catalog.inventory().revision(), catalog.is_engaged());
         for line in &changes {
             self.needs_reread |= matches!(line.outcome, Outcome::Skipped | Outcome::Refused);
             if line.target.digests.is_some()
@@ -103,7 +103,7 @@ impl HistoryFollower {
                 catalog.inventory_mut().settle(slot, line.intent.action.resulting_status());
             }
         }
-        catalog.inventory_mut().receive_all(self.runs.take_returns(session.position), is_held);
+        catalog.inventory_mut().receive_all(self.runs.take_returns(session.position), is_unshown);
         if session.loader.coverage().is_loaded {
             self.recall(changes.iter().filter(|line| line.outcome.has_left_the_queue()));
         }
@@ -151,6 +151,10 @@ impl HistoryFollower {
         if std::mem::replace(&mut self.unload_count, self.runs.unload_count()) != self.unload_count {
             self.linked_to = 0;
         }
+        if self.runs.latest(1).is_empty() {
+            self.linked_to = catalog.inventory().table_len();
+            return Ok(());
+        }
         let (end, (slots, letters)): (usize, (Vec<_>, Vec<_>)) = {
             let inventory = catalog.inventory();
             let arrivals = inventory.entries_from(self.linked_to).filter(|(_, entry)| entry.status == Status::Pending);
@@ -161,6 +165,13 @@ impl HistoryFollower {
         }
         let _pin = self.runs.read_history_of(*position, &letters).await?;
         for (slot, letter) in slots.into_iter().zip(letters) {
+            let is_earlier_replay = |line: &AuditLine| {
+                line.intent.action == Action::Replay && !line.target.letter().is_same_failure(&letter)
+            };
+            if self.runs.history_of(*position, &letter).iter().any(is_earlier_replay) {
+                catalog.inventory_mut().mark_return(slot);
+                catalog.list_soon();
+            }
             let Some(replay) = self.runs.replay_before(*position, &letter) else { continue };
             // The list may lack the error, which comes with the payload. The return is recorded even if that read
             // fails.

@@ -14,7 +14,7 @@ use crate::domain::list::Grouping;
 use crate::domain::list::import::read_letters;
 use crate::domain::query::{Query, Term};
 use crate::domain::run::audit::LineFilter;
-use crate::domain::run::{Outcome, Plan, Planned, Repair, Surroundings};
+use crate::domain::run::{Connection, Outcome, Plan, Planned, Repair, Surroundings};
 use crate::domain::text::Text;
 
 /// After this, the dialog shows only the side effects that the list knows of. The gate asks again before each write.
@@ -68,7 +68,10 @@ impl Session {
         if plan.action == Action::Replay && letters.len() > MOST_UNTIMED && runs.sends_from_here() {
             let asked_at = self.platform.elapsed();
             within(&*self.platform, SECOND, self.backend.adapter.fetch(&letters[0].identity)).await;
-            plan.round_trip = self.platform.elapsed() - asked_at;
+            plan.connection = Connection {
+                round_trip: self.platform.elapsed() - asked_at,
+                has_few_connections: self.platform.limits_connections(self.backend.api.url()),
+            };
         }
         self.with_surroundings(|surroundings| plan.weigh_side_effects(side_effects.and_then(Result::ok), surroundings));
         runs.consult_guard(self.position, &mut plan).await?;

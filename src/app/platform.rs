@@ -17,6 +17,11 @@ pub trait Platform: Transport {
     fn is_hidden(&self) -> bool;
 
     fn moment(&self) -> Moment;
+
+    /// Whether requests below this address share a few connections, as a browser's do over HTTP/1.1.
+    fn limits_connections(&self, _url: &str) -> bool {
+        false
+    }
 }
 
 /// What has changed, so that only the views of it are drawn again.

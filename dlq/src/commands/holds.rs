@@ -8,7 +8,7 @@ use dlq_console::domain::list::Grouping;
 use dlq_console::domain::query::Moment;
 use dlq_console::domain::run::{self, RemarkKind, read_end};
 
-use super::client::Client;
+use super::client::{Client, check_whole};
 use super::output::{print, printable};
 use crate::arguments::{Hold, Remark, usage_error};
 
@@ -65,5 +65,5 @@ async fn record(
         print([line + "\n"])?;
     }
     client.deliver_audit(&runs).await;
-    Ok(())
+    check_whole(&session)
 }

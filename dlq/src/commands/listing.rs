@@ -13,19 +13,33 @@ use super::output::{print, printable, receipt};
 use crate::arguments::{Causes, Export, Runs};
 
 pub async fn causes(options: Causes) -> anyhow::Result<()> {
-    let session = Client::open(options.source).await?.find(&options.query, Grouping::Cause).await?;
+    let client = Client::open(options.source).await?;
+    let session = client.find(&options.query, Grouping::Cause).await?;
+    // Without a server, only reading must not create a log, or wait for one.
+    let runs = if client.console.config().team.is_some() { Some(client.runs().await?) } else { None };
+    let hold_on = |cause: &str| {
+        let remarks = session.remarks_on(runs.as_ref()?, cause);
+        let recorded = remarks.holds_at(client.platform.now()).map(|hold| &hold.remark);
+        let by_rule = remarks.by_rule.iter().filter(|rule| rule.is_hold).map(|rule| format!("a rule: {}", rule.text));
+        recorded.map(|hold| format!("{}: {}", hold.operator, hold.text)).chain(by_rule).next()
+    };
     let line = |group: &Summary| {
         let (cause, category) =
             (group.cause.as_ref().map_or("", |cause| &cause.id), group.category.map_or("Mixed", Category::label));
         let queue = session.catalog.queue_of(group.key).unwrap_or_default();
+        let held_by = hold_on(cause);
         if !options.json {
-            return printable(&format!("{:>7}  {category:9}  {cause:13}  {queue}  {}", group.count, group.describe()))
-                + "\n";
+            let hold = held_by.map(|hold| format!("  [Held by {hold}]")).unwrap_or_default();
+            return printable(&format!(
+                "{:>7}  {category:9}  {cause:13}  {queue}  {}{hold}",
+                group.count,
+                group.describe()
+            )) + "\n";
         }
         let fields = json!({
             "cause": cause, "count": group.count, "category": category.to_ascii_lowercase(), "queue": queue, "text": group.describe(),
             "class": group.cause.as_ref().map(|cause| &cause.fingerprint.class), "lastHour": group.last_hour,
-            "firstSeen": group.first_seen.map(to_iso), "lastSeen": group.last_seen.map(to_iso),
+            "firstSeen": group.first_seen.map(to_iso), "lastSeen": group.last_seen.map(to_iso), "heldBy": held_by,
         });
         format!("{fields}\n")
     };

@@ -5,7 +5,9 @@ mod holds;
 mod listing;
 mod output;
 mod sending;
+mod steering;
 
 pub use holds::{hold, release};
 pub use listing::{causes, export, runs};
 pub use sending::{discard, replay};
+pub use steering::{cancel, resume};

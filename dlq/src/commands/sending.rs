@@ -55,17 +55,25 @@ async fn send(action: Action, Write { remark, force }: Write, pace: &dyn Fn(Pace
     if count > 0 {
         answers.typed = confirm(&plan, &answers, yes).await?;
         let id = runs.start(&plan, &answers).await.map_err(anyhow::Error::msg)?;
-        let run = follow(&client, &runs, &id, &answers.operator).await?;
-        client.deliver_audit(&runs).await;
-        print([format!("Run {id}. {}\n", printable(&receipt(&run)))])?;
-        if !run.summary.tally.present().all(|(outcome, _)| outcome.has_left_the_queue()) {
-            bail!("Not all letters went through.");
-        }
+        see_through(&client, &runs, &id, &answers.operator).await?;
     }
     if count < found {
         bail!("{} of the {found} letters were left out.", found - count);
     }
     check_whole(&session)
+}
+
+/// Follows a run to its end, and prints its receipt. It is an error unless every letter went through.
+pub async fn see_through(client: &Client, runs: &Runs, id: &Text, operator: &str) -> anyhow::Result<()> {
+    let run = follow(client, runs, id, operator).await?;
+    client.deliver_audit(runs).await;
+    print([format!("Run {id}. {}\n", printable(&receipt(&run)))])?;
+    let skipped = runs.skip_reasons(id).await.map_err(anyhow::Error::msg)?;
+    print(skipped.iter().map(|(reason, count)| format!("{count} skipped. {}\n", printable(reason))))?;
+    if !run.summary.tally.present().all(|(outcome, _)| outcome.has_left_the_queue()) {
+        bail!("Not all letters went through.");
+    }
+    Ok(())
 }
 
 /// The page shows when an id was found only in a payload. A script would not notice, and would write to another letter.

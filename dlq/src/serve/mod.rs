@@ -28,7 +28,7 @@ use crate::store::Store;
 
 const BETWEEN_EXPIRIES: Duration = Duration::from_hours(1);
 /// How long a shutdown waits for the writes that are on their way.
-const LONGEST_SHUTDOWN: Duration = Duration::from_secs(5);
+const LONGEST_SHUTDOWN: Duration = Duration::from_secs(20);
 
 pub async fn run(options: Serve) -> anyhow::Result<()> {
     let access = Arc::new(Access::new(&options)?);

@@ -45,7 +45,7 @@ impl Catalog {
             ListCommand::Unselect(slots) => triage.select(&slots, false, true),
             ListCommand::ClearSelection => triage.selection.clear(),
             ListCommand::ShowNewLetters => {
-                triage.inventory.show_held();
+                triage.inventory.show_all();
                 drop(triage);
                 return self.list();
             }

@@ -23,7 +23,7 @@ pub struct LetterView {
     pub category: Category,
     pub status: Status,
     /// Waiting behind "N new · Show".
-    pub is_held: bool,
+    pub is_unshown: bool,
     /// `None` if it has not been read, or did not fit the budget.
     pub payload: Option<Text>,
 }
@@ -39,7 +39,7 @@ impl Catalog {
             shown_cause: inventory.causes().get(inventory.causes().shown_as(entry.cause)).clone(),
             category: entry.category,
             status: entry.status,
-            is_held: entry.is_held,
+            is_unshown: entry.is_unshown,
             payload: entry.payload.clone(),
         })
     }
@@ -193,11 +193,11 @@ impl Catalog {
         self.letter(*newest?)
     }
 
-    /// Whether most of the group's letters failed after the moment.
+    /// Whether most of the group's letters failed anew after the moment.
     pub fn is_mostly_after(&self, group: GroupKey, moment: Millis) -> bool {
         let triage = self.triage.borrow();
         let (letters, is_after) = (triage.letters_of(group), |slot: &&Slot| {
-            triage.inventory.get(**slot).and_then(|entry| entry.failed_at) > Some(moment)
+            triage.inventory.get(**slot).is_some_and(|entry| !entry.is_return && entry.failed_at > Some(moment))
         });
         letters.iter().filter(is_after).count() * 2 > letters.len()
     }

@@ -6,8 +6,8 @@ use super::address::{Resolve, read_url};
 use super::backends::BackendConfig;
 use super::file::Config;
 use crate::app::Platform;
-use crate::backend::Fault;
 use crate::backend::team::{TeamBackend, TeamServer};
+use crate::backend::{Fault, FaultKind};
 use crate::domain::format::json;
 use crate::domain::format::json::Json;
 use crate::domain::format::settings::Section;
@@ -19,8 +19,11 @@ impl Config {
         let team = root.required("team", Section::section)?.only(&["url"])?;
         let url = team.required("url", |section, key| read_url(section, key, resolve))?;
         let server = Rc::new(TeamServer::new(platform.clone(), &url));
-        let unavailable =
-            |fault: Fault| format!("The team's server is unavailable. {} {}", fault.describe(), fault.advice());
+        let unavailable = |fault: Fault| {
+            let is_refusal = matches!(fault.kind, FaultKind::Unauthorized | FaultKind::Refused(403));
+            let state = if is_refusal { "refused the login" } else { "is unavailable" };
+            format!("The team's server {state}. {} {}", fault.describe(), fault.advice())
+        };
         let description = server.describe().await.map_err(unavailable)?;
 
         let theirs = Json::from_raw(description.settings.get());

@@ -130,7 +130,7 @@ impl Loader {
     }
 
     pub fn set_paused(self: &Rc<Self>, is_paused: bool) {
-        self.cover(|coverage| coverage.is_paused = is_paused);
+        self.change_coverage(|coverage| coverage.is_paused = is_paused);
         if !is_paused {
             self.refresh();
         }
@@ -177,7 +177,7 @@ impl Loader {
         let names_a_queue =
             |name: &String| self.tracks.borrow().iter().any(|track| track.queue.name.eq_ignore_ascii_case(name));
         if wanted.iter().all(names_a_queue) && self.scope.replace(wanted.clone()) != wanted {
-            self.cover(|coverage| coverage.is_loaded = false);
+            self.change_coverage(|coverage| coverage.is_loaded = false);
             self.tracks.borrow_mut().iter_mut().for_each(|track| track.last_pass = None);
             self.refresh();
         }
@@ -196,7 +196,7 @@ impl Loader {
                     pause = pause.max(fault.back_off(failures));
                 }
                 let now = self.platform.now();
-                self.cover(|coverage| {
+                self.change_coverage(|coverage| {
                     coverage.answered_at = if fault.is_none() { Some(now) } else { coverage.answered_at };
                     coverage.fault = fault;
                 });
@@ -210,8 +210,8 @@ impl Loader {
         let arrivals = self.read_counts().await?;
         let passes = self.tracks.borrow_mut().iter_mut().filter_map(|track| self.due_pass(track, &arrivals)).collect();
         let passes = RefCell::new(passes);
-        let outcome = join_all((0..QUEUES_AT_ONCE).map(|_| self.take_turns(&passes))).await.into_iter().collect();
-        if !self.catalog.is_engaged() && self.catalog.counts().held > 0 {
+        let outcome = join_all((0..QUEUES_AT_ONCE).map(|_| self.read_pages(&passes))).await.into_iter().collect();
+        if !self.catalog.is_engaged() && self.catalog.counts().unshown > 0 {
             self.catalog.apply(ListCommand::ShowNewLetters);
         }
         self.update_coverage();
@@ -315,7 +315,7 @@ impl Loader {
 
     /// Reads a page of whichever queue has waited longest, until none needs another. Several of these run side by side,
     /// so that one's page is on its way while another's is taken in.
-    async fn take_turns(&self, passes: &RefCell<VecDeque<Pass>>) -> Result<(), Fault> {
+    async fn read_pages(&self, passes: &RefCell<VecDeque<Pass>>) -> Result<(), Fault> {
         let mut outcome = Ok(());
         loop {
             let Some(mut pass) = passes.borrow_mut().pop_front() else { return outcome };
@@ -378,8 +378,8 @@ impl Loader {
     }
 
     fn take_in(&self, pass: &mut Pass, page: Page) -> PageResult {
-        let is_held = self.coverage.borrow().is_loaded && self.catalog.is_engaged();
-        let intake = Intake { most_letters: self.config.max_letters, is_held };
+        let is_unshown = self.coverage.borrow().is_loaded && self.catalog.is_engaged();
+        let intake = Intake { most_letters: self.config.max_letters, is_unshown };
         pass.take_in(page, &self.catalog, intake, self.adapter.profile().largest_page)
     }
 
@@ -438,7 +438,7 @@ impl Loader {
         let doubt = self.tracks.borrow().iter().find_map(|track| track.last_pass.as_ref()?.doubt);
         let is_full = self.catalog.inventory().pending() >= self.config.max_letters;
         let is_capped = (is_full && unlisted > 0) || !self.scope.borrow().is_empty();
-        self.cover(|coverage| {
+        self.change_coverage(|coverage| {
             coverage.is_loaded |= is_loaded;
             (coverage.queues_behind, coverage.doubt) = (queues_behind, doubt);
             (coverage.is_capped, coverage.hidden) = (is_capped, if is_capped { 0 } else { unlisted });
@@ -457,7 +457,7 @@ impl Loader {
 
     fn update_server_count(&self) {
         let on_server = self.tracks.borrow().iter().map(|track| track.queue.count).sum();
-        self.cover(|coverage| coverage.on_server = on_server);
+        self.change_coverage(|coverage| coverage.on_server = on_server);
     }
 
     fn is_in_scope(&self, queue: &Queue) -> bool {
@@ -469,7 +469,7 @@ impl Loader {
         self.tracks.borrow_mut().iter_mut().find(|track| *track.queue.name == *name).map(change)
     }
 
-    fn cover(&self, change: impl FnOnce(&mut Coverage)) {
+    fn change_coverage(&self, change: impl FnOnce(&mut Coverage)) {
         change(&mut self.coverage.borrow_mut());
         (self.notify)(Topic::Connection);
     }

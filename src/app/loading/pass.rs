@@ -50,7 +50,7 @@ pub enum PageResult {
 pub struct Intake {
     pub most_letters: usize,
     /// New letters wait behind "N new · Show".
-    pub is_held: bool,
+    pub is_unshown: bool,
 }
 
 /// What a pass that reached its end shows.
@@ -120,8 +120,8 @@ impl Pass {
             if is_full && inventory.find(&fetched.letter.identity).is_none() {
                 continue;
             }
-            let is_held = intake.is_held && fetched.status == Status::Pending;
-            let arrival = inventory.receive(fetched, self.generation, is_held);
+            let is_unshown = intake.is_unshown && fetched.status == Status::Pending;
+            let arrival = inventory.receive(fetched, self.generation, is_unshown);
             self.seen += usize::from(arrival != Arrival::Repeated);
             has_met_known |= arrival == Arrival::Known;
             has_new |= arrival == Arrival::New;

@@ -11,6 +11,9 @@ use crate::domain::format::time::Millis;
 use crate::domain::letter::{Action, FetchedLetter};
 use crate::domain::text::Text;
 
+/// Past this many, those of earlier runs are dropped.
+const MOST_SERVER_MESSAGES: usize = 1000;
+
 #[derive(Default)]
 pub struct Activity {
     /// The process is about to end.
@@ -38,6 +41,8 @@ struct OwnRun {
     /// A count, because an execution that was taken over may still await its last reply when the next one begins.
     executions: usize,
     waiting_for: Option<&'static str>,
+    /// Since it last began to send.
+    were_originals_read: bool,
 }
 
 impl Activity {
@@ -60,21 +65,33 @@ impl Activity {
     pub fn note_own(&self, id: &Text) {
         let mut runs = self.runs.borrow_mut();
         if !runs.iter().any(|run| run.id == *id) {
-            runs.push(OwnRun { id: id.clone(), executions: 0, waiting_for: None });
+            runs.push(OwnRun { id: id.clone(), executions: 0, waiting_for: None, were_originals_read: false });
         }
     }
 
     pub fn note_began(&self, id: &Text) {
         self.note_own(id);
-        self.runs.borrow_mut().iter_mut().filter(|run| run.id == *id).for_each(|run| run.executions += 1);
+        self.change(id, |run| (run.executions, run.were_originals_read) = (run.executions + 1, false));
     }
 
     pub fn note_ended(&self, id: &Text) {
-        self.runs.borrow_mut().iter_mut().filter(|run| run.id == *id).for_each(|run| run.executions -= 1);
+        self.change(id, |run| run.executions -= 1);
     }
 
     pub fn note_waiting(&self, id: &Text, waiting_for: Option<&'static str>) {
-        self.runs.borrow_mut().iter_mut().filter(|run| run.id == *id).for_each(|run| run.waiting_for = waiting_for);
+        self.change(id, |run| run.waiting_for = waiting_for);
+    }
+
+    pub fn note_originals_read(&self, id: &Text) {
+        self.change(id, |run| run.were_originals_read = true);
+    }
+
+    pub fn with_unread_originals(&self) -> Vec<Text> {
+        self.runs.borrow().iter().filter(|run| !run.were_originals_read).map(|run| run.id.clone()).collect()
+    }
+
+    fn change(&self, id: &Text, change: impl FnMut(&mut OwnRun)) {
+        self.runs.borrow_mut().iter_mut().filter(|run| run.id == *id).for_each(change);
     }
 
     pub(super) fn waiting_discards(&self) -> Vec<WaitingDiscard> {
@@ -98,13 +115,17 @@ impl Activity {
         self.waits.borrow_mut().extract_if(.., |(discard, _)| *discard.id == *id).next().map(|(_, alarm)| alarm)
     }
 
-    pub fn note_words(&self, run: &Text, index: usize, fault: &Fault) {
+    pub fn note_server_message(&self, run: &Text, index: usize, fault: &Fault) {
+        let mut messages = self.server_messages.borrow_mut();
+        if messages.len() >= MOST_SERVER_MESSAGES {
+            messages.retain(|(id, _), _| id == run);
+        }
         if !fault.said.is_empty() {
-            self.server_messages.borrow_mut().insert((run.clone(), index), fault.said.clone());
+            messages.insert((run.clone(), index), fault.said.clone());
         }
     }
 
-    pub fn words_on(&self, run: &Text, index: usize) -> Option<String> {
+    pub fn server_message(&self, run: &Text, index: usize) -> Option<String> {
         self.server_messages.borrow().get(&(run.clone(), index)).cloned()
     }
 

@@ -127,7 +127,7 @@ impl RunExecutor {
             Ok((ready @ Checked::Ready(_), seen)) => (ready, seen),
             Ok((checked, _)) => return checked,
             Err(fault) => {
-                self.environment.activity.note_words(&self.id, index, &fault);
+                self.environment.activity.note_server_message(&self.id, index, &fault);
                 return Checked::Failed(trouble(&fault));
             }
         };
@@ -159,7 +159,7 @@ impl RunExecutor {
                 self.prepared.borrow().get(&target)?.original.as_ref()?,
                 self.intent.causes.get(self.target(target).cause)?,
             );
-            journal.sift((original_key(&self.id, target), line), false)
+            journal.store_or_keep((original_key(&self.id, target), line), false)
         };
         let is_kept = self.intent.repair.is_some() || journal.keeps_payloads();
         batch.claims.iter().filter(|_| is_kept).filter_map(original).collect()
@@ -198,7 +198,7 @@ impl RunExecutor {
             }
             Err(fault) => fault,
         };
-        self.environment.activity.note_words(&self.id, index, &fault);
+        self.environment.activity.note_server_message(&self.id, index, &fault);
         let is_alone = self.with_context(|context| context.run.summary.count() == 1) == Some(true);
         match fault.kind {
             FaultKind::TooLate => Written::TooLate,

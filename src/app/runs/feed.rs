@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::environment::log_unavailable;
 use super::journal::PagePin;
+use super::overlap::Overlap;
 use super::service::Runs;
 use crate::domain::letter::{Action, FetchedLetter, Letter};
 use crate::domain::run::audit::AuditLine;
@@ -26,6 +27,17 @@ impl Runs {
         let letters: Vec<_> = plan.letters.iter().map(|planned| planned.letter.clone()).collect();
         let _pin = self.read_history_of(backend, &letters).await.map_err(|problem| log_unavailable(&problem))?;
         let environment = &self.environment;
+        if plan.action == Action::Replay {
+            let identities: Vec<_> = letters.iter().map(|letter| &letter.identity).collect();
+            let overlap =
+                environment.overlap(backend, &identities).await.map_err(|problem| log_unavailable(&problem))?;
+            if let Some(Overlap { operator, letters }) = overlap {
+                plan.leave_out(&|planned| {
+                    letters.contains(&planned.letter.identity).then_some("A replay that is under way will send it.")
+                });
+                plan.warnings.push(format!("{operator} is already replaying some of these."));
+            }
+        }
         plan.consult_guard(
             &environment.journal.ledger(),
             &environment.on_backend(backend),

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use futures_util::future::{LocalBoxFuture, select};
+use futures_util::lock::Mutex;
 
 use super::attachments::contents_key;
 use super::commands::{Command, Commands};
@@ -12,6 +13,7 @@ use super::environment::{Environment, NO_BACKEND, log_unavailable, operator_name
 use super::executor::RunExecutor;
 use super::journal::PagePin;
 use super::outcomes::{OutcomePoller, Persistence};
+use super::overlap::Overlap;
 use super::purge::Purge;
 use crate::domain::format::json::encode;
 use crate::domain::format::time::{DAY, Millis};
@@ -32,6 +34,8 @@ pub struct Gate {
     environment: Rc<Environment>,
     /// By backend.
     pollers: Vec<Rc<OutcomePoller>>,
+    /// Runs start one at a time, so that each sees those before it.
+    starting: Mutex<()>,
 }
 
 impl Commands for Gate {
@@ -56,7 +60,11 @@ impl Commands for Gate {
 impl Gate {
     pub fn new(environment: Rc<Environment>) -> Self {
         let poller = |backend| Rc::new(OutcomePoller::new(environment.clone(), backend));
-        Self { pollers: (0..environment.config.backends.len()).map(poller).collect(), environment }
+        Self {
+            pollers: (0..environment.config.backends.len()).map(poller).collect(),
+            environment,
+            starting: Mutex::new(()),
+        }
     }
 
     pub fn poller(&self, backend: usize) -> &OutcomePoller {
@@ -115,7 +123,16 @@ impl Gate {
         }
         intent.note = environment.config.mask.text(&intent.note).into();
         intent.audit_url = environment.config.audit.as_ref().map(|sink| sink.url().into());
+        let _turn = self.starting.lock().await;
         environment.journal.catch_up().await.map_err(|problem| log_unavailable(&problem))?;
+        if intent.action == Action::Replay {
+            let identities: Vec<_> = targets.iter().map(|target| &target.identity).collect();
+            let overlap =
+                environment.overlap(backend, &identities).await.map_err(|problem| log_unavailable(&problem))?;
+            if let Some(Overlap { operator, letters }) = overlap {
+                return Err(format!("Nothing was sent: {operator} is already replaying {} of these.", letters.len()));
+            }
+        }
         // Force overrides only the sends that are in the log now, and not a later one.
         intent.forced_to = intent.forced_to.min(Some(environment.journal.ledger().record_count()));
         let (id, intent) = (Text::from(environment.platform.new_id()), Arc::new(intent));
@@ -129,7 +146,7 @@ impl Gate {
             let attach = |contents: &Contents| {
                 environment
                     .journal
-                    .sift((contents_key(&id), encode(contents)), contents.is_plain(&environment.config.mask))
+                    .store_or_keep((contents_key(&id), encode(contents)), contents.is_plain(&environment.config.mask))
             };
             environment
                 .journal

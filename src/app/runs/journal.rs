@@ -134,7 +134,7 @@ impl Journal {
 
     /// Returns the attachment if it may be stored, and otherwise keeps it in memory. `is_plain` says that it has no
     /// payload or secret.
-    pub fn sift(&self, attachment: Attachment, is_plain: bool) -> Option<Attachment> {
+    pub fn store_or_keep(&self, attachment: Attachment, is_plain: bool) -> Option<Attachment> {
         if is_plain || self.keeps_payloads() {
             return Some(attachment);
         }

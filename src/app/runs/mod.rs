@@ -16,6 +16,7 @@ mod listing;
 mod log;
 mod outbox;
 mod outcomes;
+mod overlap;
 mod preparing;
 mod purge;
 mod remarks;

@@ -136,7 +136,7 @@ impl Purge {
         match self.environment.adapter(self.backend).write(&request).await {
             Ok(result) => Step::new(0, outcome_of(Action::Purge, &result)),
             Err(fault) => {
-                self.environment.activity.note_words(&self.run.id, 0, &fault);
+                self.environment.activity.note_server_message(&self.run.id, 0, &fault);
                 let outcome = match fault.kind {
                     FaultKind::TooLate | FaultKind::Unauthorized | FaultKind::RateLimited => Outcome::NotSent,
                     _ if fault.is_refusal() => Outcome::Refused,

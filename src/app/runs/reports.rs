@@ -11,7 +11,7 @@ use crate::domain::cause::CauseNote;
 use crate::domain::format::json::Json;
 use crate::domain::letter::{Action, Letter};
 use crate::domain::run::audit::{AuditLine, LineFilter, Segment, csv_header, summary};
-use crate::domain::run::{Claim, GuardLimits, Ledger, PageRef, RecordedRemark, RunSummary, Target};
+use crate::domain::run::{Claim, GuardLimits, Ledger, PageRef, RecordedRemark, Repair, Run, RunSummary, Target};
 use crate::domain::text::Text;
 
 /// The lines that match a filter. They are read from the log only as they are shown.
@@ -93,6 +93,7 @@ impl Runs {
     pub async fn originals(&self, filter: LineFilter) -> Result<Vec<String>, String> {
         let (mut pages, mut originals) = (Vec::new(), Vec::new());
         self.for_each_page(filter, &mut |run, lines| {
+            self.environment.activity.note_originals_read(&run.id);
             let identities: FxHashSet<_> = lines
                 .iter()
                 .map(|line| (line.target.identity.queue.clone(), line.target.identity.id.clone()))
@@ -117,6 +118,14 @@ impl Runs {
         Ok(originals)
     }
 
+    /// Whether closing this tab would lose the only originals of letters that were edited and are still dead.
+    pub fn has_unsaved_originals(&self) -> bool {
+        let is_at_stake =
+            |run: RunSummary| matches!(run.intent.repair, Some(Repair::Fix(_))) && run.tally.failures() > 0;
+        let unread = self.environment.activity.with_unread_originals();
+        self.sends_from_here() && unread.iter().filter_map(|id| self.environment.summary(id)).any(is_at_stake)
+    }
+
     /// A summary of the run as text, to hand over to a colleague.
     pub async fn summary(&self, id: &str, describe: &dyn Fn(&CauseNote) -> String) -> Result<String, String> {
         let _pin = self.environment.read_run(id).await?;
@@ -125,14 +134,20 @@ impl Runs {
         Ok(summary(run, self.environment.is_live(&run.summary), describe))
     }
 
+    /// Why the run skipped letters, with how many for each reason.
+    pub async fn skip_reasons(&self, id: &str) -> Result<Vec<(Text, usize)>, String> {
+        let _pin = self.environment.read_run(id).await?;
+        Ok(self.environment.journal.ledger().run(id).map(Run::skip_reasons).unwrap_or_default())
+    }
+
     /// The entries that `audit.url` gets for what has happened in a run since a record.
     pub async fn audit_entries(&self, id: &str, since: u64) -> Vec<String> {
         entries(&self.environment, id, since).await.map(|(entries, _)| entries).unwrap_or_default()
     }
 
     /// What the server said of one letter's write, if this tab sent it.
-    pub fn words_on(&self, line: &AuditLine) -> Option<String> {
-        let words = self.environment.activity.words_on(&line.run, line.index)?;
+    pub fn server_message(&self, line: &AuditLine) -> Option<String> {
+        let words = self.environment.activity.server_message(&line.run, line.index)?;
         Some(self.environment.config.mask.text(&words).into())
     }
 

@@ -14,6 +14,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use futures_util::future::join_all;
 use rustc_hash::FxHashMap;
 
 use self::flows::Families;
@@ -24,10 +25,10 @@ use super::adapter::{
     Backend, Background, LetterState, Page, Position, Reply, SentLetter, Sighting, WriteRequest, WriteResult,
 };
 use super::api::Api;
-use super::fault::{Fault, FaultKind};
+use super::fault::Fault;
 use super::transport::Clock;
 use crate::domain::format::json::Json;
-use crate::domain::letter::{Action, BackendProfile, Editing, Identity, Letter, Queue, SideEffect};
+use crate::domain::letter::{Action, BackendProfile, Editing, FetchedLetter, Identity, Letter, Queue, SideEffect};
 use crate::domain::text::Text;
 
 pub const TYPE: BackendType = BackendType {
@@ -59,6 +60,21 @@ struct BullBoard {
 }
 
 impl BullBoard {
+    /// The board reads a page's ids and then its jobs. One that is retried in between is listed without its failure.
+    async fn retried_among(&self, letters: &[FetchedLetter]) -> Vec<Text> {
+        const MOST_ASKED: usize = 6;
+        let lacks_failure = |letter: &&Letter| letter.error.is_none() || letter.identity.failed_at.is_none();
+        let doubtful = letters.iter().map(|fetched| &fetched.letter).filter(lacks_failure);
+        let ask = async |letter: &Letter| {
+            let has_left = matches!(
+                self.read_one(&letter.identity).await,
+                Ok((LetterState::Waiting | LetterState::Succeeded | LetterState::Gone, _))
+            );
+            has_left.then(|| letter.identity.id.clone())
+        };
+        let addressable = doubtful.filter(|letter| letter.restriction.is_none());
+        join_all(addressable.take(MOST_ASKED).map(ask)).await.into_iter().flatten().collect()
+    }
     /// Also returns how many attempts the job has had, and how many it is given.
     async fn read_one(&self, identity: &Identity) -> Result<(LetterState, Option<(u32, u32)>), Fault> {
         let Some(body) = self.find(&job_path(&identity.queue, &identity.id)?).await? else {
@@ -112,10 +128,14 @@ impl Backend for BullBoard {
             let (body, position) = self.get_page(queue, position).await?;
             let (reply, offset, end) = (body.json()?, position.offset, position.offset + position.limit);
             let (jobs, total) = (queues::jobs_of(reply, queue)?, queues::failed_in(reply, queue)?);
+            let mut letters: Vec<_> =
+                jobs.enumerate().map(|(index, job)| self.read_job(queue, offset + index, job)).collect();
+            let retried = self.retried_among(&letters).await;
+            letters.retain(|fetched| !retried.contains(&fetched.letter.identity.id));
             Ok(Page {
-                letters: jobs.enumerate().map(|(index, job)| self.read_job(queue, offset + index, job)).collect(),
+                letters,
                 next: (end < total).then(|| position.at(end)),
-                total: Some(total),
+                total: Some(total.saturating_sub(retried.len())),
                 bytes: body.size(),
                 ..Page::default()
             })
@@ -176,7 +196,7 @@ impl Backend for BullBoard {
             match request.permit.action() {
                 Action::Replay => self.retry(request, &path).await?,
                 Action::Discard => self.put(request, &format!("{path}/clean")).await?,
-                Action::Purge => return Err(Fault::new(FaultKind::Refused(405), "")),
+                Action::Purge => return Err(Fault::unsupported()),
             }
             Ok(WriteResult::default())
         })

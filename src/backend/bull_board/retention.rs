@@ -29,8 +29,10 @@ impl BullBoard {
                 || oldest.jobs.iter().any(|job| job.id != identity.id && is_expired(job))
         };
         // The end of the list only gets younger, so a finding that nothing has expired stays good until that job's time.
+        // A count can grow at any time.
         let is_good = |known: &Oldest| {
-            let is_safe = !would_trim(known) && known.jobs.iter().any(|job| job.id != identity.id);
+            let is_safe =
+                retention.count.is_none() && !would_trim(known) && known.jobs.iter().any(|job| job.id != identity.id);
             is_safe || self.clock.elapsed() - known.read_at < OLDEST_FINDING
         };
         let known = self.oldest.borrow().get(&identity.queue).cloned();

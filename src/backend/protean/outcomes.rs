@@ -14,7 +14,7 @@ use super::streams::{Handler, Stream};
 use super::traces::{Trace, TraceEvent};
 use crate::backend::adapter::{LetterState, SentLetter};
 use crate::backend::fault::Fault;
-use crate::domain::format::time::Millis;
+use crate::domain::format::time::{DAY, Millis};
 use crate::domain::letter::{FetchedLetter, Identity};
 use crate::domain::text::Text;
 
@@ -77,7 +77,12 @@ impl Replays {
     }
 
     pub fn note_written(&self, identity: &Identity, is_astray: bool, now: Millis) {
-        if let Some(replay) = self.by_letter.borrow_mut().get_mut(identity) {
+        let mut replays = self.by_letter.borrow_mut();
+        // Only before the table would grow, so that it costs little for each letter.
+        if replays.len() == replays.capacity() {
+            replays.retain(|_, replay| replay.written_at.is_none_or(|at| now - at < DAY));
+        }
+        if let Some(replay) = replays.get_mut(identity) {
             (replay.written_at, replay.is_astray) = (Some(now), is_astray);
         }
     }

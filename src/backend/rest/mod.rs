@@ -204,7 +204,7 @@ impl Rest {
 
     fn queue(&self, name: Text, count: Option<usize>) -> Queue {
         let Mapping { replay, discard, purge, .. } = &self.mapping;
-        let is_safe = name.is_empty() || unaddressable(&[&name]).is_none();
+        let is_safe = self.mapping.queues.is_none() || unaddressable(&[&name]).is_none();
         Queue {
             replay: replay.as_ref().map(drop).ok_or("The configuration maps no \"replay\" request for this backend."),
             discard: discard

@@ -3,19 +3,21 @@
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 
 use super::constants::Constants;
 use super::diagnosis::{Diagnosis, diagnose};
 use super::fingerprint::{Evidence, Fingerprint, Piece};
 use super::mergers::Alike;
+use super::note::CauseNote;
+use super::regrouping::Regrouping;
+use super::rule::Rule;
 use crate::domain::letter::{Category, Letter};
 use crate::domain::secret::Mask;
-use crate::domain::text::{Needle, Text};
+use crate::domain::text::Text;
 
 /// Many errors repeat word for word, and are fingerprinted once. Those with an id in them never do, hence the limit.
 const MOST_REMEMBERED_ERRORS: usize = 2048;
-const UNREAD: &str = "Error not read yet";
+pub(super) const UNREAD: &str = "Error not read yet";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct CauseRef(pub(super) u32);
@@ -28,7 +30,7 @@ impl CauseRef {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cause {
-    /// The same in every browser and release, so links and rules can name it.
+    /// The same in every browser, so links and rules can name it.
     pub id: Text,
     pub fingerprint: Fingerprint,
     pub(super) constants: Constants,
@@ -36,51 +38,6 @@ pub struct Cause {
     pub runbook: Option<String>,
     /// Set where this stands for several causes.
     pub merger: Option<Merger>,
-}
-
-/// A cause as the audit log keeps it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CauseNote {
-    pub id: Text,
-    pub class: Option<String>,
-    pub category: Category,
-    /// Its masked pattern. Version 1 of the log has neither this nor the count.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub pattern: Option<String>,
-    /// How many of the run's letters have it.
-    #[serde(default)]
-    pub count: usize,
-    /// Its HTTP status.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub code: Option<u16>,
-    /// The merger that evidence or a rule had put it in.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub merged_into: Option<Text>,
-}
-
-impl CauseNote {
-    pub fn of(cause: &Cause, category: Category, count: usize) -> Self {
-        let (id, Fingerprint { class, pattern, status }) = (cause.id.clone(), cause.fingerprint.clone());
-        Self { id, class, category, pattern: Some(pattern), count, code: status, merged_into: None }
-    }
-
-    /// It stands for letters whose errors have not been read, and which may therefore have any cause.
-    pub fn is_unread(&self) -> bool {
-        self.pattern.as_deref() == Some(UNREAD)
-    }
-
-    /// As a cause of its own, for when no letter has it any more.
-    pub fn cause(&self) -> Cause {
-        let pattern = self.pattern.clone().unwrap_or_else(|| format!("(cause {})", self.id));
-        Cause {
-            id: self.id.clone(),
-            fingerprint: Fingerprint { class: self.class.clone(), status: self.code, pattern },
-            constants: Constants::default(),
-            diagnosis: Diagnosis { category: self.category, reason: "the audit log says so", advice: "" },
-            runbook: None,
-            merger: None,
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -96,25 +53,6 @@ pub enum MergedBy {
     Rule,
     Evidence,
     Operator,
-}
-
-/// The operator's say in what is shown as one, by cause id.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Regrouping {
-    pub merged: Vec<Vec<String>>,
-    pub split: Vec<String>,
-}
-
-/// From the configuration. It applies to the causes that meet all of its conditions; the first such rule wins.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Rule {
-    pub cause: Option<String>,
-    pub class: Option<String>,
-    pub code: Option<u16>,
-    pub contains: Option<String>,
-    pub group: Option<String>,
-    pub category: Option<Category>,
-    pub runbook: Option<String>,
 }
 
 impl Cause {
@@ -159,16 +97,6 @@ impl Cause {
             }
         }
         if text.is_empty() { "No error text".into() } else { text.trim_end().into() }
-    }
-}
-
-impl Rule {
-    pub fn applies_to(&self, cause: &Cause) -> bool {
-        let class = cause.fingerprint.class.as_deref().unwrap_or_default();
-        self.cause.as_ref().is_none_or(|id| **id == *cause.id)
-            && self.class.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(class))
-            && self.code.is_none_or(|code| cause.fingerprint.status == Some(code))
-            && self.contains.as_ref().is_none_or(|text| Needle::new(text).is_in(&cause.describe_pattern()))
     }
 }
 
@@ -390,24 +318,4 @@ fn error_of(letter: &Letter) -> Text {
 pub fn fingerprint_of(letter: &Letter) -> Fingerprint {
     let fingerprint = Fingerprint::of(&error_of(letter));
     Fingerprint { status: letter.code.or(fingerprint.status), ..fingerprint }
-}
-
-impl Regrouping {
-    pub(super) fn id_of(merged: &[String]) -> String {
-        merged.join("+")
-    }
-
-    /// Shows the causes as one. Those that the operator merged before are taken in.
-    pub fn merge(&mut self, ids: &[Text]) {
-        self.merged.retain(|earlier| !ids.iter().any(|id| **id == Self::id_of(earlier)));
-        self.merged.push(ids.iter().flat_map(|id| id.split('+')).map(String::from).collect());
-    }
-
-    /// Shows a merger's members apart.
-    pub fn split(&mut self, id: &str) {
-        match self.merged.iter().position(|merged| Self::id_of(merged) == id) {
-            Some(position) => drop(self.merged.remove(position)),
-            None => self.split.push(id.into()),
-        }
-    }
 }

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::causes::{Cause, CauseRef, Causes, MergedBy, Merger, Regrouping};
+use super::causes::{Cause, CauseRef, Causes, MergedBy, Merger};
 use super::constants::Constants;
 use super::fingerprint::Likeness;
+use super::regrouping::Regrouping;
 use crate::domain::cause::fingerprint::Fingerprint;
 use crate::domain::letter::Category;
 

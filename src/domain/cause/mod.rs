@@ -5,6 +5,12 @@ mod constants;
 mod diagnosis;
 pub mod fingerprint;
 mod mergers;
+mod note;
+mod regrouping;
+mod rule;
 
-pub use causes::{Cause, CauseNote, CauseRef, Causes, MergedBy, Merger, Regrouping, Rule, fingerprint_of};
+pub use causes::{Cause, CauseRef, Causes, MergedBy, Merger, fingerprint_of};
 pub use diagnosis::{Diagnosis, diagnose};
+pub use note::CauseNote;
+pub use regrouping::Regrouping;
+pub use rule::Rule;

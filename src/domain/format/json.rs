@@ -75,7 +75,7 @@ impl<'a> Json<'a> {
     fn pick_into(self, keys: &[&str], values: &mut [Option<Self>]) {
         for (name, value) in self.members().filter(|(_, value)| !value.is_null()) {
             if let Some(position) = keys.iter().position(|key| *key == name) {
-                values[position] = Some(value);
+                values[position].get_or_insert(value);
             }
         }
     }

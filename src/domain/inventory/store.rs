@@ -31,6 +31,7 @@ impl Slot {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Generation(u32);
 
+#[allow(clippy::struct_excessive_bools, reason = "they are independent of each other")]
 pub struct Entry {
     pub letter: Arc<Letter>,
     /// `None` if it has not been read, or did not fit the budget.
@@ -42,7 +43,9 @@ pub struct Entry {
     pub failed_at: Option<Millis>,
     pub is_error_unread: bool,
     /// Waiting behind "N new · Show": in no list, and so never a target.
-    pub is_held: bool,
+    pub is_unshown: bool,
+    /// A replay made it fail again, so it is no new failure.
+    pub is_return: bool,
     symbols: [Symbol; Facet::COUNT],
     seen_in: Generation,
     was_missed: bool,
@@ -270,7 +273,7 @@ impl Inventory {
         self.generation
     }
 
-    pub fn receive(&mut self, fetched: FetchedLetter, generation: Generation, is_held: bool) -> Arrival {
+    pub fn receive(&mut self, fetched: FetchedLetter, generation: Generation, is_unshown: bool) -> Arrival {
         let FetchedLetter { letter, payload, status, .. } = fetched;
         if let Some(slot) = self.latest(&letter.identity.queue, &letter.identity.id)
             && let Some(known) = self.slots.get_mut(slot.index())
@@ -292,7 +295,7 @@ impl Inventory {
             }
         }
         let cause = self.causes.of(&letter, payload.as_deref());
-        let entry = Entry { is_held, seen_in: generation, ..self.index(letter, cause, status) };
+        let entry = Entry { is_unshown, seen_in: generation, ..self.index(letter, cause, status) };
         self.by_id
             .insert((entry.symbol(Facet::Queue), entry.letter.identity.id.clone()), Slot(self.slots.len() as u32));
         let slot = self.add(entry);
@@ -301,11 +304,11 @@ impl Inventory {
     }
 
     /// Takes in letters that have just been read, and returns where they are.
-    pub fn receive_all(&mut self, letters: Vec<FetchedLetter>, is_held: bool) -> Vec<Slot> {
+    pub fn receive_all(&mut self, letters: Vec<FetchedLetter>, is_unshown: bool) -> Vec<Slot> {
         let generation = self.next_generation();
         let receive = |fetched: FetchedLetter| {
             let identity = fetched.letter.identity.clone();
-            self.receive(fetched, generation, is_held);
+            self.receive(fetched, generation, is_unshown);
             self.find(&identity)
         };
         letters.into_iter().filter_map(receive).collect()
@@ -341,7 +344,13 @@ impl Inventory {
         let cause = self.causes.of(&letter, payload.as_deref());
         let indexed = self.index(letter, cause, status);
         if let Some(known) = self.slots.get_mut(slot.index()) {
-            *known = Entry { payload: known.payload.take(), is_held: known.is_held, seen_in: known.seen_in, ..indexed };
+            *known = Entry {
+                payload: known.payload.take(),
+                is_unshown: known.is_unshown,
+                is_return: known.is_return,
+                seen_in: known.seen_in,
+                ..indexed
+            };
         }
         self.keep_payload(slot, payload);
     }
@@ -380,9 +389,16 @@ impl Inventory {
         }
     }
 
-    pub fn show_held(&mut self) {
+    pub fn mark_return(&mut self, slot: Slot) {
+        if let Some(entry) = self.slots.get_mut(slot.index()).filter(|entry| !entry.is_return) {
+            entry.is_return = true;
+            self.revision += 1;
+        }
+    }
+
+    pub fn show_all(&mut self) {
         for entry in self.slots.values_mut() {
-            entry.is_held = false;
+            entry.is_unshown = false;
         }
     }
 
@@ -474,7 +490,8 @@ impl Inventory {
             cause,
             category,
             status,
-            is_held: false,
+            is_unshown: false,
+            is_return: false,
             symbols,
             seen_in: self.generation,
             was_missed: false,

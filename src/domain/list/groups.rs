@@ -18,6 +18,9 @@ pub const TREND_BARS: usize = 20;
 /// A group is failing now if it has had this many failures within `LATELY`.
 const FEWEST_WHEN_FAILING: usize = 3;
 const LATELY: Millis = 10 * MINUTE;
+/// It has stopped once it has been quiet for this long, and for several times its usual gap.
+const LEAST_QUIET: Millis = 2 * MINUTE;
+const QUIET_GAPS: Millis = 5;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Grouping {
@@ -71,7 +74,8 @@ pub struct Summary {
     /// `None` where the letters have several.
     pub category: Option<Category>,
     pub last_hour: usize,
-    lately: usize,
+    /// How many new failures it has had lately, and the times of the first and the last.
+    lately: Option<(usize, Millis, Millis)>,
     pub first_seen: Option<Millis>,
     pub last_seen: Option<Millis>,
     /// Counts over the time that the histogram shows.
@@ -176,7 +180,7 @@ impl Summary {
             count: 0,
             category: Some(first.category),
             last_hour: 0,
-            lately: 0,
+            lately: None,
             first_seen: None,
             last_seen: None,
             trend: [0; TREND_BARS],
@@ -191,7 +195,10 @@ impl Summary {
         self.last_hour += usize::from(failed_at >= period.now - HOUR);
         self.first_seen = Some(self.first_seen.map_or(failed_at, |first| first.min(failed_at)));
         self.last_seen = self.last_seen.max(Some(failed_at));
-        self.lately += usize::from(failed_at >= period.now - LATELY);
+        if failed_at >= period.now - LATELY && !entry.is_return {
+            let (count, first, last) = self.lately.unwrap_or((0, failed_at, failed_at));
+            self.lately = Some((count + 1, first.min(failed_at), last.max(failed_at)));
+        }
         let from = period.shown_from();
         let bar = (failed_at - from) * TREND_BARS as Millis / (period.now - from).max(1);
         self.trend[bar.clamp(0, TREND_BARS as Millis - 1) as usize] += u32::from(failed_at >= from);
@@ -200,7 +207,9 @@ impl Summary {
     /// Failures a minute, if it is failing now.
     pub fn rate(&self, now: Millis) -> Option<f64> {
         let span = (now - self.first_seen?).clamp(MINUTE, LATELY);
-        (self.lately >= FEWEST_WHEN_FAILING).then(|| self.lately as f64 * MINUTE as f64 / span as f64)
+        let (count, first, last) = self.lately.filter(|(count, ..)| *count >= FEWEST_WHEN_FAILING)?;
+        let usual_gap = (last - first) / (count as Millis - 1);
+        (now - last <= LEAST_QUIET.max(QUIET_GAPS * usual_gap)).then(|| count as f64 * MINUTE as f64 / span as f64)
     }
 
     fn earned_badge(&self, period: Period) -> Option<Badge> {

@@ -27,10 +27,10 @@ pub struct Counts {
     pub handled: usize,
     /// The letters with the statuses that the query covers.
     pub covered: usize,
-    /// Pending, held ones included.
+    /// Pending, whether shown or not.
     pub pending: usize,
     /// Waiting behind "N new · Show".
-    pub held: usize,
+    pub unshown: usize,
     pub causes: usize,
     /// The causes that are failing now.
     pub failing: usize,
@@ -156,8 +156,8 @@ impl Triage {
         let status = Field::Facet(Facet::Status);
         for (slot, entry) in self.inventory.entries() {
             let is_pending = entry.status == Status::Pending;
-            self.counts.held += usize::from(entry.is_held);
-            if entry.is_held {
+            self.counts.unshown += usize::from(entry.is_unshown);
+            if entry.is_unshown {
                 continue;
             }
             if !self.filter.covers(slot, entry) {

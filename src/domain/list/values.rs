@@ -4,6 +4,7 @@ use super::groups::GroupKey;
 use super::selection::Selection;
 use super::triage::Triage;
 use crate::domain::inventory::{Breakdown, Facet, Slot, Symbol};
+use crate::domain::letter::Status;
 use crate::domain::payload::{self, CommonValue};
 use crate::domain::query::Field;
 use crate::domain::text::{Text, natural, sorted};
@@ -33,13 +34,17 @@ impl Triage {
         self.letters_of(key).iter().filter_map(|slot| self.inventory.get(*slot)?.payload.as_ref())
     }
 
-    /// The payload values that set a group apart from all other letters, listed or not.
+    /// The payload values that set a group apart from all other pending letters, listed or not.
     pub fn in_common(&self, key: GroupKey) -> Vec<CommonValue> {
         let mut members = Selection::default();
         members.set(self.letters_of(key), true, false);
         let (mut group, mut others) = (Vec::new(), Vec::new());
         for (slot, entry) in self.inventory.entries() {
-            (if members.contains(slot) { &mut group } else { &mut others }).extend(&entry.payload);
+            if members.contains(slot) {
+                group.extend(&entry.payload);
+            } else if entry.status == Status::Pending {
+                others.extend(&entry.payload);
+            }
         }
         payload::in_common(&group, &others, self.inventory.causes().mask())
     }
@@ -55,7 +60,7 @@ impl Triage {
         let listed = self
             .inventory
             .entries()
-            .filter(|(slot, entry)| !entry.is_held && self.filter.matches(*slot, entry, Some(field)) == Some(true));
+            .filter(|(slot, entry)| !entry.is_unshown && self.filter.matches(*slot, entry, Some(field)) == Some(true));
         listed.map(|(slot, _)| slot).collect()
     }
 

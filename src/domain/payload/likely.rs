@@ -48,9 +48,12 @@ pub fn likely_paths(payloads: &[&Text], mask: &Mask) -> Vec<String> {
             ["", "name", "slug", "id", "code", "email"].iter().position(|ending| *ending == rest)
         };
         let party = PARTIES.iter().enumerate().find_map(|(rank, party)| Some((rank, names_it(party)?)));
+        // Nearly every letter has an address of its own, so any other party says more.
+        let party =
+            party.map(|(rank, ending)| if lower.ends_with("email") { (PARTIES.len(), rank) } else { (rank, ending) });
         let repeats = values.len() > 1 && values.len() * 2 <= count;
         ((party.is_some() || repeats) && count * 4 >= sampled && !path.is_empty())
-            .then(|| (party.unwrap_or((PARTIES.len(), count.abs_diff(sampled))), path))
+            .then(|| (party.unwrap_or((PARTIES.len() + 1, count.abs_diff(sampled))), path))
     };
     sorted(found.into_iter().filter_map(rank).collect(), Ord::cmp)
         .into_iter()

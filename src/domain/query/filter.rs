@@ -262,7 +262,7 @@ impl Builder<'_> {
     fn content(&mut self, term: &Term, mut verdicts: Vec<Option<bool>>) -> Condition {
         self.findings.problems.extend(match &term.field {
             Field::Payload(path) => typos::in_payloads(term, path, self.inventory, &verdicts),
-            _ => typos::in_text(term),
+            _ => typos::in_text(term, self.inventory),
         });
         let needles: Vec<_> = term.values.iter().map(|value| Needle::new(value)).collect();
         if let (Field::Text, [needle]) = (&term.field, needles.as_slice()) {

@@ -1,6 +1,7 @@
 //! What the operator may have meant by a search that finds nothing.
 
 use super::syntax::{Field, Query, Term};
+use super::typos::near_field;
 use crate::domain::inventory::{Facet, Inventory};
 use crate::domain::payload::leaves;
 use crate::domain::secret::HIDDEN;
@@ -36,6 +37,8 @@ pub fn hint(query: &Query, inventory: &Inventory) -> Option<String> {
         let value = if inventory.causes().mask().hides_path(key) { HIDDEN } else { value };
         Some(format!("\"{key}\" is not a field. Did you mean payload.{}:{value}?", found?))
     };
+    let mistyped =
+        |word: &str| near_field(word.split_once(':').filter(|(_, value)| !value.is_empty() && !value.contains(' '))?.0);
     let repeated = |facet: Facet| {
         let field = Field::Facet(facet);
         wanted().filter(|term| term.field == field).nth(1)?;
@@ -47,6 +50,6 @@ pub fn hint(query: &Query, inventory: &Inventory) -> Option<String> {
         ))
     };
     words()
-        .find_map(|word| spaced(word).or_else(|| named(word)).or_else(|| keyed(word)))
+        .find_map(|word| spaced(word).or_else(|| named(word)).or_else(|| keyed(word)).or_else(|| mistyped(word)))
         .or_else(|| Facet::ALL.into_iter().find_map(repeated))
 }

@@ -10,13 +10,24 @@ use crate::domain::payload::any_at;
 use crate::domain::text::{Needle, spelling};
 
 /// Negated text that was meant for a field would leave nothing out. Pasted errors are not negated.
-pub fn in_text(term: &Term) -> Option<String> {
+pub fn in_text(term: &Term, inventory: &Inventory) -> Option<String> {
     let word = term.values.first().filter(|_| term.is_negated)?;
     if Field::left_empty_in(word).is_some() {
         return Some(format!("\"-{word}\" needs its value straight after the colon, with no space."));
     }
-    let (name, _) = word.split_once(':')?;
-    let field = spelling::nearest(name, &mut Field::named().map(|field| field.name()))?;
+    let (name, value) = word.split_once(':').filter(|(_, value)| !value.starts_with([' ', '/']))?;
+    let needle = Needle::new(word);
+    let has_it = |entry: &Entry| entry.letter.searched_texts(entry.payload.as_ref()).any(|text| needle.is_in(text));
+    let is_made_up =
+        || name.bytes().all(|byte| byte.is_ascii_lowercase()) && !inventory.entries().any(|(_, entry)| has_it(entry));
+    let value = inventory.causes().mask().field(name, value);
+    near_field(name)
+        .or_else(|| is_made_up().then(|| format!("\"{name}\" is not a field. To leave out a text, write -{value}.")))
+}
+
+pub fn near_field(name: &str) -> Option<String> {
+    let field =
+        spelling::nearest(name, &mut Field::named().map(|field| field.name())).filter(|field| *field != name)?;
     Some(format!("\"{name}\" is not a field. Did you mean \"{field}\"?"))
 }
 

@@ -30,7 +30,7 @@ pub use model::{Run, RunSummary, Steering, Trial};
 pub use outcome::{Outcome, Tally};
 pub use pace::Pace;
 pub use page::{LETTERS_IN_A_PAGE, Progress, RunLine};
-pub use plan::{Answers, Inclusion, Plan, PlanGroup, Planned, Preview, RunRequest, Surroundings};
+pub use plan::{Answers, Connection, Inclusion, Plan, PlanGroup, Planned, Preview, RunRequest, Surroundings};
 pub use record::{Event, GroupNote, Intent, Record, State, StateChange, Step, Target};
 pub use remark::{HELD, RecordedRemark, Remark, RemarkKind, RuleRemark, read_end};
 pub use repair::{Contents, Digests, EditState, NewMessage, Repair};

@@ -207,6 +207,19 @@ impl Run {
             .zip(self.pages.get(page).and_then(|page| page.lines.as_ref()).into_iter().flatten())
     }
 
+    /// Among the pages that have been read, in the order that they first occur.
+    pub fn skip_reasons(&self) -> Vec<(Text, usize)> {
+        let mut reasons: Vec<(Text, usize)> = Vec::new();
+        let skipped = self.lines().filter(|(_, line)| line.progress.outcome == Outcome::Skipped);
+        for reason in skipped.filter_map(|(_, line)| line.progress.detail.as_ref()) {
+            match reasons.iter_mut().find(|(known, _)| known == reason) {
+                Some((_, count)) => *count += 1,
+                None => reasons.push((reason.clone(), 1)),
+            }
+        }
+        reasons
+    }
+
     pub(super) fn add_page(&mut self, page: RunPage) {
         self.summary.tally.add(Outcome::NotSent, page.tally.total());
         self.summary.resumed.1 = self.summary.unsent();

@@ -65,7 +65,7 @@ impl Outcome {
             Self::Untracked => "accepted; the server keeps no outcome",
             Self::Unknown => "no clear reply; not sent again",
             Self::Refused => "nothing was changed",
-            Self::Skipped => "changed since you saw them, already sent, or not safe to send",
+            Self::Skipped => "changed, on hold, already sent or not safe to send; each line says which",
             Self::Succeeded | Self::Sending | Self::NotSent => "",
         }
     }

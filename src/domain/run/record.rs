@@ -218,6 +218,12 @@ impl Intent {
         self.repair == Some(Repair::FromFile)
     }
 
+    /// What a fix changes, without the values.
+    pub fn edited_paths(&self) -> Option<String> {
+        let Some(Repair::Fix(paths)) = &self.repair else { return None };
+        Some(paths.iter().map(|path| if path.is_empty() { "the text" } else { path }).collect::<Vec<_>>().join(", "))
+    }
+
     pub fn destroys_payloads(&self) -> bool {
         self.action != Action::Replay || matches!(self.repair, Some(Repair::Fix(_)))
     }

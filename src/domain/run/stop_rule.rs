@@ -31,8 +31,11 @@ pub fn reason_to_stop(run: &Run, least_sample: usize) -> Option<String> {
     }
     let verb =
         if sample.iter().any(|outcome| outcome.has_failed_again()) { "failed again" } else { "did not go through" };
-    let later = (last_failure + 1..).take(size - sample.len()).filter_map(judged).count();
-    Some(format!("{failures} of the last {} {verb}. Nothing more is being sent.", sample.len() + later))
+    let later = (last_failure + 1..).take(size - sample.len()).filter_map(judged).map(|progress| progress.outcome);
+    let all: Vec<_> = sample.iter().copied().chain(later).collect();
+    // The receipt goes on counting after this is recorded.
+    let bound = if all.iter().any(|outcome| outcome.is_awaited()) { "At least " } else { "" };
+    Some(format!("{bound}{failures} of the last {} {verb}. Nothing more is being sent.", all.len()))
 }
 
 /// The same for a trial, whose few letters are the whole sample.

@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use wasm_bindgen::prelude::wasm_bindgen;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{MessageChannel, Performance, PerformanceNavigation};
+use web_sys::{MessageChannel, Performance, PerformanceNavigation, PerformanceResourceTiming};
 
 use self::log::BrowserLog;
 use crate::app::{Log, Platform};
@@ -112,6 +112,14 @@ impl Platform for Browser {
 
     fn moment(&self) -> Moment {
         Moment { now: self.now(), zone: if self.is_utc.get() { |_| 0 } else { locale::zone_offset } }
+    }
+
+    fn limits_connections(&self, url: &str) -> bool {
+        let requests = window().performance().map(|all| all.get_entries_by_type("resource")).unwrap_or_default();
+        let is_multiplexed = |request: PerformanceResourceTiming| {
+            request.name().starts_with(url) && matches!(&*request.next_hop_protocol(), "h2" | "h3")
+        };
+        !requests.iter().map(JsCast::unchecked_into).any(is_multiplexed)
     }
 }
 

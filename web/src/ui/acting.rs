@@ -42,7 +42,7 @@ pub fn letter_buttons(
 
 pub fn allows_one(ui: Ui, action: Action, listed: &LetterView) -> Capability {
     match listed.status {
-        Status::Pending if listed.is_held => Err("This letter is new. Show it in the list first."),
+        Status::Pending if listed.is_unshown => Err("This letter is new. Show it in the list first."),
         Status::Pending => ui.session().allows_for(action, &listed.letter),
         Status::Replayed => Err("This letter has been replayed."),
         Status::Discarded => Err("This letter has been discarded."),

@@ -16,9 +16,9 @@ pub fn header(ui: Ui) -> AnyView {
         ui.pending().map(|count| badge(if count > 0 { "danger total" } else { "neutral total" }, locale::number(count)))
     };
     let new_letters = move || {
-        let held = ui.catalog().counts().held;
-        (held > 0).then(|| {
-            button("pill accent", format!("{} new · Show", locale::number(held)), move || {
+        let unshown = ui.catalog().counts().unshown;
+        (unshown > 0).then(|| {
+            button("pill accent", format!("{} new · Show", locale::number(unshown)), move || {
                 ui.change_list(ListCommand::ShowNewLetters)
             })
         })

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 
 use super::Ui;
@@ -93,24 +94,30 @@ pub fn dialog(ui: Ui, draft: Rc<Remark>, cause: &Cause) -> AnyView {
         (matches!(draft.kind, RemarkKind::Hold { .. }), matches!(draft.kind, RemarkKind::Release { .. }));
     let end = Memo::new(move |_| read_end(&until.read(), ui.browser().moment()));
     let draft = StoredValue::new_local(draft);
-    let confirm = move || {
-        let readiness = match (text.read().trim(), name.read().trim()) {
-            ("", _) if !is_release => Err(if is_hold { "Type the reason first." } else { "Type the note first." }),
-            (_, "") => Err("Type your name first."),
-            _ => end.get().map(drop),
-        };
-        action_button("primary", label, readiness, move || {
-            let mut remark =
-                Remark { text: text.get_untracked(), operator: name.get_untracked(), ..(*draft.get_value()).clone() };
-            if let RemarkKind::Hold { until } = &mut remark.kind {
-                *until = end.get_untracked().unwrap_or_default();
-            }
-            close_overlay(ui);
-            ui.remember_operator(&remark.operator);
-            ui.spawn(async move {
-                _ = ui.runs().execute(Command::Remark(Box::new(remark))).await.map_err(|problem| ui.complain(problem))
-            });
-        })
+    let readiness = move || match (text.read().trim(), name.read().trim()) {
+        ("", _) if !is_release => Err(if is_hold { "Type the reason first." } else { "Type the note first." }),
+        (_, "") => Err("Type your name first."),
+        _ => end.get().map(drop),
+    };
+    let record = move || {
+        let mut remark =
+            Remark { text: text.get_untracked(), operator: name.get_untracked(), ..(*draft.get_value()).clone() };
+        if let RemarkKind::Hold { until } = &mut remark.kind {
+            *until = end.get_untracked().unwrap_or_default();
+        }
+        close_overlay(ui);
+        ui.remember_operator(&remark.operator);
+        ui.spawn(async move {
+            _ = ui.runs().execute(Command::Remark(Box::new(remark))).await.map_err(|problem| ui.complain(problem))
+        });
+    };
+    let confirm = move || action_button("primary", label, readiness(), record);
+    let on_key = move |event: KeyboardEvent| {
+        if event.key() == "Enter" && !event.is_composing() && untrack(readiness).is_ok() {
+            // The focus goes back to the button that opened the dialog, which this key must not press.
+            event.prevent_default();
+            record();
+        }
     };
     let reading = move || {
         end.get().map_or_else(String::from, |end| {
@@ -120,9 +127,9 @@ pub fn dialog(ui: Ui, draft: Rc<Remark>, cause: &Cause) -> AnyView {
     let content = view! {
         <p>{cause_text(cause)}</p>
         <p class="muted">{meaning}" "{(!is_release && !ui.is_team()).then_some(IN_THIS_BROWSER)}</p>
-        <div class="form">
+        <div class="form" on:keydown=on_key>
             <span>{field}</span>
-            {text_field("text", field, "", text)}
+            {text_field("text", field, if is_release { "" } else { "Required" }, text).attr("autofocus", true)}
             {is_hold.then(|| view! { <span>"Until"</span> <span>{text_field("text", "Until", "2d, or 2027-01-31 09:00", until)}" "<span class="muted">{reading}</span></span> })}
             {name_field(ui, name)}
         </div>

@@ -158,7 +158,7 @@ fn are_wanted(ui: Ui) -> bool {
 fn start(ui: Ui) {
     let runs = ui.runs();
     ui.listen(&window(), "beforeunload", move |event| {
-        if runs.is_sending_here() {
+        if runs.is_sending_here() || runs.has_unsaved_originals() {
             event.prevent_default();
         }
     });

@@ -177,7 +177,7 @@ fn empty_state(ui: Ui) -> Option<AnyView> {
         ("No matches", "No dead letter meets all of the filters.")
     } else if is_known_empty {
         ("Dead letter queue is empty", "No message is waiting for you.")
-    } else if counts.held > 0 {
+    } else if counts.unshown > 0 {
         ("New letters are waiting", "Show them from the top of the page.")
     } else {
         ("Nothing to show", "The server has not said what the queue holds.")

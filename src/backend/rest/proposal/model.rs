@@ -1,5 +1,6 @@
 //! A proposed mapping, which the operator can change, preview and copy.
 
+use rustc_hash::FxHashSet;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
@@ -139,7 +140,12 @@ impl Proposal {
                 ..FetchedLetter::default()
             })
         };
-        self.items.iter().map(read).collect()
+        let letters: Vec<_> = self.items.iter().map(read).collect::<Result<_, String>>()?;
+        let mut seen = FxHashSet::default();
+        if !letters.iter().all(|fetched| seen.insert((&fetched.letter.identity.queue, &fetched.letter.identity.id))) {
+            return Err("Several letters have the same \"id\". Choose a value that tells them apart.".into());
+        }
+        Ok(letters)
     }
 
     /// The id is the first of the fields.

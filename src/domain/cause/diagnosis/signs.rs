@@ -89,7 +89,7 @@ pub const TRANSIENT: Signs = &[
     ),
     (
         "connection refused|connectionrefused|econnrefused|connection reset|connectionreset|econnreset|\
-         connection aborted|broken pipe|epipe|hang up|unreach|no route to host|closed connection|connection closed|\
+         connection aborted|broken pipe| epipe|:epipe|(epipe|[epipe|hang up|unreach|no route to host|closed connection|connection closed|\
          closed the connection|connection was closed|other side closed|lost connection|connection lost|gone away|\
          link failure|connectexception|failed to connect|could not connect|couldn't connect|eai_again|\
          can't reach|cannot reach|could not reach|\

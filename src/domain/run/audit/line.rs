@@ -9,7 +9,7 @@ use crate::domain::run::model::RunSummary;
 use crate::domain::run::outcome::Outcome;
 use crate::domain::run::page::{Progress, RunLine};
 use crate::domain::run::record::{Intent, Target};
-use crate::domain::run::{Digests, EditState, Repair};
+use crate::domain::run::{Digests, EditState};
 use crate::domain::text::Text;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,17 +48,13 @@ impl AuditLine {
 
     /// Describes the edit to its payload, by paths and digests but never values.
     pub fn edit(&self) -> Option<String> {
-        let (Some(Repair::Fix(paths)), Some(Digests { before, after })) = (&self.intent.repair, &self.target.digests)
-        else {
-            return None;
-        };
+        let (paths, Digests { before, after }) = (self.intent.edited_paths()?, self.target.digests.as_ref()?);
         let verb = match self.progress.edit {
             EditState::Editing => "May have edited",
             EditState::Unedited if !self.outcome.may_have_been_sent() => return None,
             _ => "Edited",
         };
-        let paths: Vec<_> = paths.iter().map(|path| if path.is_empty() { "the text" } else { path }).collect();
-        Some(format!("{verb} {} ({before} to {after})", paths.join(", ")))
+        Some(format!("{verb} {paths} (hash {before} to {after})"))
     }
 
     /// What its write reached beyond it.

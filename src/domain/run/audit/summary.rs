@@ -8,6 +8,7 @@ use super::export::steering;
 use crate::domain::cause::CauseNote;
 use crate::domain::format::time::to_iso;
 use crate::domain::run::model::Run;
+use crate::domain::run::{EditState, Outcome, RunLine};
 
 const MOST_IDS: usize = 20;
 
@@ -24,6 +25,7 @@ pub fn summary(run: &Run, is_live: bool, describe: &dyn Fn(&CauseNote) -> String
         ("By", &intent.operator),
         ("Queues", &queues.map(|queue| &**queue).collect::<Vec<_>>().join(", ")),
         ("Chosen as", &intent.scope),
+        ("Edited", &edits(run).unwrap_or_default()),
         ("Force", if intent.forced_to.is_some() { "yes" } else { "" }),
         ("Note", &intent.note),
         ("Since then", &steering(summary).unwrap_or_default()),
@@ -48,7 +50,11 @@ pub fn summary(run: &Run, is_live: bool, describe: &dyn Fn(&CauseNote) -> String
     text += "\nOutcomes\n";
     for (outcome, count) in summary.receipt(is_live).present() {
         _ = write!(text, "- {count} {}", outcome.label_in(intent.action));
-        if !outcome.meaning().is_empty() {
+        if outcome == Outcome::Skipped {
+            for (reason, count) in run.skip_reasons() {
+                _ = write!(text, "\n  - {count}: {reason}");
+            }
+        } else if !outcome.meaning().is_empty() {
             _ = write!(text, " ({})", outcome.meaning());
         }
         if outcome.is_failure() {
@@ -59,4 +65,11 @@ pub fn summary(run: &Run, is_live: bool, describe: &dyn Fn(&CauseNote) -> String
         text.push('\n');
     }
     text
+}
+
+fn edits(run: &Run) -> Option<String> {
+    let is_edited =
+        |line: &RunLine| line.progress.edit != EditState::Unedited || line.progress.outcome.may_have_been_sent();
+    let count = run.lines().filter(|(_, line)| is_edited(line)).count();
+    Some(format!("{}, in {count} of the payloads", run.summary.intent.edited_paths()?))
 }

@@ -98,6 +98,7 @@ impl AuditTerm {
         let is_found = self.period.as_ref().map_or_else(
             || {
                 self.is_in_heading(id, std::iter::once(&remark.operator), [&remark.text, &remark.backend_name])
+                    || (self.term.field == Field::Text && self.equals(remark.kind.label()))
                     || self.is_cause(Some(&remark.cause))
                     || (self.looks_at(&Field::Cause) && remark.members.iter().any(|member| self.equals(member)))
             },

@@ -10,12 +10,20 @@ use crate::domain::run::{Digests, Repair};
 use crate::domain::secret::Mask;
 use crate::domain::text::Text;
 
-const MOST_SAMPLES: usize = 3;
+const MOST_SAMPLES: usize = 5;
+
+/// A letter that stands for all those that change in the same way.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sample {
+    pub id: Text,
+    pub edited: Edited,
+    pub count: usize,
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Preview {
-    /// The first few letters that change, by their places in the plan.
-    pub samples: Vec<(usize, Edited)>,
+    /// The first few ways in which letters change, so that an unexpected old value shows.
+    pub samples: Vec<Sample>,
     pub changed: usize,
     /// The ids of the letters that do not, by reason.
     pub left_out: Vec<(Mismatch, Vec<Text>)>,
@@ -60,15 +68,20 @@ impl Plan {
 
     pub fn preview(&self, changes: &[Change]) -> Preview {
         let mut preview = Preview::default();
-        for (position, planned) in self.letters.iter().enumerate() {
+        for planned in &self.letters {
+            let id = planned.letter.identity.id.clone();
             match planned.edited(changes) {
                 Ok(edited) => {
                     preview.changed += 1;
-                    preview.samples.extend((preview.changed <= MOST_SAMPLES).then_some((position, edited)));
+                    let samples = &mut preview.samples;
+                    match samples.iter().position(|sample| sample.edited.differences == edited.differences) {
+                        Some(known) => samples[known].count += 1,
+                        None if samples.len() < MOST_SAMPLES => samples.push(Sample { id, edited, count: 1 }),
+                        None => {}
+                    }
                 }
                 Err(mismatch) => {
                     preview.unchanged.insert(planned.slot);
-                    let id = planned.letter.identity.id.clone();
                     match preview.left_out.iter_mut().find(|(known, _)| *known == mismatch) {
                         Some((_, ids)) => ids.push(id),
                         None => preview.left_out.push((mismatch, vec![id])),

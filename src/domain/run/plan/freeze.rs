@@ -1,11 +1,13 @@
 //! Freezes the set of a plan's letters, so that whatever arrives later is never touched.
 
+use std::cmp::Ordering;
+
 use rustc_hash::FxHashMap;
 
-use super::model::{LeftOut, Plan, PlanGroup, Planned, Surroundings};
+use super::model::{Connection, LeftOut, Plan, PlanGroup, Planned, Surroundings};
 use super::warnings::replay_warnings;
 use crate::domain::inventory::{Inventory, Slot};
-use crate::domain::letter::{Action, Message, Status};
+use crate::domain::letter::{Action, Identity, Message, Status};
 use crate::domain::list::GroupKey;
 use crate::domain::run::Repair;
 use crate::domain::run::guard::{GuardLimits, OnBackend};
@@ -22,7 +24,7 @@ impl Plan {
         let (mut groups, mut positions) = (Vec::new(), FxHashMap::default());
         // Lists are newest first, so reversing keeps letters with one timestamp in their order.
         for (slot, entry) in slots.iter().rev().filter_map(|slot| Some((*slot, inventory.get(*slot)?))) {
-            if entry.status != Status::Pending || entry.is_held {
+            if entry.status != Status::Pending || entry.is_unshown {
                 continue;
             }
             if let Err(reason) = (around.allows)(action, &entry.letter) {
@@ -52,7 +54,7 @@ impl Plan {
                 siblings: siblings.get(&entry.letter.message()).cloned().unwrap_or_default(),
             });
         }
-        let letters = sorted(letters, |a, b| a.letter.identity.failed_at.cmp(&b.letter.identity.failed_at));
+        let letters = sorted(letters, |a, b| oldest_first(&a.letter.identity, &b.letter.identity));
         Self {
             action,
             repair: None,
@@ -67,7 +69,7 @@ impl Plan {
             is_hand_picked,
             purged_name: None,
             at_risk: Vec::new(),
-            round_trip: 0,
+            connection: Connection::default(),
             guarded_to: 0,
         }
     }
@@ -87,6 +89,12 @@ impl Plan {
             self.warnings.push("The server refused this the last time that it was tried.".into());
         }
     }
+}
+
+/// A server lists letters that failed in one millisecond in any order, such as 99, 100, 98.
+fn oldest_first(a: &Identity, b: &Identity) -> Ordering {
+    let number = |identity: &Identity| identity.id.parse::<u64>().ok();
+    (a.failed_at, a.created_at).cmp(&(b.failed_at, b.created_at)).then_with(|| number(a).cmp(&number(b)))
 }
 
 /// The messages that have several pending letters.

@@ -10,4 +10,4 @@ mod warnings;
 
 pub use confirmation::{Answers, RunRequest};
 pub use fix::Preview;
-pub use model::{Inclusion, Plan, PlanGroup, Planned, Surroundings};
+pub use model::{Connection, Inclusion, Plan, PlanGroup, Planned, Surroundings};

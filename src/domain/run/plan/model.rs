@@ -62,8 +62,7 @@ pub struct Plan {
     pub purged_name: Option<String>,
     /// The letters that the server deletes if one of these fails again.
     pub at_risk: Vec<Slot>,
-    /// How long a read of one letter took, where that was measured.
-    pub round_trip: Millis,
+    pub connection: Connection,
     /// How much of the log the guard had read.
     pub(super) guarded_to: u64,
 }
@@ -76,6 +75,14 @@ pub struct Inclusion {
     pub unticked_groups: Vec<usize>,
     /// The letters that a fix would not change.
     pub unchanged: FxHashSet<Slot>,
+}
+
+/// The way to the server, where it was measured.
+#[derive(Clone, Copy, Default)]
+pub struct Connection {
+    /// How long a read of one letter took.
+    pub round_trip: Millis,
+    pub has_few_connections: bool,
 }
 
 /// Chosen letters that are not in the plan, for one reason.
@@ -120,19 +127,22 @@ impl Plan {
 
     /// Roughly how long `count` letters take to send. `None` if there is neither a rate nor a measured round trip.
     pub fn duration(&self, pace: Pace, count: usize) -> Option<Millis> {
-        // Round trips for each letter. In order, the second look overlaps the previous write. Otherwise a look, a write
-        // and a poll share six connections.
-        let requests = if self.is_fix() {
+        let round_trips = if self.is_fix() {
             4.0
         } else if pace.is_in_order {
+            // The second look overlaps the previous write.
             1.05
+        } else if self.connection.has_few_connections {
+            // A look, a write and a poll share six connections.
+            3.0 / 6.0
         } else {
-            0.5
+            // Six letters at a time have their look and their write.
+            2.0 / 6.0
         };
         let by_rate = Some(pace.rate_within(&self.profile))
             .filter(|rate| *rate > 0)
             .map_or(0.0, |rate| SECOND as f64 / f64::from(rate));
-        let each = by_rate.max(self.round_trip as f64 * requests);
+        let each = by_rate.max(self.connection.round_trip as f64 * round_trips);
         (each > 0.0).then_some((each * count as f64) as Millis)
     }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 
-use crate::browser::locale::counted;
+use crate::browser::locale::{counted, number};
 use crate::domain::payload::{Body, Change, Difference, Mismatch};
 use crate::domain::run::{Plan, Preview};
 use crate::domain::secret::{HIDDEN, Mask};
@@ -145,14 +145,16 @@ pub fn preview(ui: Ui, plan: &Plan, preview: &Result<Preview, &'static str>) -> 
     let mask = &console.config().mask;
     // An edit as text is one difference, from its first change to its last.
     let longest = if plan.letters.len() == 1 { usize::MAX } else { LONGEST_VALUE };
-    for (position, edited) in &preview.samples {
-        let id = &plan.letters[*position].letter.identity.id;
-        lines.extend(
-            edited.differences.iter().take(MOST_DIFFERENCES).map(|difference| line(id, difference, mask, longest)),
-        );
+    for sample in &preview.samples {
+        let others = (sample.count > 1).then(|| format!(" and {} more", number(sample.count - 1)));
+        let letters = format!("{}{}", sample.id, others.unwrap_or_default());
+        let differences = sample.edited.differences.iter().take(MOST_DIFFERENCES);
+        lines.extend(differences.map(|difference| line(&letters, difference, mask, longest)));
     }
-    let changed = preview.samples.first().map(|(_, first)| {
-        let whole = Body::of(&first.payload.as_str().into()).masked(mask).into_owned();
+    let unsampled = preview.changed - preview.samples.iter().map(|sample| sample.count).sum::<usize>();
+    let unsampled = (unsampled > 0).then(|| format!("{} in other ways.", counted(unsampled, "changes", "change")));
+    let changed = preview.samples.first().map(|first| {
+        let whole = Body::of(&first.edited.payload.as_str().into()).masked(mask).into_owned();
         let heading = format!(
             "{} · nothing else in {} does",
             counted(preview.changed, "changes", "change"),
@@ -162,6 +164,7 @@ pub fn preview(ui: Ui, plan: &Plan, preview: &Result<Preview, &'static str>) -> 
             <div class="diff">
                 <h3>{heading}</h3>
                 <ul aria-label="Preview">{lines}</ul>
+                {unsampled.map(|text| view! { <p class="muted">{text}</p> })}
                 <details><summary>"See a whole payload"</summary><pre tabindex="0">{whole}</pre></details>
             </div>
         }
@@ -169,13 +172,13 @@ pub fn preview(ui: Ui, plan: &Plan, preview: &Result<Preview, &'static str>) -> 
     view! { {changed} {left_out(preview)} }.into_any()
 }
 
-fn line(id: &str, Difference { path, old, new }: &Difference, mask: &Mask, longest: usize) -> AnyView {
+fn line(letters: &str, Difference { path, old, new }: &Difference, mask: &Mask, longest: usize) -> AnyView {
     let shown = |value: &str| match mask.json(value) {
         _ if mask.hides_path(path) && !value.is_empty() => HIDDEN.into(),
         masked => mask.excerpt(&masked, &masked, longest) + if masked.len() > longest { "…" } else { "" },
     };
     let key = path.rsplit('.').next().filter(|key| !key.is_empty()).map(|key| format!("\"{key}\": "));
-    view! { <li><span class="muted">{id.to_owned()}</span><span>{key}<del>{shown(old)}</del>" "<ins>{shown(new)}</ins></span></li> }.into_any()
+    view! { <li><span class="muted">{letters.to_owned()}</span><span>{key}<del>{shown(old)}</del>" "<ins>{shown(new)}</ins></span></li> }.into_any()
 }
 
 fn left_out(preview: &Preview) -> Option<AnyView> {

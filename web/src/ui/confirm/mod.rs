@@ -6,6 +6,7 @@ mod pace;
 
 use std::rc::Rc;
 
+use crate::domain::format::time::SECOND;
 use crate::domain::letter::Action;
 use changes::ChangeFields;
 use leptos::prelude::*;
@@ -80,7 +81,7 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
         {proof_field(form)}
         <div class="actions">
             {(!is_replay || plan.is_fix()).then(|| download_button(ui, form))}
-            {ui.is_team().then(|| button("quiet", "Copy as command", move || copy_command(ui, form)))}
+            {(ui.is_team() && plan.repair.is_none() && action != Action::Purge).then(|| button("quiet", "Copy as command", move || copy_command(ui, form)))}
             {cancel_button(ui, "Cancel")}
             {move || confirm_button(ui, form)}
         </div>
@@ -105,6 +106,9 @@ fn consequence(ui: Ui, plan: &Plan) -> String {
         Action::Replay => format!("{ONLY_THESE} {TWICE}"),
         Action::Discard if keep_days > 0 => {
             format!("The team's server keeps their payloads for {}. {ONLY_THESE}", counted(keep_days, "day", "days"))
+        }
+        Action::Discard if let seconds @ 1.. = ui.console().config().undo_wait / SECOND => {
+            format!("You have {seconds} s to undo it, and then it is permanent. {ONLY_THESE}")
         }
         Action::Discard => format!("Discarding is permanent. {ONLY_THESE}"),
         Action::Purge => "Purging is permanent. It deletes the whole queue, whatever the filter. The queue is listed \

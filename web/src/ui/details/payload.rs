@@ -6,6 +6,7 @@ use leptos::prelude::*;
 
 use crate::browser::locale::{self, number};
 use crate::domain::inventory::Slot;
+use crate::domain::letter::Status;
 use crate::domain::payload::{Body, Document, Line, Style};
 use crate::domain::secret::{HIDDEN, Mask};
 use crate::domain::text::Text;
@@ -19,13 +20,20 @@ const INDENT_PX: f64 = 14.0;
 const DEEPEST_INDENT: usize = 40;
 
 pub fn section(ui: Ui, slot: Slot) -> AnyView {
-    let known = ui.session().catalog.letter(slot).and_then(|listed| listed.payload);
+    let listed = ui.session().catalog.letter(slot);
+    let absence = match listed.as_ref().map(|listed| listed.status) {
+        Some(Status::Discarded) if ui.is_team() && ui.console().config().keep_days > 0 => {
+            "The team's server keeps discarded payloads. Find this id in the audit log, and download the originals."
+        }
+        _ => "The backend has no payload for this letter.",
+    };
+    let known = listed.and_then(|listed| listed.payload);
     let (payload, problem) = (RwSignal::new(known), RwSignal::new("Reading the payload…".to_owned()));
     if payload.read_untracked().is_none() {
         ui.spawn(async move {
             match ui.session().payloads.payload(slot).await {
                 Ok(Some(text)) => payload.set(Some(text)),
-                Ok(None) => problem.set("The backend has no payload for this letter.".into()),
+                Ok(None) => problem.set(absence.into()),
                 Err(fault) => problem.set(format!("The payload could not be read. {}", fault.for_the_record())),
             }
         });

@@ -59,7 +59,7 @@ pub fn page(ui: Ui) -> AnyView {
     view! {
         <div class="audit">
             <div class="menus">
-                {text_field("text", "Filter the audit log", "An id, a date, or cause: queue: operator: since: until:", text)}
+                {text_field("text", "Filter the audit log", "An id, a date, a name, or cause: queue: since:", text)}
                 {actions}
                 {outcomes}
                 <div class="end">{originals::buttons(ui, Rc::new(move || filter.get_untracked()))}{button("", "Export CSV", export(ExportFormat::Csv))}{button("", "Export JSON Lines", export(ExportFormat::JsonLines))}</div>
@@ -76,7 +76,7 @@ pub fn page(ui: Ui) -> AnyView {
 fn remarks(ui: Ui, filter: Signal<LineFilter>) -> AnyView {
     let matching = Memo::new(move |_| ui.runs().matching_remarks(&filter.read()));
     let item = move |RecordedRemark { at, remark, .. }| {
-        let about = format!(" {} · {}", remark.backend_name, remark.cause.cause().describe());
+        let about = format!(" · {} · {}", remark.backend_name, remark.cause.cause().describe());
         view! { <li><span class="muted">{ui.exact_time(Some(at))}</span>" "<b>{remark.operator.clone()}</b>{describe(ui, &remark)}<span class="muted">{about}</span></li> }.into_any()
     };
     let list = move || {

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use super::open;
 use super::undo::waiting_discards;
 use crate::app::RunView;
-use crate::browser::locale::{counted, number};
+use crate::browser::locale::{age, counted, number};
 use crate::domain::format::time::Millis;
 use crate::domain::letter::Action;
 use crate::domain::view::Tab;
@@ -83,8 +83,10 @@ fn unfinished(ui: Ui) -> Option<AnyView> {
     let others = Some(runs.count()).filter(|count| *count > 0);
     let others =
         others.map(|count| format!(" {} unfinished too.", counted(count, "earlier run is", "earlier runs are")));
+    let (what, count) = (run.intent.label().to_ascii_lowercase(), number(run.count()));
+    let who = if run.intent.operator.is_empty() { "Someone" } else { &run.intent.operator };
     let text =
-        format!("A {} of {} is unfinished.", run.intent.action.label().to_ascii_lowercase(), number(run.count()));
+        format!("A {what} of {count} is unfinished. {who} began it {}.", age(Some(run.started_at), ui.now.get()));
     let open = button("", "Open the run", move || open(ui, &run.id, None));
     Some(view! { <div class="banner warning"><p>{text}{others}</p>{open}</div> }.into_any())
 }

@@ -62,11 +62,15 @@ pub fn table(ui: Ui, filter: Signal<LineFilter>, names_runs: bool) -> AnyView {
         ("detail", if names_runs { "Note and detail" } else { "Detail" }),
     ]);
     let count = Signal::derive(move || results.read().count());
+    let hint = move || {
+        (count.get() == 0 && !filter.read().terms.is_empty())
+            .then_some(". The log knows a letter by its id, and has no payloads or errors to search.")
+    };
     view! {
         <div class="lines">
             <div class="entry labels" aria-hidden="true">{labels.map(|(column, label)| cell(column, label.to_owned().into_any())).collect::<Vec<_>>()}</div>
             {virtual_list(Viewport::new(LINE_PX, 0.0), "", "Entries", count, Box::new(row))}
-            <p class="muted">{move || ui.runs().log_status().is_open.then(|| counted(count.get(), "entry", "entries"))}</p>
+            <p class="muted">{move || ui.runs().log_status().is_open.then(|| counted(count.get(), "entry", "entries"))}{hint}</p>
         </div>
     }
     .into_any()
@@ -85,7 +89,7 @@ fn line_view(ui: Ui, line: &AuditLine, names_runs: bool) -> AnyView {
             .or_else(|| outcome.has_failed_again().then(|| outcome.meaning().into())),
         line.edit(),
         line.side_effects(),
-        ui.runs().words_on(line).map(|words| format!("It said: “{words}”")),
+        ui.runs().server_message(line).map(|words| format!("It said: “{words}”")),
         progress.new_id.as_ref().map(|id| format!("New id {id}")),
     ];
     let details = details.into_iter().flatten().collect::<Vec<_>>().join(" · ");

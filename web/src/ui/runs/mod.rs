@@ -118,6 +118,7 @@ fn list_item(ui: Ui, view: &RunView, is_shown: bool) -> AnyView {
     view! {
         <button type="button" class="item" aria-current=is_shown.then_some("true") on:click=move |_| open(ui, &id, None)>
             <b>{receipt::title(run)}</b>
+            <span class="cause">{run.intent.groups().first().map(|group| receipt::describe(ui, view, &group.cause))}</span>
             <span class="muted">{about}</span>
             {receipt::bar(view)}
         </button>

@@ -83,6 +83,7 @@ pub fn full(ui: Ui, view: &RunView) -> AnyView {
         <div class="heading"><h2>{title(run)}</h2>{standing_badge(view)}<span class="end muted">{ui.exact_time(Some(run.started_at))}</span></div>
         <p class="muted">{about.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")}</p>
         <ul class="causes" aria-label="Causes">{causes(ui, view)}</ul>
+        {intent.edited_paths().map(|paths| view! { <p>{format!("It changes {paths}.")}</p> })}
         <p class="muted">{steering.collect::<Vec<_>>().join(" · ")}</p>
         <p>{explanation(view)}{time_left(ui, view)}</p>
         {bar(view)}
@@ -137,7 +138,11 @@ fn originals_buttons(ui: Ui, run: &RunSummary) -> Vec<AnyView> {
     let filter = LineFilter { run: Some(run.id.to_string()), ..LineFilter::default() };
     let filter = Rc::new(move || filter.clone());
     match run.intent.repair {
-        Some(Repair::Fix(_)) => vec![originals::download_button(ui, filter)],
+        Some(Repair::Fix(_)) => {
+            // A browser has them only in the tab that made the edits.
+            let has_them = ui.is_team() || ui.runs().own_runs().iter().any(|own| own.summary.id == run.id);
+            Vec::from_iter(has_them.then(|| originals::download_button(ui, filter)))
+        }
         _ if run.intent.destroys_payloads() => originals::buttons(ui, filter),
         _ => Vec::new(),
     }
@@ -199,7 +204,7 @@ fn causes(ui: Ui, run: &RunView) -> Vec<AnyView> {
 }
 
 /// As the list has it, while it does. The log keeps only the pattern.
-fn describe(ui: Ui, run: &RunView, note: &CauseNote) -> String {
+pub fn describe(ui: Ui, run: &RunView, note: &CauseNote) -> String {
     let listed = || ui.console().sessions()[run.backend?].catalog.cause(&note.id);
     listed().map_or_else(|| note.cause().describe(), |cause| cause.describe())
 }

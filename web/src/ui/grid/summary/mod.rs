@@ -3,7 +3,7 @@
 mod breakdown;
 mod history;
 
-use crate::domain::letter::Action;
+use crate::domain::letter::{Action, Category};
 use crate::ui::remarks;
 use crate::ui::repair::fix_button;
 
@@ -90,7 +90,10 @@ fn timing(ui: Ui, summary: &Summary) -> Option<AnyView> {
         }
         None => format!("last failed {}.", locale::age(summary.last_seen, now)).into_any(),
     };
-    Some(view! { <p>"Began at "<b title=ui.exact_time(Some(first))>{began}</b>", and "{since}</p> }.into_any())
+    // A run takes the oldest letters first, and the start with them.
+    let is_handled = !ui.session().earlier(&ui.runs(), summary).runs.is_empty();
+    let (start, link) = if is_handled { ("The oldest left is from ", ". The cause ") } else { ("Began at ", ", and ") };
+    Some(view! { <p>{start}<b title=ui.exact_time(Some(first))>{began}</b>{link}{since}</p> }.into_any())
 }
 
 fn actions(ui: Ui, key: GroupKey, cause: Option<Arc<Cause>>, remarks: &Remarks) -> Vec<AnyView> {
@@ -102,7 +105,9 @@ fn actions(ui: Ui, key: GroupKey, cause: Option<Arc<Cause>>, remarks: &Remarks) 
     let is_held = remarks.is_held_at(ui.now.get_untracked()) && !remarks.is_partly_held;
     let allows =
         |action| if is_held { Err("This cause is on hold.") } else { ui.session().allows_for_any(action, &pending) };
-    let mut buttons = acting::buttons(ui, ["primary", "danger"], &label, &allows, &choose);
+    let is_permanent = cause.as_ref().is_some_and(|cause| cause.diagnosis.category == Category::Permanent);
+    let mut buttons =
+        acting::buttons(ui, [if is_permanent { "" } else { "primary" }, "danger"], &label, &allows, &choose);
     buttons.insert(1, fix_button(ui, "", "Fix and replay", allows(Action::Replay), &choose));
     buttons.extend(cause.into_iter().flat_map(|cause| remarks::buttons(ui, key, &cause, remarks)));
     buttons
