@@ -152,26 +152,41 @@ for (const [action, verb, width] of [
         });
         return 1e7 / (Date.now() - start);
       });
-    const bare = () =>
+    const bare = (asksForFlow: boolean) => () =>
       fresh(browser, async (page) => {
         const paths = (await reseed()).map((id, n) => `${API}/api/queues/${letter(n).queue}/${id}`);
         await page.goto(`${site.origin}/config.json`);
         const start = Date.now();
-        await page.evaluate(bareLoop, { paths, verb, width });
+        await page.evaluate(bareLoop, { paths, verb, width, asksForFlow });
         return 1e7 / (Date.now() - start);
       });
-    const [rate, bareRate] = await medians([ours, bare], 1);
+    const [rate, bareRate] = await medians([ours, bare(false)], 1);
     report(`An unthrottled ${action.toLowerCase()} of 10,000`, rate, "a second", ["a bare loop", bareRate]);
+    if (action === "Discard")
+      report("The same", rate, "a second", ["a loop that also asks for the flow", await bare(true)()]);
     await site.stop();
   });
 }
 
 /** A read and a write for each letter: six reads at a time, and `width` writes. A replay is also asked after, once. */
-async function bareLoop({ paths, verb, width }: { paths: string[]; verb: string; width: number }) {
+async function bareLoop({
+  paths,
+  verb,
+  width,
+  asksForFlow,
+}: {
+  paths: string[];
+  verb: string;
+  width: number;
+  asksForFlow: boolean;
+}) {
   const send = async (path: string, method = "GET") => (await fetch(path, { method, cache: "no-store" })).text();
   if (width > 1) {
     const lane = async () => {
-      for (let path; (path = paths.pop());) await send(path).then(() => send(`${path}/${verb}`, "PUT"));
+      for (let path; (path = paths.pop());) {
+        await Promise.all([send(path), asksForFlow && send(`${path}/flow?root=node`)]);
+        await send(`${path}/${verb}`, "PUT");
+      }
     };
     return void (await Promise.all(Array.from({ length: width }, lane)));
   }

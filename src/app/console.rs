@@ -16,6 +16,9 @@ use crate::domain::letter::Capability;
 /// A fast run records hundreds of times a second, and drawing each would slow it.
 const BETWEEN_REDRAWS_OF_RUNS: Millis = 200;
 
+/// Drawing takes time from a fast run.
+const BETWEEN_REDRAWS_WHILE_SENDING: Millis = 400;
+
 pub struct Console {
     config: Rc<Config>,
     platform: Rc<dyn Platform>,
@@ -54,12 +57,13 @@ impl Console {
         for session in &self.sessions {
             self.platform.spawn(Box::pin(HistoryFollower::new(session.clone(), runs.clone()).run()));
         }
-        let (platform, notify) = (self.platform.clone(), self.notify.clone());
+        let (platform, notify, watched) = (self.platform.clone(), self.notify.clone(), runs.clone());
         self.platform.spawn(Box::pin(async move {
             loop {
                 runs_changed.wait().await;
                 notify(Topic::Runs);
-                platform.sleep(BETWEEN_REDRAWS_OF_RUNS).await;
+                let is_sending = watched.is_sending_here();
+                platform.sleep(if is_sending { BETWEEN_REDRAWS_WHILE_SENDING } else { BETWEEN_REDRAWS_OF_RUNS }).await;
             }
         }));
         runs

@@ -33,7 +33,7 @@ use crate::domain::view::Tab;
 pub use context::{Host, Ui};
 pub use tools::BETWEEN_DOWNLOADS;
 
-/// The queues' counts may be here already. If so, the first pages are asked for before the views take time to build.
+/// The first letters may be here already. If so, the views are built once, with their rows.
 pub fn console(ui: Ui) -> AnyView {
     const LONGEST_WAIT: Millis = 20;
     let is_due = RwSignal::new(false);
@@ -41,7 +41,7 @@ pub fn console(ui: Ui) -> AnyView {
         ui.sleep(LONGEST_WAIT).await;
         is_due.set(true);
     });
-    let is_ready = Memo::new(move |_| is_due.get() || ui.coverage().on_server.is_some());
+    let is_ready = Memo::new(move |_| is_due.get() || ui.catalog().counts().covered > 0);
     (move || if is_ready.get() { untrack(|| frame(ui)) } else { loading() }).into_any()
 }
 
