@@ -55,6 +55,10 @@ pub fn kind_of(key: &str, configured: &[String]) -> Option<KeyKind> {
 
 /// `hubspotKey`: its value is hidden if it looks generated.
 pub fn may_name_a_credential(key: &str) -> bool {
+    // This is asked of every word, and the first test is the quick one.
+    if !key.trim_end_matches(['_', '-']).ends_with(['y', 'Y']) {
+        return false;
+    }
     let ending = last_word(key);
     let kind = key.strip_suffix(ending).map_or("", last_word);
     ending.eq_ignore_ascii_case("key") && !kind.is_empty() && !is_among(PLAIN_KEYS, kind)

@@ -43,7 +43,8 @@ pub fn secret_at(text: &str, word: Range<usize>) -> Option<Range<usize>> {
 pub fn is_unexplained(text: &str, word: Range<usize>, previous: &str) -> bool {
     const SHORTEST: usize = 22;
     let name = &text[word.clone()];
-    let Some(run) = name.split(['-', '_']).find(|run| run.len() >= SHORTEST) else { return false };
+    let run = (name.len() >= SHORTEST).then(|| name.split(['-', '_']).find(|run| run.len() >= SHORTEST));
+    let Some(run) = run.flatten() else { return false };
     let count = |is_counted: fn(&u8) -> bool| run.bytes().filter(is_counted).count();
     let is_random = count(u8::is_ascii_digit) > 0
         && count(u8::is_ascii_uppercase).min(count(u8::is_ascii_lowercase)) * 6 >= run.len();

@@ -25,6 +25,7 @@ mod triage;
 mod widgets;
 
 use leptos::prelude::*;
+use leptos::reactive::graph::{Observer, Subscriber};
 
 use crate::domain::format::time::Millis;
 use crate::domain::text::Choice;
@@ -77,7 +78,22 @@ pub fn effect<T>(mut run: impl FnMut() -> T + 'static) {
     fn start(run: Box<dyn FnMut()>) {
         Effect::new(run);
     }
-    start(Box::new(move || drop(run())));
+    start(Box::new(move || {
+        unsubscribe_on_cleanup();
+        run();
+    }));
+}
+
+/// Leptos leaves a dropped effect or memo in the lists of the signals that it read. Those in rows, which come and go
+/// without end, must call this, or the lists grow for as long as the tab is open.
+pub fn unsubscribe_on_cleanup() {
+    let Some(observer) = Observer::get() else { return };
+    // A view is dropped before its cleanups run, and only an observer that is alive knows its signals.
+    let kept_alive = observer.1.upgrade();
+    on_cleanup(move || {
+        observer.clear_sources(&observer);
+        drop(kept_alive);
+    });
 }
 
 pub fn loading() -> AnyView {

@@ -12,6 +12,7 @@ use crate::app::ListCommand;
 use crate::browser::locale;
 use crate::domain::format::time::Millis;
 use crate::domain::list::{Row, Ticks};
+use crate::ui::unsubscribe_on_cleanup;
 use crate::ui::widgets::named_button;
 
 /// `column` names its width in the stylesheet.
@@ -26,8 +27,11 @@ pub fn text_cell(column: &str, text: &str) -> AnyView {
 }
 
 pub fn age_cell(grid: Grid, column: &str, moment: Option<Millis>) -> AnyView {
-    let now = grid.ui.now;
-    titled_cell(column, (move || locale::age(moment, now.get())).into_any(), Some(grid.ui.exact_time(moment)))
+    let age = move || {
+        unsubscribe_on_cleanup();
+        locale::age(moment, grid.ui.now.get())
+    };
+    titled_cell(column, age.into_any(), Some(grid.ui.exact_time(moment)))
 }
 
 fn titled_cell(column: &str, content: AnyView, title: Option<String>) -> AnyView {

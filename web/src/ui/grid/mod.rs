@@ -6,15 +6,15 @@ mod cursor;
 mod group;
 mod letter;
 mod place;
+mod row;
 mod summary;
 
-use leptos::html::Div;
 use leptos::prelude::*;
 
 use self::cursor::Cursor;
 use super::widgets::{Viewport, px};
-use super::{Ui, details, effect};
-use crate::domain::list::{Grouping, Row, Rows, Ticks};
+use super::{Ui, effect};
+use crate::domain::list::{Grouping, Row, Rows};
 use crate::domain::text::{Choice, sorted};
 
 pub use summary::{badges as group_badges, cell as group_summary};
@@ -97,86 +97,9 @@ pub fn grid(ui: Ui) -> AnyView {
         >
             <div role="rowgroup" class=move || if pinned.get().is_some() { "head lowered" } else { "head" }><div role="row" class="row labels" aria-rowindex="1">{header}</div></div>
             <div role="rowgroup" class="spacer">
-                <For each=rows key=|(row, _)| *row children=move |(row, _)| grid.row(row) />
+                <For each=rows key=|(row, _)| *row children=move |(row, _)| row::view(grid, row) />
             </div>
         </div>
     }
     .into_any()
-}
-
-impl Grid {
-    fn row(self, row: Row) -> AnyView {
-        let (ui, cursor, node) = (self.ui, self.cursor, NodeRef::<Div>::new());
-        let index = Memo::new(move |last: Option<&usize>| {
-            self.placed
-                .read()
-                .iter()
-                .find(|(placed, _)| *placed == row)
-                .map_or(last.copied().unwrap_or(0), |(_, index)| *index)
-        });
-        let has_cursor = Memo::new(move |_| cursor.at.get().map(|(at, _)| at) == Some(row));
-        effect(move || {
-            if has_cursor.get()
-                && ui.list_wants_focus.get()
-                && let Some(node) = node.get()
-            {
-                cursor.take_focus(&node);
-            }
-        });
-        let is_pinned = Memo::new(move |_| self.pinned.get() == Some(row));
-        let top = move || {
-            px(if is_pinned.get() {
-                0.0
-            } else {
-                self.viewport.scroll(ui.catalog().with_rows(Rows::count)).row_top_px(index.get())
-            })
-        };
-        let height = move || px(ROW_PX * ui.catalog().with_rows(|rows| rows.height_of(row)) as f64);
-        let (class, cells) = match row {
-            Row::Group(key) => ("row group", redrawn(Box::new(move || group::cells(self, key)))),
-            Row::Summary(key) => ("row overview", ui.with_tools(move |tools| (tools.group_summary)(self, key))),
-            Row::Labels(_) => ("row labels", redrawn(Box::new(move || letter::labels(self, false)))),
-            Row::Letter(slot) => ("row letter", redrawn(Box::new(move || letter::cells(self, slot)))),
-        };
-        let level = move || match row {
-            Row::Group(_) => Some("1"),
-            Row::Letter(_) => Some(if ui.catalog().with_rows(Rows::is_flat) { "1" } else { "2" }),
-            Row::Summary(_) | Row::Labels(_) => None,
-        };
-        let is_expanded = move || {
-            if let Row::Group(key) = row {
-                Some(ui.catalog().with_rows(|rows| rows.is_open(key)).to_string())
-            } else {
-                None
-            }
-        };
-        let is_selected = move || level().map(|_| (ui.catalog().ticks(row) == Ticks::All).to_string());
-        let is_current =
-            move || matches!(row, Row::Letter(slot) if details::open_slot(ui) == Some(slot)).then_some("true");
-        view! {
-            <div
-                role="row"
-                class=move || if is_pinned.get() { "row group pinned" } else { class }
-                node_ref=node
-                style:top=top
-                style:height=height
-                tabindex=move || if has_cursor.get() { "0" } else { "-1" }
-                aria-rowindex=move || (index.get() + 2).to_string()
-                {..leptos::attr::custom::custom_attribute("aria-level", level)}
-                aria-expanded=is_expanded
-                aria-selected=is_selected
-                aria-current=is_current
-                on:focusin=move |_| cursor.put(row)
-                on:click=move |_| cursor.activate(row)
-            >
-                {cells}
-            </div>
-        }
-        .into_any()
-    }
-}
-
-/// Cells that follow the signals that they read.
-fn redrawn(cells: Box<dyn Fn() -> Vec<AnyView> + Send>) -> AnyView {
-    cells.into_any()
 }

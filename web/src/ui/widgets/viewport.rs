@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use crate::browser::listener::SizeWatcher;
 use crate::domain::view::Scroll;
-use crate::ui::effect;
+use crate::ui::{effect, unsubscribe_on_cleanup};
 
 /// A scrolling element, and where it is.
 #[derive(Clone, Copy)]
@@ -85,11 +85,15 @@ pub fn virtual_list(
 ) -> AnyView {
     let scroll = move || viewport.scroll(count.get());
     let (window, row) = (Memo::new(move |_| scroll().window()), StoredValue::new(row));
+    let draw = move |index| {
+        unsubscribe_on_cleanup();
+        row.read_value()(index)
+    };
     view! {
         <div class=format!("scroller {class}") role="group" aria-label=name tabindex="0" node_ref=viewport.node style:--spacer=move || px(scroll().spacer_px()) on:scroll=move |_| viewport.measure()>
             <div class="spacer">
                 <div class="window" style:top=move || px(scroll().row_top_px(window.read().start))>
-                    <For each=move || window.get() key=|index| *index children=move |index| move || row.read_value()(index) />
+                    <For each=move || window.get() key=|index| *index children=move |index| move || draw(index) />
                 </div>
             </div>
         </div>
