@@ -9,5 +9,6 @@ pub mod payload;
 pub mod query;
 pub mod run;
 pub mod secret;
+mod table;
 pub mod text;
 pub mod view;

@@ -1,6 +1,6 @@
 //! The distinct causes among the letters.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,6 +13,7 @@ use super::regrouping::Regrouping;
 use super::rule::Rule;
 use crate::domain::letter::{Category, Letter};
 use crate::domain::secret::Mask;
+use crate::domain::table::SlotTable;
 use crate::domain::text::Text;
 
 /// Many errors repeat word for word, and are fingerprinted once. Those with an id in them never do, hence the limit.
@@ -100,16 +101,27 @@ impl Cause {
     }
 }
 
+pub(super) struct Stored {
+    cause: Arc<Cause>,
+    pub own: CauseRef,
+    pub shown_as: CauseRef,
+}
+
+/// Stands in for a cause that has been freed, which a row may still name until the next listing.
+static FREED: LazyLock<Arc<Cause>> = LazyLock::new(|| {
+    let (id, category) = (Text::default(), Category::Unknown);
+    Arc::new(CauseNote { id, class: None, category, pattern: None, count: 0, code: None, merged_into: None }.cause())
+});
+
 #[derive(Default)]
 pub struct Causes {
     pub(super) rules: Vec<Rule>,
     mask: Mask,
-    pub(super) all: Vec<Arc<Cause>>,
+    pub(super) all: SlotTable<Stored>,
     by_id: FxHashMap<Text, CauseRef>,
     by_fingerprint: FxHashMap<Fingerprint, CauseRef>,
     by_error: FxHashMap<(Text, Option<u16>), CauseRef>,
-    /// By cause: the one that it is shown as.
-    pub(super) shown_as: Vec<CauseRef>,
+
     /// The causes of letters, as opposed to mergers, each with the position of the rule that applies to it.
     pub(super) originals: Vec<(CauseRef, Option<usize>)>,
     /// The causes of which a payload has been read. One each is enough, as they have the same words.
@@ -136,7 +148,7 @@ impl Causes {
     }
 
     pub fn get(&self, cause: CauseRef) -> &Arc<Cause> {
-        &self.all[cause.index()]
+        self.all.get(cause.index()).map_or_else(|| &*FREED, |stored| &stored.cause)
     }
 
     pub fn find(&self, id: &str) -> Option<CauseRef> {
@@ -144,7 +156,7 @@ impl Causes {
     }
 
     pub fn shown_as(&self, cause: CauseRef) -> CauseRef {
-        self.shown_as[cause.index()]
+        self.all.get(cause.index()).map_or(cause, |stored| stored.shown_as)
     }
 
     /// The merger that evidence or a rule has put the cause in.
@@ -183,7 +195,8 @@ impl Causes {
         if let Some(payload) = payload
             && self.witnessed.insert(cause)
         {
-            self.evidence.note_payload(&self.all[cause.index()].fingerprint.pattern, payload, &self.mask);
+            let witnessed = self.get(cause).clone();
+            self.evidence.note_payload(&witnessed.fingerprint.pattern, payload, &self.mask);
         }
         cause
     }
@@ -201,11 +214,9 @@ impl Causes {
         let mut fingerprint = self.evidence.read(&key.0);
         fingerprint.status = letter.code.or(fingerprint.status);
         let cause = self.by_fingerprint.get(&fingerprint).copied().unwrap_or_else(|| self.add(fingerprint, &key.0));
-        let known = &mut self.all[cause.index()];
-        if !known.constants.is_empty() {
-            let Cause { constants, fingerprint, .. } = Arc::make_mut(known);
-            self.evidence.has_news |=
-                constants.keep_those_in(fingerprint, &key.0) && self.shown_as[cause.index()] != cause;
+        if let Some(known) = self.all.get_mut(cause.index()).filter(|known| !known.cause.constants.is_empty()) {
+            let Cause { constants, fingerprint, .. } = Arc::make_mut(&mut known.cause);
+            self.evidence.has_news |= constants.keep_those_in(fingerprint, &key.0) && known.shown_as != cause;
         }
         if self.by_error.len() == MOST_REMEMBERED_ERRORS {
             self.by_error.clear();
@@ -250,14 +261,13 @@ impl Causes {
 
     /// A merger is stored again as its members change, and keeps its place so that its group keeps its identity.
     pub(super) fn store(&mut self, cause: Cause) -> CauseRef {
-        if let Some(known) = self.find(&cause.id) {
-            self.all[known.index()] = Arc::new(cause);
-            return known;
+        if let Some(known) = self.find(&cause.id).and_then(|known| self.all.get_mut(known.index())) {
+            known.cause = Arc::new(cause);
+            return known.own;
         }
         let added = CauseRef(self.all.len() as u32);
         self.by_id.insert(cause.id.clone(), added);
-        self.all.push(Arc::new(cause));
-        self.shown_as.push(added);
+        self.all.push(Stored { cause: Arc::new(cause), own: added, shown_as: added });
         added
     }
 
@@ -273,30 +283,18 @@ impl Causes {
         let is_needed = |cause: &Cause, own: CauseRef| {
             is_kept(&own) || cause.merger.as_ref().is_some_and(|merger| merger.members.iter().any(is_kept))
         };
-        let freed = Arc::new(
-            CauseNote {
-                id: Text::default(),
-                class: None,
-                category: Category::Unknown,
-                pattern: None,
-                count: 0,
-                code: None,
-                merged_into: None,
-            }
-            .cause(),
-        );
         self.by_id.retain(|_, own| {
-            let is_needed = is_needed(&self.all[own.index()], *own);
+            let is_needed = self.all.get(own.index()).is_some_and(|stored| is_needed(&stored.cause, *own));
             if !is_needed {
-                self.all[own.index()] = freed.clone();
+                self.all.take(own.index());
             }
             is_needed
         });
         self.by_fingerprint.retain(|_, cause| is_kept(cause));
         self.witnessed.retain(is_kept);
         self.by_error.clear();
-        self.evidence
-            .keep_patterns(self.originals.iter().map(|(cause, _)| &*self.all[cause.index()].fingerprint.pattern));
+        let kept = self.originals.iter().filter_map(|(cause, _)| self.all.get(cause.index()));
+        self.evidence.keep_patterns(kept.map(|stored| &*stored.cause.fingerprint.pattern));
     }
 
     /// How many have not been freed.

@@ -46,7 +46,7 @@ impl Causes {
             return;
         }
         self.regrouping = regrouping.clone();
-        self.shown_as = (0..self.all.len() as u32).map(CauseRef).collect();
+        self.all.values_mut().for_each(|stored| stored.shown_as = stored.own);
         self.judge();
         let alike = std::mem::take(&mut self.alike);
         for Alike { id, pattern, merger } in &alike {
@@ -158,7 +158,9 @@ impl Causes {
         let whole =
             self.store(Cause { id: id.into(), fingerprint, constants, merger: Some(merger), ..(*first).clone() });
         for member in members.iter().filter(|_| is_shown) {
-            self.shown_as[member.index()] = whole;
+            if let Some(stored) = self.all.get_mut(member.index()) {
+                stored.shown_as = whole;
+            }
         }
     }
 }

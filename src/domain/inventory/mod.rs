@@ -6,7 +6,6 @@ mod facet;
 mod folding;
 mod payload_field;
 mod store;
-mod table;
 
 pub use column::Column;
 pub use dictionary::{Dictionary, Symbol};

@@ -9,10 +9,10 @@ use super::dictionary::{Dictionary, Symbol};
 use super::facet::Facet;
 use super::folding::SharedTexts;
 use super::payload_field::PayloadField;
-use super::table::SlotTable;
 use crate::domain::cause::{CauseNote, CauseRef, Causes};
 use crate::domain::format::time::Millis;
 use crate::domain::letter::{Category, FetchedLetter, Identity, Letter, Queue, Retention, Status};
+use crate::domain::table::SlotTable;
 use crate::domain::text::{Choice, Text, TrigramFilter, sort_indexes};
 
 const MOST_FIELDS: usize = 24;
@@ -97,8 +97,8 @@ impl Inventory {
             dictionaries[Facet::Status as usize].intern(&status.label().to_ascii_lowercase());
         }
         Self {
-            slots: SlotTable::new(),
-            trigrams: SlotTable::new(),
+            slots: SlotTable::default(),
+            trigrams: SlotTable::default(),
             newest_first: Vec::new(),
             is_ordered: true,
             by_id: FxHashMap::default(),

@@ -1,4 +1,4 @@
-//! Values by slot. Slots are never reused, so a stretch of them is freed once all of its letters have gone.
+//! Values by slot. Slots are never reused, so a stretch of them is freed once all of its values have gone.
 
 const SLOTS_IN_A_CHUNK: usize = 256;
 
@@ -8,11 +8,13 @@ pub struct SlotTable<T> {
     len: usize,
 }
 
-impl<T> SlotTable<T> {
-    pub fn new() -> Self {
+impl<T> Default for SlotTable<T> {
+    fn default() -> Self {
         Self { chunks: Vec::new(), len: 0 }
     }
+}
 
+impl<T> SlotTable<T> {
     pub fn len(&self) -> usize {
         self.len
     }
