@@ -155,11 +155,7 @@ pub fn preview(ui: Ui, plan: &Plan, preview: &Result<Preview, &'static str>) -> 
     let unsampled = (unsampled > 0).then(|| format!("{} in other ways.", counted(unsampled, "changes", "change")));
     let changed = preview.samples.first().map(|first| {
         let whole = Body::of(&first.edited.payload.as_str().into()).masked(mask).into_owned();
-        let heading = format!(
-            "{} · nothing else in {} does",
-            counted(preview.changed, "changes", "change"),
-            if preview.changed == 1 { "it" } else { "them" }
-        );
+        let heading = format!("{}, and only like this", counted(preview.changed, "payload changes", "payloads change"));
         view! {
             <div class="diff">
                 <h3>{heading}</h3>
