@@ -1,5 +1,7 @@
 //! Numbers and times as the operator's browser writes them.
 
+use std::cell::OnceCell;
+
 use js_sys::{Array, Date, Function, Intl};
 use wasm_bindgen::JsValue;
 
@@ -38,7 +40,7 @@ impl Precision {
 thread_local! {
     static NUMBER: Function = Intl::NumberFormat::new(&Array::new(), &js_sys::Object::new()).format();
     /// By precision, then local and UTC. Each takes milliseconds to make.
-    static TIMES: [[std::cell::OnceCell<Function>; 2]; 5] = Default::default();
+    static TIMES: [[OnceCell<Function>; 2]; 5] = Default::default();
 }
 
 pub fn number(count: usize) -> String {

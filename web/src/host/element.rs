@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use leptos::prelude::*;
+use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use web_sys::HtmlElement;
 
@@ -12,7 +13,6 @@ use super::{Source, boot};
 use crate::browser::{Browser, Hooks};
 use crate::domain::format::json::encode;
 use crate::ui::{Host, Ui};
-use serde::Serialize;
 
 #[wasm_bindgen]
 extern "C" {

@@ -4,6 +4,7 @@ mod element;
 mod history;
 mod page;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
@@ -24,7 +25,7 @@ extern "C" {
 }
 
 thread_local! {
-    static ON_CRASH: std::cell::RefCell<Option<js_sys::Function>> = const { std::cell::RefCell::new(None) };
+    static ON_CRASH: RefCell<Option<js_sys::Function>> = const { RefCell::new(None) };
 }
 
 /// Makes a panic a message on screen instead of a page that has silently stopped.

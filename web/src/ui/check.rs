@@ -7,6 +7,7 @@ use super::widgets::{badge, cancel_button, modal};
 use super::{Ui, proposal};
 use crate::app::Check;
 use crate::backend::Exchange;
+use crate::browser::locale;
 use crate::domain::format::json::Json;
 
 const LONGEST_BODY_SHOWN: usize = 1500;
@@ -38,7 +39,7 @@ fn report(ui: Ui, Check { exchanges, fault, first, problems, proposal }: Check) 
     let problems: Vec<_> = problems.into_iter().map(problem).collect();
     let first = first.filter(|_| proposal.is_none()).map(|first| {
         let error = first.letter.error.as_ref().map(|error| ui.console().config().mask.text(error).into_owned());
-        let payload = first.payload.map(|payload| crate::browser::locale::size(payload.len()));
+        let payload = first.payload.map(|payload| locale::size(payload.len()));
         let more = [
             ("Id", Some(first.letter.identity.id.to_string())),
             ("Status", Some(first.status.label().into())),

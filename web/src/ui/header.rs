@@ -3,9 +3,9 @@
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 
-use super::Ui;
 use super::context::Dialog;
 use super::widgets::{badge, button, icon_button, select};
+use super::{Ui, keys};
 use crate::app::ListCommand;
 use crate::browser::locale;
 use crate::domain::text::Choice;
@@ -71,7 +71,7 @@ fn tabs(ui: Ui) -> AnyView {
             let step = ["ArrowRight", "ArrowLeft"].iter().position(|key| *key == event.key());
             if let Some(next) = step.map(|step| (position + 1 + step) % Tab::ALL.len()) {
                 open(Tab::ALL[next].0);
-                super::keys::focus(ui, &format!("[role=tab]:nth-child({})", next + 1));
+                keys::focus(ui, &format!("[role=tab]:nth-child({})", next + 1));
             }
         };
         view! {

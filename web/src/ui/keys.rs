@@ -1,15 +1,14 @@
 //! Shortcuts that work anywhere in the console, and the sheet that lists them all. No single key writes.
 
-use super::effect;
-use crate::browser::listener::Listener;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, EventTarget, HtmlElement, KeyboardEvent, UiEvent};
 
-use super::Ui;
 use super::context::Dialog;
 use super::widgets::{cancel_button, modal};
+use super::{Ui, details, effect};
 use crate::app::ListCommand;
+use crate::browser::listener::Listener;
 
 const SHORTCUTS: [(&str, &str); 12] = [
     ("/", "Search"),
@@ -61,7 +60,7 @@ impl Ui {
             "u" => return self.tools.get_untracked().is_some_and(|tools| (tools.undo_latest)(self)),
             "j" | "k" => self.list_wants_focus.set(true),
             "Escape" if has_menu => return false,
-            "Escape" if self.location.read_untracked().letter.is_some() => super::details::close(self),
+            "Escape" if self.location.read_untracked().letter.is_some() => details::close(self),
             "Escape" if self.catalog().counts().selected > 0 => self.change_list(ListCommand::ClearSelection),
             _ => return false,
         }

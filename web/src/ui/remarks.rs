@@ -8,14 +8,12 @@ use leptos::prelude::*;
 
 use super::Ui;
 use super::context::Dialog;
+use super::widgets::{action_button, badge, cancel_button, cause_text, close_overlay, modal, name_field, text_field};
 use crate::app::{Command, Platform, Remarks};
 use crate::browser::locale::Precision;
 use crate::domain::cause::Cause;
 use crate::domain::list::GroupKey;
 use crate::domain::run::{Remark, RemarkKind, read_end};
-use crate::ui::widgets::{
-    action_button, badge, cancel_button, cause_text, close_overlay, modal, name_field, text_field,
-};
 
 const IN_THIS_BROWSER: &str =
     "It is kept in this browser only. To reach the team, use dlq serve or a rule in the configuration.";

@@ -6,13 +6,12 @@ use futures_util::future::LocalBoxFuture;
 use leptos::html::Input;
 use leptos::prelude::*;
 
+use super::widgets::{action_button, close_overlay};
 use super::{Ui, acting, triage};
 use crate::app::Chosen;
 use crate::browser::files;
-use crate::domain::letter::Action;
-use crate::domain::letter::Capability;
+use crate::domain::letter::{Action, Capability};
 use crate::domain::list::import::check_size;
-use crate::ui::widgets::{action_button, close_overlay};
 
 pub fn fix_button(
     ui: Ui,

@@ -9,8 +9,7 @@ use super::{Ui, acting, filters, grid};
 use crate::app::{Chosen, ListCommand};
 use crate::browser::locale::{counted, number};
 use crate::domain::inventory::PayloadColumn;
-use crate::domain::letter::Action;
-use crate::domain::letter::Capability;
+use crate::domain::letter::{Action, Capability};
 use crate::domain::list::{Counts, Grouping};
 use crate::domain::text::Choice as _;
 

@@ -10,8 +10,7 @@ use crate::domain::run::{Plan, Preview};
 use crate::domain::secret::{HIDDEN, Mask};
 use crate::domain::text::Text;
 use crate::ui::Ui;
-use crate::ui::widgets::select;
-use crate::ui::widgets::{button, icon_button, text_field};
+use crate::ui::widgets::{button, icon_button, select, text_field};
 
 const MOST_DIFFERENCES: usize = 3;
 const LONGEST_VALUE: usize = 200;

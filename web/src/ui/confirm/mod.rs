@@ -6,16 +6,15 @@ mod pace;
 
 use std::rc::Rc;
 
-use crate::domain::format::time::SECOND;
-use crate::domain::letter::Action;
-use changes::ChangeFields;
 use leptos::prelude::*;
 
+use self::changes::ChangeFields;
 use self::pace::PaceFields;
 use super::widgets::{action_button, button, cancel_button, checkbox, modal, name_field, text_field};
 use super::{Ui, acting, export};
 use crate::browser::locale::{counted, number};
-use crate::domain::letter::Consent;
+use crate::domain::format::time::SECOND;
+use crate::domain::letter::{Action, Consent};
 use crate::domain::run::{Answers, Inclusion, Plan};
 
 #[derive(Clone, Copy)]

@@ -9,7 +9,7 @@ use crate::browser::locale;
 use crate::domain::cause::fingerprint::headline;
 use crate::domain::format::time::Millis;
 use crate::domain::inventory::{Facet, Slot};
-use crate::domain::letter::{Action, Letter, Status};
+use crate::domain::letter::{Action, Attempt, Letter, Status};
 use crate::domain::run::audit::AuditLine;
 use crate::domain::text::{Text, without_colours};
 use crate::domain::view::Tab;
@@ -122,7 +122,7 @@ fn history(ui: Ui, letter: &Letter) -> Option<AnyView> {
 
 fn attempts(ui: Ui, letter: &Letter) -> Option<AnyView> {
     let console = ui.console();
-    let item = |attempt: &crate::domain::letter::Attempt| {
+    let item = |attempt: &Attempt| {
         let error = attempt.error.as_deref().map(|error| {
             console.config().mask.text(&without_colours(headline(error))).chars().take(300).collect::<String>()
         });

@@ -12,14 +12,13 @@ use leptos::ev::{KeyboardEvent, PointerEvent};
 use leptos::prelude::*;
 use web_sys::Element;
 
+use super::repair::fix_button;
 use super::widgets::{badge, button, category_badge, checkbox, icon_button, px, status_badge};
 use super::{Ui, acting, effect};
 use crate::app::{Chosen, LetterView};
 use crate::domain::inventory::Slot;
-use crate::domain::letter::Action;
-use crate::domain::letter::Letter;
+use crate::domain::letter::{Action, Letter};
 use crate::domain::view::Location;
-use crate::ui::repair::fix_button;
 
 pub use fields::{external_link, facts};
 

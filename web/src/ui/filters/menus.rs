@@ -2,6 +2,7 @@
 
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::app::Platform;
 use crate::browser::locale::number;
@@ -66,7 +67,7 @@ pub fn values_menu(ui: Ui, facet: Facet) -> AnyView {
     let first_order: Vec<Text> = ui.catalog().values_of(facet).into_iter().map(|(value, _)| value).collect();
     let finder = (first_order.len() > MOST_VALUES_UNSEARCHED)
         .then(|| text_field("text", "Narrow the values", "Narrow…", narrowing));
-    let ranks: rustc_hash::FxHashMap<Text, usize> = first_order.into_iter().zip(0..).collect();
+    let ranks: FxHashMap<Text, usize> = first_order.into_iter().zip(0..).collect();
     let items = move || {
         let needle = Needle::new(&narrowing.read());
         let rank = |value: &Text| ranks.get(value).copied().unwrap_or(usize::MAX);

@@ -2,9 +2,8 @@
 
 use leptos::ev::MouseEvent;
 use leptos::prelude::*;
-use web_sys::Element;
-
 use wasm_bindgen::JsCast;
+use web_sys::Element;
 
 use super::Grid;
 use super::cursor::focus_in_place;

@@ -10,10 +10,9 @@ use crate::browser::locale::counted;
 use crate::domain::letter::Action;
 use crate::domain::run::audit::{AuditTerm, LineFilter};
 use crate::domain::run::{Outcome, RecordedRemark};
+use crate::ui::remarks::describe;
 use crate::ui::widgets::{button, select, text_field};
 use crate::ui::{Ui, effect};
-
-use crate::ui::remarks::describe;
 
 pub fn page(ui: Ui) -> AnyView {
     let text = RwSignal::new(ui.location.get_untracked().audit_query);

@@ -2,21 +2,19 @@
 
 use std::rc::Rc;
 
-use crate::domain::letter::Action;
 use leptos::prelude::*;
 
 use super::steering::controls;
-use super::{lines, open};
+use super::{lines, open, originals};
 use crate::app::{Chosen, ExportFormat, NO_BACKEND, RunView};
 use crate::browser::locale::{Precision, counted, number};
 use crate::domain::cause::CauseNote;
 use crate::domain::format::time::{HOUR, MINUTE, Millis};
+use crate::domain::letter::Action;
 use crate::domain::run::audit::LineFilter;
 use crate::domain::run::{GroupNote, Outcome, Repair, RunSummary, State};
 use crate::ui::widgets::{action_button, badge, button, outcome_badge, tone_of};
 use crate::ui::{Ui, acting};
-
-use super::originals;
 
 const MOST_CAUSES_SHOWN: usize = 6;
 const TEN_MINUTES: Millis = 10 * MINUTE;

@@ -10,7 +10,6 @@ use web_sys::{Element, KeyboardEvent};
 use super::controls::{button, icon_button};
 use super::overlay::place_under;
 use crate::domain::format::time::SECOND;
-
 use crate::ui::{Ui, effect};
 
 /// An error, or an offer, stays until it is dismissed.

@@ -10,9 +10,7 @@ use crate::domain::list::{Badge, Summary};
 use crate::domain::run::{Outcome, RecordedRemark, Repair, RuleRemark};
 use crate::domain::text::sorted;
 use crate::ui::widgets::{badge, button};
-use crate::ui::{Ui, runs};
-
-use crate::ui::remarks;
+use crate::ui::{Ui, remarks, runs};
 
 const MOST_SHOWN: usize = 4;
 

@@ -3,10 +3,6 @@
 mod breakdown;
 mod history;
 
-use crate::domain::letter::{Action, Category};
-use crate::ui::remarks;
-use crate::ui::repair::fix_button;
-
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -20,11 +16,13 @@ use crate::browser::locale::{self, Precision, counted, number};
 use crate::domain::cause::fingerprint::is_frame;
 use crate::domain::cause::{Cause, MergedBy};
 use crate::domain::format::time::HOUR;
+use crate::domain::letter::{Action, Category};
 use crate::domain::list::{GroupKey, Summary};
 use crate::domain::query::Field;
 use crate::ui::details::external_link;
+use crate::ui::repair::fix_button;
 use crate::ui::widgets::button;
-use crate::ui::{Ui, acting, effect};
+use crate::ui::{Ui, acting, effect, remarks};
 
 pub use breakdown::Findings;
 pub use history::badges;
