@@ -98,7 +98,10 @@ fn notes(ui: Ui) -> Vec<String> {
     notes.extend(coverage.doubt.map(|doubt| format!("These may be only some of the dead letters. {doubt}")));
     if coverage.is_capped {
         let limit = locale::number(ui.console().config().max_letters);
-        notes.push(format!("At most {limit} letters are loaded, and the server has more. Counts and actions cover only those loaded. Filter by queue to choose which."));
+        notes.push(format!(
+            "At most {limit} letters are loaded, and the server has more. Counts and actions cover only those loaded. \
+             Filter by queue to choose which."
+        ));
     } else if coverage.hidden > 0 {
         let hidden = locale::counted(coverage.hidden, "more dead letter", "more dead letters");
         notes.push(format!("The server holds {hidden} than it lists. Counts and actions cover only those listed."));

@@ -15,8 +15,12 @@ const LONGEST_BODY_SHOWN: usize = 1500;
 pub fn dialog(ui: Ui) -> AnyView {
     let check = RwSignal::new(None::<Check>);
     ui.spawn(async move { _ = check.try_set(Some(ui.session().check_connection().await)) });
+    let result = move || match check.get() {
+        Some(check) => report(ui, check),
+        None => view! { <p class="muted">"Checking…"</p> }.into_any(),
+    };
     let content = view! {
-        {move || check.get().map_or_else(|| view! { <p class="muted">"Checking…"</p> }.into_any(), |check| report(ui, check))}
+        {result}
         <div class="actions">{cancel_button(ui, "Close")}</div>
     };
     modal(ui, format!("Connection to {}", ui.session().name()).into(), content.into_any())
@@ -49,7 +53,14 @@ fn report(ui: Ui, Check { exchanges, fault, first, problems, proposal }: Check) 
         view! { <h3>"The first letter, as it was read"</h3> {facts(ui, &first.letter, more.into())} }
     });
     let exchanges: Vec<_> = exchanges.into_iter().map(|exchange| exchange_view(ui, exchange)).collect();
-    view! { <p class=class>{verdict}</p> {problems} {proposal.map(|proposal| proposal::section(ui, proposal))} {first} {exchanges} }.into_any()
+    view! {
+        <p class=class>{verdict}</p>
+        {problems}
+        {proposal.map(|proposal| proposal::section(ui, proposal))}
+        {first}
+        {exchanges}
+    }
+    .into_any()
 }
 
 fn exchange_view(ui: Ui, Exchange { request, response }: Exchange) -> AnyView {

@@ -27,12 +27,16 @@ pub fn menu(ui: Ui) -> AnyView {
             if catalog.counts().selected > 0 { catalog.selected() } else { catalog.matching() }
         };
         let csv = move || save(ui, chosen(), ExportFormat::Csv, name_for(ui, "csv"));
+        let json_lines = move || save(ui, chosen(), ExportFormat::JsonLines, name_for(ui, JSON_LINES));
+        let warning = is_partial(ui).then(|| {
+            view! { <p class="note warning">"This is partial: not every letter has been loaded or read."</p> }
+        });
         view! {
             <p class="muted">{subject}</p>
-            {is_partial(ui).then(|| view! { <p class="note warning">"This is partial: not every letter has been loaded or read."</p> })}
+            {warning}
             {button("item", "CSV", csv)}
             <p class="hint">"Fields and the full error, with secrets hidden"</p>
-            {button("item", "JSON Lines", move || save(ui, chosen(), ExportFormat::JsonLines, name_for(ui, JSON_LINES)))}
+            {button("item", "JSON Lines", json_lines)}
             <p class="hint">"Exact payloads, unmasked"</p>
         }
     };

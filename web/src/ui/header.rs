@@ -75,7 +75,14 @@ fn tabs(ui: Ui) -> AnyView {
             }
         };
         view! {
-            <button type="button" role="tab" aria-selected=move || is_open().to_string() tabindex=move || if is_open() { "0" } else { "-1" } on:click=move |_| open(tab) on:keydown=on_key>
+            <button
+                type="button"
+                role="tab"
+                aria-selected=move || is_open().to_string()
+                tabindex=move || if is_open() { "0" } else { "-1" }
+                on:click=move |_| open(tab)
+                on:keydown=on_key
+            >
                 {label}
             </button>
         }

@@ -11,6 +11,8 @@ use crate::domain::text::Text;
 const LETTERS_SHOWN: usize = 4;
 const LONGEST_CELL: usize = 120;
 const NONE: &str = "(none)";
+const ADVICE: &str = "If these letters look right, save the configuration as config.json. Replay and discard are \
+                      never guessed: add them yourself.";
 
 pub fn section(ui: Ui, proposed: Proposal) -> AnyView {
     let (fields, pointers) = (proposed.fields.clone(), proposed.pointers.clone());
@@ -19,8 +21,15 @@ pub fn section(ui: Ui, proposed: Proposal) -> AnyView {
         let options = [NONE.to_owned()].into_iter().chain(pointers.clone()).map(|pointer| (pointer.clone(), pointer));
         let choose =
             move |pointer: String| proposal.write().choose(field, Some(pointer).filter(|pointer| pointer != NONE));
-        view! { <label><code>{field}</code>{select(field, options.collect(), chosen.as_deref().unwrap_or(NONE), Box::new(choose))}</label> }.into_any()
+        view! {
+            <label>
+                <code>{field}</code>
+                {select(field, options.collect(), chosen.as_deref().unwrap_or(NONE), Box::new(choose))}
+            </label>
+        }
+        .into_any()
     };
+    let copy = move || ui.copy(proposal.read_untracked().configuration(), None);
     let preview = move || match proposal.read().preview() {
         Ok(letters) => table(ui, &letters),
         Err(problem) => view! { <p class="note danger">{problem}</p> }.into_any(),
@@ -28,12 +37,15 @@ pub fn section(ui: Ui, proposed: Proposal) -> AnyView {
     view! {
         <div class="heading">
             <h3>"Proposed mapping"</h3>
-            <div class="end">{button("primary", "Copy configuration", move || ui.copy(proposal.read_untracked().configuration(), None))}</div>
+            <div class="end">{button("primary", "Copy configuration", copy)}</div>
         </div>
-        <p class="muted">"If these letters look right, save the configuration as config.json. Replay and discard are never guessed: add them yourself."</p>
+        <p class="muted">{ADVICE}</p>
         {preview}
         <div class="choices">{fields.into_iter().map(choice).collect::<Vec<_>>()}</div>
-        <details class="exchange"><summary>"config.json"</summary><pre>{move || proposal.read().configuration()}</pre></details>
+        <details class="exchange">
+            <summary>"config.json"</summary>
+            <pre>{move || proposal.read().configuration()}</pre>
+        </details>
     }
     .into_any()
 }

@@ -122,13 +122,23 @@ pub fn dialog(ui: Ui, draft: Rc<Remark>, cause: &Cause) -> AnyView {
             end.map_or_else(|| "Empty: until it is released.".into(), |end| ui.exact_time(Some(end)))
         })
     };
+    let until_field = is_hold.then(|| {
+        view! {
+            <span>"Until"</span>
+            <span>
+                {text_field("text", "Until", "2d, or 2027-01-31 09:00", until)}
+                " "
+                <span class="muted">{reading}</span>
+            </span>
+        }
+    });
     let content = view! {
         <p>{cause_text(cause)}</p>
         <p class="muted">{meaning}" "{(!is_release && !ui.is_team()).then_some(IN_THIS_BROWSER)}</p>
         <div class="form" on:keydown=on_key>
             <span>{field}</span>
             {text_field("text", field, if is_release { "" } else { "Required" }, text).attr("autofocus", true)}
-            {is_hold.then(|| view! { <span>"Until"</span> <span>{text_field("text", "Until", "2d, or 2027-01-31 09:00", until)}" "<span class="muted">{reading}</span></span> })}
+            {until_field}
             {name_field(ui, name)}
         </div>
         <div class="actions">{cancel_button(ui, "Cancel")}{confirm}</div>

@@ -26,8 +26,8 @@ use crate::domain::view::Tab;
 /// A slow server must not keep the connection check from the operator.
 const LONGEST_WAIT_FOR_ROWS: Millis = SECOND / 2;
 pub const BETWEEN_DOWNLOADS: Millis = 2 * SECOND;
-const MISSING: &str = "Part of the console could not be downloaded, so a search may be incomplete, and letters cannot be \
-                       opened, replayed or discarded. It keeps trying; if this lasts, reload the page.";
+const MISSING: &str = "Part of the console could not be downloaded, so a search may be incomplete, and letters \
+                       cannot be opened, replayed or discarded. It keeps trying; if this lasts, reload the page.";
 
 type View = fn(Ui) -> AnyView;
 

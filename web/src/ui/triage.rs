@@ -69,6 +69,8 @@ fn summary(ui: Ui) -> AnyView {
             Box::new(choose),
         )
     };
+    let split_by_hour =
+        move |event| ui.go(|location| location.arrangement.is_split_by_hour = event_target_checked(&event));
     let expander = move || {
         let is_any_open = ui.catalog().with_rows(|rows| (!rows.is_flat()).then(|| rows.is_any_open()))?;
         let toggle = move || ui.change_list(ListCommand::OpenAll(!is_any_open));
@@ -95,12 +97,16 @@ fn summary(ui: Ui) -> AnyView {
                 <input
                     type="checkbox"
                     prop:checked=move || ui.location.read().arrangement.is_split_by_hour
-                    on:change=move |event| ui.go(|location| location.arrangement.is_split_by_hour = event_target_checked(&event))
+                    on:change=split_by_hour
                 />
                 "Split by hour"
             </label>
             {expander}
-            <div class="end">{menu(ui, "Export".into(), move |tools| (tools.export_menu)(ui))}{menu(ui, "Repair".into(), move |tools| (tools.repair_menu)(ui))}{actions}</div>
+            <div class="end">
+                {menu(ui, "Export".into(), move |tools| (tools.export_menu)(ui))}
+                {menu(ui, "Repair".into(), move |tools| (tools.repair_menu)(ui))}
+                {actions}
+            </div>
         </div>
     }
     .into_any()
@@ -161,7 +167,15 @@ fn unread_columns(ui: Ui) -> Option<AnyView> {
         "The payload columns do not cover {} yet.",
         counted(unread.len(), "letter, whose payload is not read", "letters, whose payloads are not read")
     );
-    Some(view! { <div class="banner neutral"><p>{text}</p>{button("small", "Read them", move || ui.read_payloads(unread.clone()))}</div> }.into_any())
+    Some(
+        view! {
+            <div class="banner neutral">
+                <p>{text}</p>
+                {button("small", "Read them", move || ui.read_payloads(unread.clone()))}
+            </div>
+        }
+        .into_any(),
+    )
 }
 
 fn empty_state(ui: Ui) -> Option<AnyView> {

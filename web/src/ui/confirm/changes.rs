@@ -79,7 +79,10 @@ impl Row {
             Kind::Remove => vec![field("Path", "address.country", path), field("Only where it is", "any value", old)],
             Kind::Replace => vec![field("Text to replace", "", old), field("New text", "", new)],
         };
-        view! { <div class="change">{fields}{select("Kind of change", options, chosen, Box::new(choose))}{remove}</div> }.into_any()
+        view! {
+            <div class="change">{fields}{select("Kind of change", options, chosen, Box::new(choose))}{remove}</div>
+        }
+        .into_any()
     }
 }
 
@@ -114,7 +117,13 @@ impl ChangeFields {
         let fields = move || {
             if self.is_text.get() {
                 return view! {
-                    <textarea aria-label="Payload" rows="8" spellcheck="false" prop:value=self.text.get_untracked() on:input=move |event| self.text.set(event_target_value(&event))></textarea>
+                    <textarea
+                        aria-label="Payload"
+                        rows="8"
+                        spellcheck="false"
+                        prop:value=self.text.get_untracked()
+                        on:input=move |event| self.text.set(event_target_value(&event))
+                    ></textarea>
                 }
                 .into_any();
             }
@@ -129,7 +138,11 @@ impl ChangeFields {
             };
             let as_text = (self.plan.read_value().letters.len() == 1)
                 .then(|| button("link", "Edit as text (unmasked)", move || self.is_text.set(true)));
-            view! { {self.rows.get().into_iter().enumerate().map(row).collect::<Vec<_>>()}<p>{button("link", "Add another change", add)}{as_text}</p> }.into_any()
+            view! {
+                {self.rows.get().into_iter().enumerate().map(row).collect::<Vec<_>>()}
+                <p>{button("link", "Add another change", add)}{as_text}</p>
+            }
+            .into_any()
         };
         view! { <div class="changes">{fields}</div> }.into_any()
     }
@@ -173,7 +186,13 @@ fn line(letters: &str, Difference { path, old, new }: &Difference, mask: &Mask, 
         masked => mask.excerpt(&masked, &masked, longest) + if masked.len() > longest { "…" } else { "" },
     };
     let key = path.rsplit('.').next().filter(|key| !key.is_empty()).map(|key| format!("\"{key}\": "));
-    view! { <li><span class="muted">{letters.to_owned()}</span><span>{key}<del>{shown(old)}</del>" "<ins>{shown(new)}</ins></span></li> }.into_any()
+    view! {
+        <li>
+            <span class="muted">{letters.to_owned()}</span>
+            <span>{key}<del>{shown(old)}</del>" "<ins>{shown(new)}</ins></span>
+        </li>
+    }
+    .into_any()
 }
 
 fn left_out(preview: &Preview) -> Option<AnyView> {
@@ -190,5 +209,10 @@ fn left_out(preview: &Preview) -> Option<AnyView> {
     let ids: Vec<_> = preview.left_out.iter().flat_map(|(_, ids)| ids).take(MOST_IDS).map(|id| &**id).collect();
     let ids = ids.join(", ") + if preview.unchanged.len() > MOST_IDS { ", …" } else { "" };
     let text = format!("{} left out: {reasons}. ", counted(preview.unchanged.len(), "is", "are"));
-    Some(view! { <details class="note warning left-out"><summary>{text}<span>"Show them"</span></summary>{ids}</details> }.into_any())
+    Some(
+        view! {
+            <details class="note warning left-out"><summary>{text}<span>"Show them"</span></summary>{ids}</details>
+        }
+        .into_any(),
+    )
 }

@@ -31,12 +31,26 @@ pub fn groups(plan: &Rc<Plan>, inclusion: Memo<Inclusion>, unticked: RwSignal<Ve
             })
         };
         let tick = (plan.groups.len() > 1 && plan.action != Action::Purge).then(|| {
-            view! { <input type="checkbox" aria-label=format!("Include {}", cause.describe()) prop:checked=!unticked.read_untracked().contains(&position) on:change=toggle /> }
+            view! {
+                <input
+                    type="checkbox"
+                    aria-label=format!("Include {}", cause.describe())
+                    prop:checked=!unticked.read_untracked().contains(&position)
+                    on:change=toggle
+                />
+            }
         });
         let id =
             (plan.letters.len() == 1).then(|| view! { <code>{plan.letters[0].letter.identity.id.to_string()}</code> });
         view! {
-            <li>{tick}<b>{move || number(counts.read()[rank].1)}</b>{category_badge(*category)}{id}{cause_text(cause)}<span class="muted where" title=destination.to_string()>{destination.to_string()}</span></li>
+            <li>
+                {tick}
+                <b>{move || number(counts.read()[rank].1)}</b>
+                {category_badge(*category)}
+                {id}
+                {cause_text(cause)}
+                <span class="muted where" title=destination.to_string()>{destination.to_string()}</span>
+            </li>
         }
         .into_any()
     };

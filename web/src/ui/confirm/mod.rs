@@ -58,6 +58,8 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
         operator: RwSignal::new(usual.operator),
     };
     let is_replay = action == Action::Replay;
+    let can_reextract = is_replay && plan.profile.can_reextract && plan.repair.is_none();
+    let has_command = ui.is_team() && plan.repair.is_none() && action != Action::Purge;
     let about = [plan.backend.name.clone(), letters::queues(plan), plan.shown_scope.clone()]
         .into_iter()
         .filter(|part| !part.is_empty());
@@ -70,7 +72,7 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
         {move || letters::copies(&stored.read_value(), &inclusion.read())}
         {boxes}
         {letters::force_box(ui, plan, force)}
-        {(is_replay && plan.profile.can_reextract && plan.repair.is_none()).then(|| checkbox("Re-extract from source", form.reextract))}
+        {can_reextract.then(|| checkbox("Re-extract from source", form.reextract))}
         {(is_replay && plan.letters.len() > 1).then(|| form.pace.view(ui, plan, form.count))}
         <div class="form">
             <span>"Note"</span>
@@ -80,7 +82,7 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
         {proof_field(form)}
         <div class="actions">
             {(!is_replay || plan.is_fix()).then(|| download_button(ui, form))}
-            {(ui.is_team() && plan.repair.is_none() && action != Action::Purge).then(|| button("quiet", "Copy as command", move || copy_command(ui, form)))}
+            {has_command.then(|| button("quiet", "Copy as command", move || copy_command(ui, form)))}
             {cancel_button(ui, "Cancel")}
             {move || confirm_button(ui, form)}
         </div>
@@ -119,11 +121,19 @@ fn consequence(ui: Ui, plan: &Plan) -> String {
 fn proof_field(form: Form) -> AnyView {
     let proof = Memo::new(move |_| form.plan.read_value().proof(&form.inclusion.read()));
     let field = move || {
-        proof.get().map(|proof| view! {
-            <label class="proof">
-                <span>"Type "<b>{proof}</b>" to confirm"</span>
-                <input type="text" required autocomplete="off" prop:value=move || form.typed.get() on:input=move |event| form.typed.set(event_target_value(&event)) />
-            </label>
+        proof.get().map(|proof| {
+            view! {
+                <label class="proof">
+                    <span>"Type "<b>{proof}</b>" to confirm"</span>
+                    <input
+                        type="text"
+                        required
+                        autocomplete="off"
+                        prop:value=move || form.typed.get()
+                        on:input=move |event| form.typed.set(event_target_value(&event))
+                    />
+                </label>
+            }
         })
     };
     field.into_any()

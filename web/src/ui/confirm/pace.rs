@@ -59,15 +59,26 @@ impl PaceFields {
         let sentence =
             move || self.read().map_or_else(String::from, |pace| describe(ui, &stored.read_value(), pace, count.get()));
         let limits = move || {
-            self.keeps_trying.get().then(|| view! {
-                " for up to "{text_field("number", "Minutes to try", "", self.minutes)}" minutes, or "{text_field("number", "Most failures", "", self.most_failures)}" failures"
+            self.keeps_trying.get().then(|| {
+                view! {
+                    " for up to "
+                    {text_field("number", "Minutes to try", "", self.minutes)}
+                    " minutes, or "
+                    {text_field("number", "Most failures", "", self.most_failures)}
+                    " failures"
+                }
             })
         };
         let keep_trying =
             (!plan.is_fix()).then(|| view! { <p>{checkbox("Keep trying", self.keeps_trying)}{limits}</p> });
         view! {
             <div class="pace">
-                <p class="heading">{sentence}<span class="end">{move || (!is_open.get()).then(|| button("link", "Change", move || is_open.set(true)))}</span></p>
+                <p class="heading">
+                    {sentence}
+                    <span class="end">
+                        {move || (!is_open.get()).then(|| button("link", "Change", move || is_open.set(true)))}
+                    </span>
+                </p>
                 {move || is_open.get().then(|| self.fields())}
                 {keep_trying}
             </div>
@@ -81,11 +92,23 @@ impl PaceFields {
         view! {
             <div class="form" node_ref=form>
                 <span>"Try first"</span>
-                <span>{text_field("number", "Try first", "", self.first)}" then wait "{text_field("number", "Seconds to wait", "", self.wait_seconds)}" s for their outcome"</span>
+                <span>
+                    {text_field("number", "Try first", "", self.first)}
+                    " then wait "
+                    {text_field("number", "Seconds to wait", "", self.wait_seconds)}
+                    " s for their outcome"
+                </span>
                 <span>"Rate"</span>
-                <span>{text_field("number", "Rate", "", self.rate)}" a second"<span class="muted">" 0 is as fast as the server answers."</span></span>
+                <span>
+                    {text_field("number", "Rate", "", self.rate)}
+                    " a second"
+                    <span class="muted">" 0 is as fast as the server answers."</span>
+                </span>
                 <span></span>
-                <span>{checkbox("In order", self.is_in_order)}<span class="muted">" Oldest first, one at a time. Untick it on a slow link."</span></span>
+                <span>
+                    {checkbox("In order", self.is_in_order)}
+                    <span class="muted">" Oldest first, one at a time. Untick it on a slow link."</span>
+                </span>
                 <span>"Stop if"</span>
                 <span>"more than "{text_field("number", "Stop if", "", self.stop_percent)}" % fail again"</span>
             </div>

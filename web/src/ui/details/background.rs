@@ -88,7 +88,10 @@ pub fn logs(ui: Ui, background: Result<Background, Fault>) -> Option<AnyView> {
         view! {
             <details>
                 <summary>{format!("Logs ({})", number(logs.len()))}</summary>
-                <div class="error" tabindex="0" role="group" aria-label="Logs"><p class="muted">{note}</p><pre>{lines.join("\n")}</pre></div>
+                <div class="error" tabindex="0" role="group" aria-label="Logs">
+                    <p class="muted">{note}</p>
+                    <pre>{lines.join("\n")}</pre>
+                </div>
             </details>
         }
         .into_any()

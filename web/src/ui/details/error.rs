@@ -45,7 +45,10 @@ pub fn section(ui: Ui, letter: &Letter, is_recalled: bool) -> AnyView {
     let content = move || blocks(masked_start.as_ref().filter(|_| !is_revealed.get()).unwrap_or(&start));
     view! {
         <div class="heading"><h3>"Error"</h3><div class="end">{reveal}{button("quiet", "Copy error", copy)}</div></div>
-        <div class="error" tabindex="0" role="group" aria-label="Error">{absence.map(|absence| view! { <p class="muted">{absence}</p> })}{content}</div>
+        <div class="error" tabindex="0" role="group" aria-label="Error">
+            {absence.map(|absence| view! { <p class="muted">{absence}</p> })}
+            {content}
+        </div>
     }
     .into_any()
 }

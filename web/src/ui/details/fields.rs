@@ -16,6 +16,10 @@ use crate::domain::view::Tab;
 use crate::ui::widgets::{button, outcome_badge};
 use crate::ui::{Ui, acting};
 
+const ALREADY_SENT: &str =
+    "A replay or discard of this message has been sent, though the server still lists it. Another needs Force.";
+const LONGEST_ATTEMPT_ERROR: usize = 300;
+
 pub fn about(ui: Ui, slot: Slot, letter: &Arc<Letter>) -> AnyView {
     let (console, entry) = (ui.console(), ui.session().catalog.letter(slot));
     let (config, cause) = (console.config(), entry.as_ref().map(|entry| &entry.cause));
@@ -40,7 +44,7 @@ pub fn about(ui: Ui, slot: Slot, letter: &Arc<Letter>) -> AnyView {
     let is_guarded = move || is_pending() && acting::was_sent(ui, &listed);
     view! {
         {letter.restriction.map(|restriction| view! { <p class="note warning">{restriction.reason()}</p> })}
-        {move || is_guarded().then(|| view! { <p class="note warning">"A replay or discard of this message has been sent, though the server still lists it. Another needs Force."</p> })}
+        {move || is_guarded().then(|| view! { <p class="note warning">{ALREADY_SENT}</p> })}
         {error::section(ui, letter, is_recalled)}
         {advice.map(|advice| view! { <p class="muted">{advice}</p> })}
         {facts(ui, letter, more)}
@@ -124,7 +128,13 @@ fn attempts(ui: Ui, letter: &Letter) -> Option<AnyView> {
     let console = ui.console();
     let item = |attempt: &Attempt| {
         let error = attempt.error.as_deref().map(|error| {
-            console.config().mask.text(&without_colours(headline(error))).chars().take(300).collect::<String>()
+            console
+                .config()
+                .mask
+                .text(&without_colours(headline(error)))
+                .chars()
+                .take(LONGEST_ATTEMPT_ERROR)
+                .collect::<String>()
         });
         view! { <li><span class="muted">{attempt.failed_at.map(|at| ui.exact_time(Some(at)) + " ")}</span>{error}</li> }
             .into_any()

@@ -79,8 +79,16 @@ pub fn panel(ui: Ui) -> AnyView {
         let background = background::read(ui, slot);
         let reextract = RwSignal::new(false);
         effect(move || (slot.get(), reextract.set(false)));
+        let reextract_box = ui.session().profile().can_reextract.then(|| {
+            view! { <span class="start">{checkbox("Re-extract from source", reextract)}</span> }
+        });
         view! {
-            <section class="details" role="region" aria-label="Details" style:--details-width=move || px(width() as f64)>
+            <section
+                class="details"
+                role="region"
+                aria-label="Details"
+                style:--details-width=move || px(width() as f64)
+            >
                 {resizer(ui, dragged_width, Signal::derive(width))}
                 {move || heading(ui, slot.get(), &named.get().map(|(_, id)| id).unwrap_or_default())}
                 <div class="scrolling">
@@ -92,7 +100,7 @@ pub fn panel(ui: Ui) -> AnyView {
                     {move || shown.get().map(|(_, letter)| fields::background(ui, &letter))}
                 </div>
                 <div class="actions">
-                    {ui.session().profile().can_reextract.then(|| view! { <span class="start">{checkbox("Re-extract from source", reextract)}</span> })}
+                    {reextract_box}
                     {move || actions(ui, slot.get(), reextract)}
                 </div>
             </section>

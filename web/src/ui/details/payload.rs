@@ -120,6 +120,10 @@ pub fn viewer(ui: Ui, title: &'static str, payload: &Text) -> AnyView {
             set_full(false);
         }
     };
+    let full_screen_button = move || {
+        let (icon, name) = if is_full.get() { ("⤡", "Leave full screen") } else { ("⤢", "Full screen") };
+        icon_button(icon, name, move || set_full(!is_full.get_untracked()))
+    };
     let count = Signal::derive(move || viewer.document.read().line_count());
     let line = move |index| viewer.document.read().line(index).map(|line| viewer.line(line)).into_any();
     view! {
@@ -131,10 +135,13 @@ pub fn viewer(ui: Ui, title: &'static str, payload: &Text) -> AnyView {
                     {back}
                     {toggles}
                     {button("quiet", "Copy", copy)}
-                    {move || icon_button(if is_full.get() { "⤡" } else { "⤢" }, if is_full.get() { "Leave full screen" } else { "Full screen" }, move || set_full(!is_full.get_untracked()))}
+                    {full_screen_button}
                 </div>
             </div>
-            <div class="heading">{viewer.finder()}<div class="end">{button("quiet", "Download (unmasked)", download)}</div></div>
+            <div class="heading">
+                {viewer.finder()}
+                <div class="end">{button("quiet", "Download (unmasked)", download)}</div>
+            </div>
             {virtual_list(viewer.viewport, "code", title, count, Box::new(line))}
         </div>
     }
@@ -222,7 +229,14 @@ impl Viewer {
             count => format!("{} of {}", number(position.get() + 1), number(count)),
         };
         let copy = move || self.found.get().map(|id| button("link", "Copy found", move || self.copy_line(id)));
-        view! { <span class="finder" on:keydown=on_key>{text_field("text", "Find", "Find", wanted)}<span class="muted" aria-live="polite">{tally}</span>{copy}</span> }.into_any()
+        view! {
+            <span class="finder" on:keydown=on_key>
+                {text_field("text", "Find", "Find", wanted)}
+                <span class="muted" aria-live="polite">{tally}</span>
+                {copy}
+            </span>
+        }
+        .into_any()
     }
 
     fn line(self, Line { id, depth, spans, is_open, is_masked, can_be_opened, is_value }: Line) -> AnyView {
@@ -231,7 +245,15 @@ impl Viewer {
         };
         let fold = is_open.map(|is_open| {
             let toggle = move |_| self.document.update(|document| document.toggle(id));
-            view! { <button type="button" class="fold" aria-label=if is_open { "Fold" } else { "Unfold" } aria-expanded=is_open.to_string() on:click=toggle></button> }
+            view! {
+                <button
+                    type="button"
+                    class="fold"
+                    aria-label=if is_open { "Fold" } else { "Unfold" }
+                    aria-expanded=is_open.to_string()
+                    on:click=toggle
+                ></button>
+            }
         });
         let reveal =
             is_masked.then(|| button("link", "Reveal", move || self.document.update(|document| document.reveal(id))));
@@ -242,10 +264,22 @@ impl Viewer {
             self.change(&|| self.bodies.update(|bodies| bodies.extend(opened.clone())));
         };
         let copy_value = move || self.copy_line(id);
-        let copying = is_value.then(|| view! { <span class="copying">{self.arranging(id)}{button("link", "Copy value", copy_value)}{button("link", "Copy path", move || self.ui.copy(path(), None))}</span> });
+        let copying = is_value.then(|| {
+            view! {
+                <span class="copying">
+                    {self.arranging(id)}
+                    {button("link", "Copy value", copy_value)}
+                    {button("link", "Copy path", move || self.ui.copy(path(), None))}
+                </span>
+            }
+        });
         let class = if self.found.get() == Some(id) { "line found" } else { "line" };
         view! {
-            <div class=class on:click=move |_| self.found.set(Some(id)) style:padding-left=px(22.0 + depth.min(DEEPEST_INDENT) as f64 * INDENT_PX)>
+            <div
+                class=class
+                on:click=move |_| self.found.set(Some(id))
+                style:padding-left=px(22.0 + depth.min(DEEPEST_INDENT) as f64 * INDENT_PX)
+            >
                 {fold}
                 <span class="text">{spans.into_iter().map(span).collect::<Vec<_>>()}</span>
                 {reveal}

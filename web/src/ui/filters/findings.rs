@@ -25,8 +25,9 @@ pub fn findings(ui: Ui) -> AnyView {
 
 fn about_ids(ui: Ui, IdReport { absent, hidden, handled, in_payloads, ambiguous }: IdReport) -> Vec<AnyView> {
     let in_payloads = in_payloads.map(|(count, path)| {
-view! { <p class="note neutral">{format!("{} found in payloads, as payload.{path}.", counted(count, "id was", "ids were"))}</p> }.into_any()
-});
+        let text = format!("{} found in payloads, as payload.{path}.", counted(count, "id was", "ids were"));
+        view! { <p class="note neutral">{text}</p> }.into_any()
+    });
     let ambiguous = ambiguous.map(|(count, path)| {
         let text = format!(
             "{} also in other letters' payloads. The list has the letters with these ids. ",

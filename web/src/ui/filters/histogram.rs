@@ -68,16 +68,32 @@ pub fn histogram(ui: Ui) -> AnyView {
     let layer = move |category: usize| move || outline(&shown.read(), category);
     view! {
         <div class="chart">
-        <span class="scale" aria-hidden="true">{move || Some(tallest(&shown.read())).filter(|most| *most > 0).map(|most| number(most as usize))}</span>
-        <div class="histogram" role="img" aria-label="Histogram of failures over time. Drag across it to filter." title=hint node_ref=area on:pointerdown=press on:pointermove=moved on:click=move |_| release() on:pointerup=end_swipe on:pointercancel=move |_| drag.set(None)>
-            <svg viewBox=move || format!("0 0 {} {HEIGHT}", shown.read().bars.len().max(1) * 10) preserveAspectRatio="none">
-                <path class="transient" d=layer(0) />
-                <path class="danger" d=layer(1) />
-                <path class="neutral" d=layer(2) />
-                <path class="brush" d=brush />
-            </svg>
+            <span class="scale" aria-hidden="true">
+                {move || Some(tallest(&shown.read())).filter(|most| *most > 0).map(|most| number(most as usize))}
+            </span>
+            <div
+                class="histogram"
+                role="img"
+                aria-label="Histogram of failures over time. Drag across it to filter."
+                title=hint
+                node_ref=area
+                on:pointerdown=press
+                on:pointermove=moved
+                on:click=move |_| release()
+                on:pointerup=end_swipe
+                on:pointercancel=move |_| drag.set(None)
+            >
+                <svg
+                    viewBox=move || format!("0 0 {} {HEIGHT}", shown.read().bars.len().max(1) * 10)
+                    preserveAspectRatio="none"
+                >
+                    <path class="transient" d=layer(0) />
+                    <path class="danger" d=layer(1) />
+                    <path class="neutral" d=layer(2) />
+                    <path class="brush" d=brush />
+                </svg>
             </div>
-        <div class="ticks">{move || ticks(ui, &shown.read())}</div>
+            <div class="ticks">{move || ticks(ui, &shown.read())}</div>
         </div>
     }
     .into_any()
@@ -113,11 +129,23 @@ fn zooms(ui: Ui, histogram: &Histogram) -> AnyView {
         let label =
             if zoom == Zoom::All { format!("{label} {}", locale::span(histogram.whole_span)) } else { label.into() };
         let choose = move |_| ui.adjust(|location| location.arrangement.zoom = zoom);
-        view! { <button type="button" class="link" aria-pressed=(zoom == histogram.zoom).to_string() on:click=choose>{label}</button> }.into_any()
+        view! {
+            <button type="button" class="link" aria-pressed=(zoom == histogram.zoom).to_string() on:click=choose>
+                {label}
+            </button>
+        }
+        .into_any()
     };
     let offered: Vec<_> = Zoom::ALL[1..].iter().filter(|(zoom, ..)| zoom.span() < Some(histogram.whole_span)).collect();
     let choices: Vec<_> = offered.iter().copied().filter(|_| offered.len() > 1).map(choice).collect();
-    view! { <span class="zooms" role="group" aria-label="Zoom">{format!("per {} ·", locale::span(histogram.bar_span))}{choices}" now"</span> }.into_any()
+    view! {
+        <span class="zooms" role="group" aria-label="Zoom">
+            {format!("per {} ·", locale::span(histogram.bar_span))}
+            {choices}
+            " now"
+        </span>
+    }
+    .into_any()
 }
 
 fn ticks(ui: Ui, histogram: &Histogram) -> Vec<AnyView> {

@@ -46,7 +46,13 @@ pub fn facet_menus(ui: Ui) -> AnyView {
     let columns = Memo::new(move |_| ui.catalog().payload_columns());
     let column_menu =
         move |column: PayloadColumn| menu(ui, column.name.clone(), move |tools| (tools.column_menu)(ui, &column));
-    view! { {menus} {move || columns.get().into_iter().map(column_menu).collect::<Vec<_>>()} {time} {move || has_more.get().then(more)} }.into_any()
+    view! {
+        {menus}
+        {move || columns.get().into_iter().map(column_menu).collect::<Vec<_>>()}
+        {time}
+        {move || has_more.get().then(more)}
+    }
+    .into_any()
 }
 
 /// How the query spells the value, if it asks for it. Letter case is forgiven, unless it tells two values apart.
@@ -130,7 +136,12 @@ pub fn category_chips(ui: Ui) -> Vec<AnyView> {
         let count = counts.iter().find(|(value, _)| **value == name).map_or(0, |(_, count)| *count);
         let is_pressed = wanted_as(ui, Facet::Category, &name).is_some().to_string();
         let toggle = move |_| toggle(ui, Facet::Category, &name);
-        view! { <button type="button" class=format!("pill {tone}") aria-pressed=is_pressed on:click=toggle>{format!("{} {}", category.label(), number(count))}</button> }.into_any()
+        view! {
+            <button type="button" class=format!("pill {tone}") aria-pressed=is_pressed on:click=toggle>
+                {format!("{} {}", category.label(), number(count))}
+            </button>
+        }
+        .into_any()
     };
     Category::ALL.into_iter().zip(["transient", "danger", "neutral"]).map(chip).collect()
 }

@@ -62,7 +62,7 @@ pub fn search(ui: Ui) -> AnyView {
                 aria-label="Search"
                 aria-autocomplete="list"
                 aria-controls="dlq-suggestions"
-                aria-activedescendant=move || search.highlighted.get().map(|position| format!("dlq-suggestion-{position}"))
+                aria-activedescendant=move || search.highlighted.get().map(suggestion_id)
                 placeholder="Search errors, ids and payloads"
                 autocomplete="off"
                 spellcheck="false"
@@ -74,7 +74,9 @@ pub fn search(ui: Ui) -> AnyView {
             />
             {move || has_query.get().then(|| button("quiet", "Clear filters", clear))}
             <kbd aria-hidden="true">"/"</kbd>
-            <div class="suggestions" id="dlq-suggestions" role="listbox" aria-label="Suggestions">{move || search.options()}</div>
+            <div class="suggestions" id="dlq-suggestions" role="listbox" aria-label="Suggestions">
+                {move || search.options()}
+            </div>
         </div>
     }
     .into_any()
@@ -82,6 +84,10 @@ pub fn search(ui: Ui) -> AnyView {
 
 pub fn suggestions(ui: Ui, typed: &str) -> Vec<Suggestion> {
     suggest(typed, &mut |facet| ui.catalog().values_of(facet))
+}
+
+fn suggestion_id(position: usize) -> String {
+    format!("dlq-suggestion-{position}")
 }
 
 fn may_be_list(text: &str) -> bool {
@@ -231,8 +237,15 @@ impl Search {
             };
             let is_highlighted = (self.highlighted.get() == Some(position)).to_string();
             view! {
-                <div class="item" role="option" id=format!("dlq-suggestion-{position}") aria-selected=is_highlighted on:mousedown=take>
-                    <span>{label}</span><span class="muted">{count}</span>
+                <div
+                    class="item"
+                    role="option"
+                    id=suggestion_id(position)
+                    aria-selected=is_highlighted
+                    on:mousedown=take
+                >
+                    <span>{label}</span>
+                    <span class="muted">{count}</span>
                 </div>
             }
             .into_any()

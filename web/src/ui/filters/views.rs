@@ -26,12 +26,26 @@ pub fn views_menu(ui: Ui) -> AnyView {
             finish();
         }
     };
+    let items = move || {
+        let views = ui.preferences.get().views.into_iter().enumerate();
+        views.map(|(position, view)| item(ui, position, view)).collect::<Vec<_>>()
+    };
     let question = move || {
-        is_asking().then(|| view! { <p class="note warning" role="alert">"A view has this name already. "{button("link", "Replace it", finish)}</p> })
+        is_asking().then(|| {
+            view! {
+                <p class="note warning" role="alert">
+                    "A view has this name already. "
+                    {button("link", "Replace it", finish)}
+                </p>
+            }
+        })
     };
     view! {
-        {move || ui.preferences.get().views.into_iter().enumerate().map(|(position, view)| item(ui, position, view)).collect::<Vec<_>>()}
-        <form class="item" on:submit=submit>{text_field("text", "Name of the view", "Name this view", name)}<button>"Save"</button></form>
+        {items}
+        <form class="item" on:submit=submit>
+            {text_field("text", "Name of the view", "Name this view", name)}
+            <button>"Save"</button>
+        </form>
         {question}
     }
     .into_any()

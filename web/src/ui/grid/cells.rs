@@ -14,14 +14,16 @@ use crate::domain::list::{Row, Ticks};
 use crate::ui::unsubscribe_on_cleanup;
 use crate::ui::widgets::named_button;
 
+/// A cell shows one line, and a megabyte in the page would slow every frame.
+pub const LONGEST_TEXT: usize = 400;
+
 /// `column` names its width in the stylesheet.
 pub fn cell(column: &str, content: AnyView) -> AnyView {
     titled_cell(column, content, None)
 }
 
 pub fn text_cell(column: &str, text: &str) -> AnyView {
-    // A cell shows one line, and a megabyte in the page would slow every frame.
-    let text = text[..text.floor_char_boundary(400)].to_owned();
+    let text = text[..text.floor_char_boundary(LONGEST_TEXT)].to_owned();
     titled_cell(column, text.clone().into_any(), Some(text))
 }
 
@@ -41,7 +43,14 @@ fn tick_box(name: String, ticks: Ticks, on_click: Box<dyn Fn(MouseEvent)>) -> An
     // The label makes the whole cell the target, and keeps a near miss from opening the row.
     view! {
         <label on:click=|event| event.stop_propagation()>
-            <input type="checkbox" aria-label=name disabled=ticks == Ticks::Impossible prop:checked=ticks == Ticks::All prop:indeterminate=ticks == Ticks::Some on:click=on_click />
+            <input
+                type="checkbox"
+                aria-label=name
+                disabled=ticks == Ticks::Impossible
+                prop:checked=ticks == Ticks::All
+                prop:indeterminate=ticks == Ticks::Some
+                on:click=on_click
+            />
         </label>
     }
     .into_any()

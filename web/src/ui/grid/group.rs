@@ -100,5 +100,10 @@ fn sparkline(summary: &Summary, tallest: u32, is_failing: bool) -> AnyView {
     } else {
         "quiet"
     };
-    view! { <svg class="sparkline" aria-hidden="true" viewBox=format!("0 0 {} {TREND_HEIGHT}", TREND_BARS * 5)><path class=tone d=path /></svg> }.into_any()
+    view! {
+        <svg class="sparkline" aria-hidden="true" viewBox=format!("0 0 {} {TREND_HEIGHT}", TREND_BARS * 5)>
+            <path class=tone d=path />
+        </svg>
+    }
+    .into_any()
 }

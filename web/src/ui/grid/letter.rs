@@ -6,7 +6,7 @@ use leptos::ev::PointerEvent;
 use leptos::prelude::*;
 
 use super::Grid;
-use super::cells::{age_cell, cell, label, text_cell, tick_all_label, tick_cell};
+use super::cells::{LONGEST_TEXT, age_cell, cell, label, text_cell, tick_all_label, tick_cell};
 use crate::app::{Catalog, Chosen, LetterView};
 use crate::browser::locale;
 use crate::domain::cause::fingerprint::headline;
@@ -137,35 +137,54 @@ fn field(grid: Grid, column: Column, catalog: &Catalog, entry: &LetterView) -> A
         }
         Column::Category => cell(name, category_badge(entry.category)),
         Column::Queue => {
-            let route = letter.route().map(|route| view! { " "<small>{route}</small> });
-            cell(name, view! { <span title=letter.identity.queue.to_string()>{letter.identity.queue.to_string()}</span>{route} }.into_any())
+            let (queue, route) =
+                (&letter.identity.queue, letter.route().map(|route| view! { " "<small>{route}</small> }));
+            cell(name, view! { <span title=queue.to_string()>{queue.to_string()}</span>{route} }.into_any())
         }
-        // Ids tend to differ at their ends, so the stylesheet cuts a long one at its start.
-        Column::Id => cell(name, view! { <bdi title=letter.identity.id.to_string()>{letter.identity.id.to_string()}</bdi> }.into_any()),
+        Column::Id => {
+            // Ids tend to differ at their ends, so the stylesheet cuts a long one at its start.
+            let id = &letter.identity.id;
+            cell(name, view! { <bdi title=id.to_string()>{id.to_string()}</bdi> }.into_any())
+        }
         Column::Reason => {
-let reason = letter.reason.as_deref().map(|reason| mask.text(reason).into_owned());
-cell(name, reason.map(|reason| view! { <span class="badge neutral" title=reason.clone()>{reason.clone()}</span> }).into_any())
-}
-        Column::Error if letter.error.is_none() => {
-            cell(name, view! { <span class="muted">{if letter.is_error_unread { "Not read yet" } else { "No error text" }}</span> }.into_any())
+            let reason = letter.reason.as_deref().map(|reason| {
+                let reason = mask.text(reason).into_owned();
+                view! { <span class="badge neutral" title=reason.clone()>{reason.clone()}</span> }
+            });
+            cell(name, reason.into_any())
         }
-        Column::Error if shows_differences(grid.ui) && let Some(text) = differences(entry, mask) => text_cell("error differs", &text),
-Column::Error => { let line = headline(letter.error.as_deref().unwrap_or_default());
-            let has_code = letter.code.or(entry.cause.fingerprint.status).is_some();
-let class = entry.cause.fingerprint.class.as_deref().filter(|_| !has_code);
-            // The class has its own column.
-            let message = class.and_then(|class| line.strip_prefix(class)?.strip_prefix(": ")).unwrap_or(line);
-            text_cell(name, &mask.excerpt(letter.error.as_deref().unwrap_or_default(), message, 400))
-        }
+        Column::Error => error_cell(grid.ui, entry, mask),
         Column::Retries => cell(name, letter.retries.map(retries_badge).into_any()),
-        Column::Status => {
-            let tools = grid.ui.tools.get().filter(|_| entry.status == Status::Pending);
-            let sent = tools.filter(|tools| (tools.was_sent)(grid.ui, letter)).map(|_| view! { " "<small>"but sent"</small> });
-            let expiry = letter.expires_at.filter(|_| entry.status == Status::Pending && sent.is_none());
-            cell(name, view! { {entry.status.label()}{sent}{expiry.and_then(|at| expiry_note(grid.ui, at))} }.into_any())
-        }
+        Column::Status => status_cell(grid.ui, entry),
         Column::Age => age_cell(grid, name, letter.identity.failed_at),
         Column::SourceId => text_cell(name, &mask.field("sourceId", letter.source_id.as_deref().unwrap_or_default())),
         _ => text_cell(name, &catalog.cell_text(entry.slot, column).unwrap_or_default()),
     }
+}
+
+fn error_cell(ui: Ui, entry: &LetterView, mask: &Mask) -> AnyView {
+    let (letter, name) = (&entry.letter, Column::Error.name());
+    let Some(error) = letter.error.as_deref() else {
+        let text = if letter.is_error_unread { "Not read yet" } else { "No error text" };
+        return cell(name, view! { <span class="muted">{text}</span> }.into_any());
+    };
+    if shows_differences(ui)
+        && let Some(text) = differences(entry, mask)
+    {
+        return text_cell("error differs", &text);
+    }
+    let line = headline(error);
+    let has_code = letter.code.or(entry.cause.fingerprint.status).is_some();
+    let class = entry.cause.fingerprint.class.as_deref().filter(|_| !has_code);
+    // The class has its own column.
+    let message = class.and_then(|class| line.strip_prefix(class)?.strip_prefix(": ")).unwrap_or(line);
+    text_cell(name, &mask.excerpt(error, message, LONGEST_TEXT))
+}
+
+fn status_cell(ui: Ui, LetterView { letter, status, .. }: &LetterView) -> AnyView {
+    let is_pending = *status == Status::Pending;
+    let was_sent = ui.tools.get().is_some_and(|tools| is_pending && (tools.was_sent)(ui, letter));
+    let sent = was_sent.then(|| view! { " "<small>"but sent"</small> });
+    let expiry = letter.expires_at.filter(|_| is_pending && !was_sent).and_then(|at| expiry_note(ui, at));
+    cell(Column::Status.name(), view! { {status.label()}{sent}{expiry} }.into_any())
 }

@@ -95,7 +95,9 @@ pub fn grid(ui: Ui) -> AnyView {
             on:pointerdown=move |_| cursor.place.give_up()
             on:keydown=move |event| cursor.on_key(&event)
         >
-            <div role="rowgroup" class=move || if pinned.get().is_some() { "head lowered" } else { "head" }><div role="row" class="row labels" aria-rowindex="1">{header}</div></div>
+            <div role="rowgroup" class=move || if pinned.get().is_some() { "head lowered" } else { "head" }>
+                <div role="row" class="row labels" aria-rowindex="1">{header}</div>
+            </div>
             <div role="rowgroup" class="spacer">
                 <For each=rows key=|(row, _)| *row children=move |(row, _)| row::view(grid, row) />
             </div>

@@ -61,7 +61,11 @@ pub fn page(ui: Ui) -> AnyView {
                 {text_field("text", "Filter the audit log", "An id, a date, a name, or cause: queue: since:", text)}
                 {actions}
                 {outcomes}
-                <div class="end">{originals::buttons(ui, Rc::new(move || filter.get_untracked()))}{button("", "Export CSV", export(ExportFormat::Csv))}{button("", "Export JSON Lines", export(ExportFormat::JsonLines))}</div>
+                <div class="end">
+                    {originals::buttons(ui, Rc::new(move || filter.get_untracked()))}
+                    {button("", "Export CSV", export(ExportFormat::Csv))}
+                    {button("", "Export JSON Lines", export(ExportFormat::JsonLines))}
+                </div>
             </div>
             {move || terms.get().err().map(|problem| view! { <p class="note warning" role="alert">{problem}</p> })}
             {move || keeping(ui)}
@@ -76,7 +80,16 @@ fn remarks(ui: Ui, filter: Signal<LineFilter>) -> AnyView {
     let matching = Memo::new(move |_| ui.runs().matching_remarks(&filter.read()));
     let item = move |RecordedRemark { at, remark, .. }| {
         let about = format!(" · {} · {}", remark.backend_name, remark.cause.cause().describe());
-        view! { <li><span class="muted">{ui.exact_time(Some(at))}</span>" "<b>{remark.operator.clone()}</b>{describe(ui, &remark)}<span class="muted">{about}</span></li> }.into_any()
+        view! {
+            <li>
+                <span class="muted">{ui.exact_time(Some(at))}</span>
+                " "
+                <b>{remark.operator.clone()}</b>
+                {describe(ui, &remark)}
+                <span class="muted">{about}</span>
+            </li>
+        }
+        .into_any()
     };
     let list = move || {
         let items: Vec<_> = matching.get().into_iter().map(item).collect();

@@ -64,7 +64,13 @@ fn others_at_work(ui: Ui) -> Vec<AnyView> {
             intent.backend_name,
             number(done)
         );
-        view! { <div class="banner neutral"><p>{text}</p>{button("small", "Open the run", move || open(ui, &run.id, None))}</div> }.into_any()
+        view! {
+            <div class="banner neutral">
+                <p>{text}</p>
+                {button("small", "Open the run", move || open(ui, &run.id, None))}
+            </div>
+        }
+        .into_any()
     };
     let is_shown = ui.is_team() && ui.location.read().tab == Tab::Triage;
     ui.runs().others_at_work().into_iter().filter(|_| is_shown).take(MOST_OTHERS_SHOWN).map(banner).collect()

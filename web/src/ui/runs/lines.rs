@@ -68,9 +68,14 @@ pub fn table(ui: Ui, filter: Signal<LineFilter>, names_runs: bool) -> AnyView {
     };
     view! {
         <div class="lines">
-            <div class="entry labels" aria-hidden="true">{labels.map(|(column, label)| cell(column, label.to_owned().into_any())).collect::<Vec<_>>()}</div>
+            <div class="entry labels" aria-hidden="true">
+                {labels.map(|(column, label)| cell(column, label.to_owned().into_any())).collect::<Vec<_>>()}
+            </div>
             {virtual_list(Viewport::new(LINE_PX, 0.0), "", "Entries", count, Box::new(row))}
-            <p class="muted">{move || ui.runs().log_status().is_open.then(|| counted(count.get(), "entry", "entries"))}{hint}</p>
+            <p class="muted">
+                {move || ui.runs().log_status().is_open.then(|| counted(count.get(), "entry", "entries"))}
+                {hint}
+            </p>
         </div>
     }
     .into_any()

@@ -99,7 +99,9 @@ pub fn page(ui: Ui) -> AnyView {
             ..LineFilter::default()
         });
         view! {
-            <section class="receipt" aria-label="Receipt">{move || watch(ui, &id).map(|run| receipt::full(ui, &run))}</section>
+            <section class="receipt" aria-label="Receipt">
+                {move || watch(ui, &id).map(|run| receipt::full(ui, &run))}
+            </section>
             {untrack(|| lines::table(ui, filter, false))}
         }
         .into_any()
@@ -115,10 +117,16 @@ fn list_item(ui: Ui, view: &RunView, is_shown: bool) -> AnyView {
         &locale::age(Some(run.started_at), ui.now.get()),
     ]
     .join(" · ");
+    let cause = run.intent.groups().first().map(|group| receipt::describe(ui, view, &group.cause));
     view! {
-        <button type="button" class="item" aria-current=is_shown.then_some("true") on:click=move |_| open(ui, &id, None)>
+        <button
+            type="button"
+            class="item"
+            aria-current=is_shown.then_some("true")
+            on:click=move |_| open(ui, &id, None)
+        >
             <b>{receipt::title(run)}</b>
-            <span class="cause">{run.intent.groups().first().map(|group| receipt::describe(ui, view, &group.cause))}</span>
+            <span class="cause">{cause}</span>
             <span class="muted">{about}</span>
             {receipt::bar(view)}
         </button>

@@ -38,7 +38,17 @@ pub fn brief(ui: Ui, view: &RunView) -> AnyView {
             format!("{} {}", number(count), outcome.label_in(run.intent.action)),
             (outcomes.len() == 1).then_some(outcome),
         );
-        view! { <button type="button" class=format!("pill {}", tone_of(outcome)) title=outcome.meaning() on:click=move |_| open(ui, &id, only)>{label}</button> }.into_any()
+        view! {
+            <button
+                type="button"
+                class=format!("pill {}", tone_of(outcome))
+                title=outcome.meaning()
+                on:click=move |_| open(ui, &id, only)
+            >
+                {label}
+            </button>
+        }
+        .into_any()
     };
     // Letters on their way change with every batch, and would make the others jump about.
     let outcomes: Vec<_> = receipt.present().filter(|(outcome, _)| *outcome != Outcome::Sending).collect();
@@ -61,8 +71,17 @@ pub fn full(ui: Ui, view: &RunView) -> AnyView {
         let (id, is_chosen) = (run.id.clone(), chosen == Some(outcome));
         view! {
             <li>
-                <button type="button" class="item" aria-pressed=is_chosen.to_string() on:click=move |_| open(ui, &id, (!is_chosen).then_some(outcome))>
-                    <b>{number(count)}</b>" "{outcome_badge(outcome, intent.action)}" "<span>{outcome.meaning()}</span>
+                <button
+                    type="button"
+                    class="item"
+                    aria-pressed=is_chosen.to_string()
+                    on:click=move |_| open(ui, &id, (!is_chosen).then_some(outcome))
+                >
+                    <b>{number(count)}</b>
+                    " "
+                    {outcome_badge(outcome, intent.action)}
+                    " "
+                    <span>{outcome.meaning()}</span>
                 </button>
             </li>
         }
@@ -78,7 +97,11 @@ pub fn full(ui: Ui, view: &RunView) -> AnyView {
         .map(|change| format!("{} by {}, {}", change.verb(), change.by, ui.exact_time(Some(change.at))));
     let (copied, exported) = (view.clone(), LineFilter { run: Some(run.id.to_string()), ..LineFilter::default() });
     view! {
-        <div class="heading"><h2>{title(run)}</h2>{standing_badge(view)}<span class="end muted">{ui.exact_time(Some(run.started_at))}</span></div>
+        <div class="heading">
+            <h2>{title(run)}</h2>
+            {standing_badge(view)}
+            <span class="end muted">{ui.exact_time(Some(run.started_at))}</span>
+        </div>
         <p class="muted">{about.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")}</p>
         <ul class="causes" aria-label="Causes">{causes(ui, view)}</ul>
         {intent.edited_paths().map(|paths| view! { <p>{format!("It changes {paths}.")}</p> })}
@@ -87,7 +110,10 @@ pub fn full(ui: Ui, view: &RunView) -> AnyView {
         {bar(view)}
         <ul class="tally">{run.receipt(view.is_live).present().map(row).collect::<Vec<_>>()}</ul>
         <div class="actions">
-            <span class="start">{button("", "Copy summary", move || copy_summary(ui, copied.clone()))}{button("", "Export", move || lines::export(ui, exported.clone(), ExportFormat::Csv))}</span>
+            <span class="start">
+                {button("", "Copy summary", move || copy_summary(ui, copied.clone()))}
+                {button("", "Export", move || lines::export(ui, exported.clone(), ExportFormat::Csv))}
+            </span>
             {originals_buttons(ui, run)}
             {finish_button(ui, view)}
             {controls(ui, view)}
@@ -102,7 +128,19 @@ pub fn bar(run: &RunView) -> AnyView {
         view! { <span class=tone_of(outcome) style:flex-grow=count.to_string()></span> }.into_any()
     };
     let (done, all) = ((receipt.total() - receipt.of(Outcome::NotSent)).to_string(), receipt.total().to_string());
-    view! { <span class="progress" role="progressbar" aria-label="Progress" aria-valuemin="0" aria-valuemax=all aria-valuenow=done>{receipt.present().map(part).collect::<Vec<_>>()}</span> }.into_any()
+    view! {
+        <span
+            class="progress"
+            role="progressbar"
+            aria-label="Progress"
+            aria-valuemin="0"
+            aria-valuemax=all
+            aria-valuenow=done
+        >
+            {receipt.present().map(part).collect::<Vec<_>>()}
+        </span>
+    }
+    .into_any()
 }
 
 fn standing_badge(RunView { summary: run, is_live, .. }: &RunView) -> AnyView {

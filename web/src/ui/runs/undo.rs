@@ -34,7 +34,12 @@ pub fn waiting_discards(ui: Ui) -> AnyView {
         };
         view! {
             <div class="banner warning" role="group" aria-label="Waiting discard">
-                <p>{format!("The {} of {}", label.to_ascii_lowercase(), counted(count, "letter", "letters"))}<span aria-live="off">{left}</span>" Nothing has been sent yet."<span class="key-hint">" Press "<kbd>"u"</kbd>" to undo it."</span></p>
+                <p>
+                    {format!("The {} of {}", label.to_ascii_lowercase(), counted(count, "letter", "letters"))}
+                    <span aria-live="off">{left}</span>
+                    " Nothing has been sent yet."
+                    <span class="key-hint">" Press "<kbd>"u"</kbd>" to undo it."</span>
+                </p>
                 {button("primary", "Undo", move || undo(ui, &undone))}
                 {action_button("danger", format!("{label} now"), Ok(()), hurry)}
             </div>

@@ -58,14 +58,23 @@ fn any_button(
         }
     };
     let is_disabled = capability.err().map(|_| String::from("true"));
-    view! { <button type="button" class=class aria-label=name aria-disabled=is_disabled title=title on:click=on_click>{label}</button> }.into_any()
+    view! {
+        <button type="button" class=class aria-label=name aria-disabled=is_disabled title=title on:click=on_click>
+            {label}
+        </button>
+    }
+    .into_any()
 }
 
 pub fn checkbox(label: impl Into<String>, is_checked: RwSignal<bool>) -> AnyView {
     fn build(label: String, is_checked: RwSignal<bool>) -> AnyView {
         view! {
             <label class="check">
-                <input type="checkbox" prop:checked=move || is_checked.get() on:change=move |event| is_checked.set(event_target_checked(&event)) />
+                <input
+                    type="checkbox"
+                    prop:checked=move || is_checked.get()
+                    on:change=move |event| is_checked.set(event_target_checked(&event))
+                />
                 {label}
             </label>
         }

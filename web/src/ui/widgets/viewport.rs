@@ -90,7 +90,15 @@ pub fn virtual_list(
         row.read_value()(index)
     };
     view! {
-        <div class=format!("scroller {class}") role="group" aria-label=name tabindex="0" node_ref=viewport.node style:--spacer=move || px(scroll().spacer_px()) on:scroll=move |_| viewport.measure()>
+        <div
+            class=format!("scroller {class}")
+            role="group"
+            aria-label=name
+            tabindex="0"
+            node_ref=viewport.node
+            style:--spacer=move || px(scroll().spacer_px())
+            on:scroll=move |_| viewport.measure()
+        >
             <div class="spacer">
                 <div class="window" style:top=move || px(scroll().row_top_px(window.read().start))>
                     <For each=move || window.get() key=|index| *index children=move |index| move || draw(index) />

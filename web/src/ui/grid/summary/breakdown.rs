@@ -74,7 +74,14 @@ fn values(ui: Ui, key: GroupKey, column: PayloadColumn, picker: AnyView) -> AnyV
         let bar = |(value, count): (Text, usize)| {
             let (label, width) = (value.to_string(), format!("{}%", count * 100 / most));
             let filter = move || ui.edit_query(|query| query.set(&Field::Payload(path()), vec![value.to_string()]));
-            view! { <li>{button("link", label, filter)}<span class="share"><span style:width=width></span></span><span>{number(count)}</span></li> }.into_any()
+            view! {
+                <li>
+                    {button("link", label, filter)}
+                    <span class="share"><span style:width=width></span></span>
+                    <span>{number(count)}</span>
+                </li>
+            }
+            .into_any()
         };
         values.into_iter().map(bar).collect::<Vec<_>>()
     };
@@ -143,7 +150,10 @@ fn common_value(ui: Ui, found: &CommonValue) -> AnyView {
     let filter = move || ui.edit_query(|query| query.set(&field, vec![value.clone()]));
     let [here, elsewhere] = [found.here, found.elsewhere].map(|share| (share * 100.0).round() as u32);
     view! {
-        <span>{button("link", format!("{}: {}", found.path, found.value), filter)}<span class="muted">{format!("{here}% here, {elsewhere}% elsewhere")}</span></span>
+        <span>
+            {button("link", format!("{}: {}", found.path, found.value), filter)}
+            <span class="muted">{format!("{here}% here, {elsewhere}% elsewhere")}</span>
+        </span>
     }
     .into_any()
 }

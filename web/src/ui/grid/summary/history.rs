@@ -38,7 +38,10 @@ pub fn panel(ui: Ui, summary: &Summary, remarks: &Remarks) -> AnyView {
         (*at, view! { <b>{remark.operator.clone()}</b>{remarks::describe(ui, remark)} }.into_any())
     };
     let of_rule = |rule: &RuleRemark| {
-        view! { <li><b>"A rule"</b>{format!(" {}: “{}”", if rule.is_hold { "holds it" } else { "notes" }, rule.text)}</li> }.into_any()
+        view! {
+            <li><b>"A rule"</b>{format!(" {}: “{}”", if rule.is_hold { "holds it" } else { "notes" }, rule.text)}</li>
+        }
+        .into_any()
     };
     let dated = runs.iter().take(MOST_SHOWN).map(of_run).chain(remarks.recorded.iter().take(MOST_SHOWN).map(of_remark));
     let dated =

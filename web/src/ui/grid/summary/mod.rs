@@ -43,14 +43,18 @@ pub fn cell(grid: Grid, key: GroupKey) -> AnyView {
     let summary = Memo::new(move |_| ui.catalog().with_rows(|rows| Some(rows.group(key)?.summary.clone())));
     let cause = Memo::new(move |_| summary.read().as_ref()?.cause.clone());
     let remarks = Memo::new(move |_| cause.get().map(|cause| remarks::on(ui, &cause)).unwrap_or_default());
+    let history = move || summary.get().map(|summary| history::panel(ui, &summary, &remarks.read()));
     view! {
         <div role="gridcell" class="overview-cell" node_ref=node>
             <div class="panels">
                 <section>{move || summary.get().map(|summary| newest(ui, &summary))}</section>
                 <section>{breakdown::panel(grid, key)}</section>
-                {move || cause.read().is_some().then(|| view! { <section>{move || summary.get().map(|summary| history::panel(ui, &summary, &remarks.read()))}</section> })}
+                {move || cause.read().is_some().then(|| view! { <section>{history}</section> })}
             </div>
-            <div class="group-actions">{move || actions(ui, key, cause.get(), &remarks.read())}<div class="end">{move || cause.get().map(|cause| about_cause(ui, &cause))}</div></div>
+            <div class="group-actions">
+                {move || actions(ui, key, cause.get(), &remarks.read())}
+                <div class="end">{move || cause.get().map(|cause| about_cause(ui, &cause))}</div>
+            </div>
         </div>
     }
     .into_any()
