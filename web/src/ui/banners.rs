@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use super::Ui;
 use super::context::Dialog;
 use super::widgets::{button, text_field};
-use crate::backend::{Auth, FaultKind};
+use crate::backend::{Auth, Fault, FaultKind};
 use crate::browser::locale;
 
 pub fn banners(ui: Ui) -> AnyView {
@@ -33,7 +33,7 @@ pub fn banners(ui: Ui) -> AnyView {
                     };
                     format!("{problem} (401 Unauthorized).")
                 }
-                _ => format!("{} {}", ui.console().config().mask.text(&fault.describe()), fault.advice()),
+                _ => explain_fault(ui, &fault),
             })
         };
         // It changes every second, which a screen reader must not keep announcing.
@@ -58,6 +58,11 @@ pub fn banners(ui: Ui) -> AnyView {
             .collect::<Vec<_>>()
     };
     view! { {outage} {notes} {ui.with_tools(move |tools| (tools.run_banners)(ui))} }.into_any()
+}
+
+/// What went wrong, with secrets hidden, and what to do about it.
+pub fn explain_fault(ui: Ui, fault: &Fault) -> String {
+    format!("{} {}", ui.console().config().mask.text(&fault.describe()), fault.advice())
 }
 
 pub fn alert(problem: String) -> AnyView {

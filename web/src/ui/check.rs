@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use super::banners::explain_fault;
 use super::details::facts;
 use super::widgets::{badge, cancel_button, modal};
 use super::{Ui, proposal};
@@ -28,9 +29,7 @@ pub fn dialog(ui: Ui) -> AnyView {
 
 fn report(ui: Ui, Check { exchanges, fault, first, problems, proposal }: Check) -> AnyView {
     let (class, verdict) = match (&fault, &first) {
-        (Some(fault), _) => {
-            ("note danger", format!("{} {}", ui.console().config().mask.text(&fault.describe()), fault.advice()))
-        }
+        (Some(fault), _) => ("note danger", explain_fault(ui, fault)),
         (None, _) if !problems.is_empty() => {
             ("note warning", "The server answers, but the configuration does not fit it.".into())
         }

@@ -79,7 +79,7 @@ fn save(ui: Ui, slots: Vec<Slot>, format: ExportFormat, name: String) {
                 "The download lacks {} that the server no longer has.",
                 counted(missing, "payload", "payloads")
             )),
-            Err(problem) => ui.complain(format!("Nothing was downloaded. {problem}")),
+            Err(problem) => ui.show_download_error(&problem),
         }
     });
 }

@@ -69,13 +69,14 @@ impl Ui {
     pub fn download(self, name: &str, mut parts: &mut dyn Iterator<Item = &[u8]>) {
         let (mut download, name) = (Download::default(), name.to_owned());
         let added = Iterator::try_for_each(&mut parts, |part| download.add(part));
-        self.spawn(async move {
-            _ = async {
-                added?;
-                download.save(&name).await
-            }
-            .await
-            .map_err(|problem| self.complain(format!("Nothing was downloaded. {problem}")));
-        });
+        let saved = async move {
+            added?;
+            download.save(&name).await
+        };
+        self.spawn(async move { _ = saved.await.map_err(|problem| self.show_download_error(&problem)) });
+    }
+
+    pub fn show_download_error(self, problem: &str) {
+        self.complain(format!("Nothing was downloaded. {problem}"));
     }
 }

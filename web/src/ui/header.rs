@@ -68,11 +68,14 @@ fn tabs(ui: Ui) -> AnyView {
     let tab = |(position, &(tab, _, label)): (usize, &(Tab, &str, &'static str))| {
         let is_open = move || ui.location.read().tab == tab;
         let on_key = move |event: KeyboardEvent| {
-            let step = ["ArrowRight", "ArrowLeft"].iter().position(|key| *key == event.key());
-            if let Some(next) = step.map(|step| (position + 1 + step) % Tab::ALL.len()) {
-                open(Tab::ALL[next].0);
-                keys::focus(ui, &format!("[role=tab]:nth-child({})", next + 1));
-            }
+            let count = Tab::ALL.len();
+            let next = match event.key().as_str() {
+                "ArrowRight" => (position + 1) % count,
+                "ArrowLeft" => (position + count - 1) % count,
+                _ => return,
+            };
+            open(Tab::ALL[next].0);
+            keys::focus(ui, &format!("[role=tab]:nth-child({})", next + 1));
         };
         view! {
             <button

@@ -22,6 +22,7 @@ mod runs;
 mod selection;
 mod tools;
 mod triage;
+mod unread;
 mod widgets;
 
 use leptos::prelude::*;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use leptos::prelude::*;
 
 use super::repair::fix_button;
-use super::widgets::{button, checkbox, icon_button};
+use super::widgets::{button, icon_button, reextract_checkbox};
 use super::{Ui, acting};
 use crate::app::{Chosen, ListCommand};
 use crate::browser::locale::number;
@@ -58,7 +58,7 @@ fn controls(ui: Ui) -> AnyView {
         <div class="selection" role="toolbar" aria-label="Selection">
             <strong>{move || format!("{} selected", number(count()))}</strong>
             {select_all}
-            {ui.session().profile().can_reextract.then(|| checkbox("Re-extract from source", reextract))}
+            {ui.session().profile().can_reextract.then(|| reextract_checkbox(reextract))}
             {merge}
             {actions}
             {icon_button("×", "Clear selection", clear)}

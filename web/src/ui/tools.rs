@@ -12,7 +12,7 @@ use super::context::Dialog;
 use super::grid::{self, Grid};
 use super::{
     Ui, acting, banners, check, confirm, details, effect, export, filters, keys, remarks, repair, runs, selection,
-    triage, widgets,
+    unread, widgets,
 };
 use crate::app::Chosen;
 use crate::browser::window;
@@ -46,7 +46,7 @@ pub struct Tools {
     pub details: View,
     pub findings: View,
     pub handled: View,
-    pub unread_note: View,
+    pub unread_banner: View,
     pub selection_toolbar: View,
     pub run_strip: View,
     pub group_summary: fn(Grid, GroupKey) -> AnyView,
@@ -74,7 +74,7 @@ const TOOLS: Tools = Tools {
     details: details::panel,
     findings: filters::findings,
     handled: filters::handled,
-    unread_note: triage::unread_note,
+    unread_banner: unread::banner,
     selection_toolbar: selection::toolbar,
     run_strip: runs::strip,
     group_summary: grid::group_summary,

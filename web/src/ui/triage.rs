@@ -19,7 +19,7 @@ pub fn page(ui: Ui) -> AnyView {
             <div class="list">
                 {filters::filters(ui)}
                 {summary(ui)}
-                {ui.with_tools(move |tools| (tools.unread_note)(ui))}
+                {ui.with_tools(move |tools| (tools.unread_banner)(ui))}
                 <div class="rows">{grid::grid(ui)}{move || empty_state(ui)}</div>
                 {ui.with_tools(move |tools| (tools.selection_toolbar)(ui))}
                 {ui.with_tools(move |tools| (tools.run_strip)(ui))}
@@ -129,53 +129,6 @@ fn count_line(ui: Ui) -> String {
             coverage.on_server.map(|all| format!(", of {}", number(all))).unwrap_or_default()
         ),
     }
-}
-
-/// The progress of a long read, or else what the search could not decide on without one.
-pub fn unread_note(ui: Ui) -> AnyView {
-    (move || reading_or_unread(ui)).into_any()
-}
-
-fn reading_or_unread(ui: Ui) -> Option<AnyView> {
-    ui.connection.track();
-    let (text, action) = if let Some(job) = ui.session().payloads.job() {
-        (
-            format!("{}: {} of {}", job.title, number(job.done), number(job.total)),
-            button("small", "Cancel", move || ui.session().payloads.cancel_job()),
-        )
-    } else {
-        let Counts { undecided: unread @ 1.., covered: all, .. } = ui.catalog().counts() else {
-            return unread_columns(ui);
-        };
-        let scan = move || ui.read_payloads(ui.catalog().undecided());
-        let text = format!(
-            "The search has covered {} of {} letters. The other {} are unread, and are neither listed nor acted on.",
-            number(all - unread),
-            number(all),
-            number(unread)
-        );
-        (text, button("small", "Scan the rest", scan))
-    };
-    Some(view! { <div class="banner neutral"><p>{text}</p>{action}</div> }.into_any())
-}
-
-fn unread_columns(ui: Ui) -> Option<AnyView> {
-    let catalog = ui.catalog();
-    let path = catalog.arrangement().group_path.or_else(|| Some(catalog.payload_columns().pop()?.path))?;
-    let unread = Some(catalog.unread_at(&path, None)).filter(|unread| !unread.is_empty())?;
-    let text = format!(
-        "The payload columns do not cover {} yet.",
-        counted(unread.len(), "letter, whose payload is not read", "letters, whose payloads are not read")
-    );
-    Some(
-        view! {
-            <div class="banner neutral">
-                <p>{text}</p>
-                {button("small", "Read them", move || ui.read_payloads(unread.clone()))}
-            </div>
-        }
-        .into_any(),
-    )
 }
 
 fn empty_state(ui: Ui) -> Option<AnyView> {

@@ -10,7 +10,7 @@ use leptos::prelude::*;
 
 use self::changes::ChangeFields;
 use self::pace::PaceFields;
-use super::widgets::{action_button, button, cancel_button, checkbox, modal, name_field, text_field};
+use super::widgets::{action_button, button, cancel_button, modal, name_field, reextract_checkbox, text_field};
 use super::{Ui, acting, export};
 use crate::browser::locale::{counted, number};
 use crate::domain::format::time::SECOND;
@@ -72,7 +72,7 @@ pub fn dialog(ui: Ui, plan: &Rc<Plan>, reextract: bool) -> AnyView {
         {move || letters::copies(&stored.read_value(), &inclusion.read())}
         {boxes}
         {letters::force_box(ui, plan, force)}
-        {can_reextract.then(|| checkbox("Re-extract from source", form.reextract))}
+        {can_reextract.then(|| reextract_checkbox(form.reextract))}
         {(is_replay && plan.letters.len() > 1).then(|| form.pace.view(ui, plan, form.count))}
         <div class="form">
             <span>"Note"</span>

@@ -13,7 +13,7 @@ use leptos::prelude::*;
 use web_sys::Element;
 
 use super::repair::fix_button;
-use super::widgets::{badge, button, category_badge, checkbox, icon_button, px, status_badge};
+use super::widgets::{badge, button, category_badge, icon_button, px, reextract_checkbox, status_badge};
 use super::{Ui, acting, effect};
 use crate::app::{Chosen, LetterView};
 use crate::domain::inventory::Slot;
@@ -23,6 +23,9 @@ use crate::domain::view::Location;
 pub use fields::{external_link, facts};
 
 const USUAL_WIDTH_PX: usize = 440;
+const MIN_WIDTH_PX: usize = 300;
+const MAX_WIDTH_PX: usize = 1600;
+const KEY_STEP_PX: usize = 40;
 
 pub fn open(ui: Ui, slot: Slot) {
     let Some(LetterView { letter, .. }) = ui.session().catalog.letter(slot) else { return };
@@ -80,7 +83,7 @@ pub fn panel(ui: Ui) -> AnyView {
         let reextract = RwSignal::new(false);
         effect(move || (slot.get(), reextract.set(false)));
         let reextract_box = ui.session().profile().can_reextract.then(|| {
-            view! { <span class="start">{checkbox("Re-extract from source", reextract)}</span> }
+            view! { <span class="start">{reextract_checkbox(reextract)}</span> }
         });
         view! {
             <section
@@ -161,20 +164,19 @@ fn actions(ui: Ui, slot: Option<Slot>, reextract: RwSignal<bool>) -> Vec<AnyView
 }
 
 fn resizer(ui: Ui, dragged: RwSignal<Option<usize>>, width: Signal<usize>) -> AnyView {
-    let keep =
-        move |width: usize| _ = ui.prefer(&|preferences| preferences.details_width_px = Some(width.clamp(300, 1600)));
+    let clamp = |width: usize| width.clamp(MIN_WIDTH_PX, MAX_WIDTH_PX);
+    let keep = move |width: usize| _ = ui.prefer(&|preferences| preferences.details_width_px = Some(clamp(width)));
     let on_press = |event: PointerEvent| _ = event_target::<Element>(&event).set_pointer_capture(event.pointer_id());
     let on_move = move |event: PointerEvent| {
         let handle: Element = event_target(&event);
         if let Some(panel) = handle.parent_element().filter(|_| handle.has_pointer_capture(event.pointer_id())) {
-            dragged.set(Some(
-                (panel.get_bounding_client_rect().right() - f64::from(event.client_x())).clamp(300.0, 1600.0) as usize,
-            ));
+            let width = panel.get_bounding_client_rect().right() - f64::from(event.client_x());
+            dragged.set(Some(clamp(width as usize)));
         }
     };
     let on_key = move |event: KeyboardEvent| match event.key().as_str() {
-        "ArrowLeft" => keep(width.get_untracked() + 40),
-        "ArrowRight" => keep(width.get_untracked().saturating_sub(40)),
+        "ArrowLeft" => keep(width.get_untracked() + KEY_STEP_PX),
+        "ArrowRight" => keep(width.get_untracked().saturating_sub(KEY_STEP_PX)),
         _ => {}
     };
     view! {
@@ -183,8 +185,8 @@ fn resizer(ui: Ui, dragged: RwSignal<Option<usize>>, width: Signal<usize>) -> An
             role="separator"
             aria-orientation="vertical"
             aria-label="Panel width"
-            aria-valuemin="300"
-            aria-valuemax="1600"
+            aria-valuemin=MIN_WIDTH_PX.to_string()
+            aria-valuemax=MAX_WIDTH_PX.to_string()
             aria-valuenow=move || width.get().to_string()
             tabindex="0"
             on:pointerdown=on_press

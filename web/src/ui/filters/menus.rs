@@ -12,7 +12,7 @@ use crate::domain::letter::{Action, Category};
 use crate::domain::query::{Field, Query};
 use crate::domain::text::{Needle, Text, natural, sorted};
 use crate::ui::tools::Tools;
-use crate::ui::widgets::{action_button, button, close_overlay, menu, text_field};
+use crate::ui::widgets::{action_button, button, category_tone, close_overlay, menu, text_field};
 use crate::ui::{Ui, acting};
 
 const MOST_VALUES_SHOWN: usize = 100;
@@ -131,7 +131,8 @@ fn purge_buttons(ui: Ui) -> Vec<AnyView> {
 
 pub fn category_chips(ui: Ui) -> Vec<AnyView> {
     let counts = ui.catalog().values_of(Facet::Category);
-    let chip = |(category, tone): (Category, &str)| {
+    let chip = |category: Category| {
+        let tone = category_tone(category);
         let name = category.label().to_ascii_lowercase();
         let count = counts.iter().find(|(value, _)| **value == name).map_or(0, |(_, count)| *count);
         let is_pressed = wanted_as(ui, Facet::Category, &name).is_some().to_string();
@@ -143,7 +144,7 @@ pub fn category_chips(ui: Ui) -> Vec<AnyView> {
         }
         .into_any()
     };
-    Category::ALL.into_iter().zip(["transient", "danger", "neutral"]).map(chip).collect()
+    Category::ALL.into_iter().map(chip).collect()
 }
 
 pub fn time_menu(ui: Ui) -> AnyView {

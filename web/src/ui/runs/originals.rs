@@ -31,7 +31,7 @@ pub fn download_button(ui: Ui, lines: Lines) -> AnyView {
                     &export::file_name(ui, "originals", export::JSON_LINES),
                     &mut lines.iter().map(String::as_bytes),
                 ),
-                Err(problem) => ui.complain(format!("Nothing was downloaded. {problem}")),
+                Err(problem) => ui.show_download_error(&problem),
             }
         });
     })

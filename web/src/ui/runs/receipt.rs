@@ -199,11 +199,10 @@ pub fn ending(ui: Ui, span: Millis) -> String {
 fn finish_button(ui: Ui, run: &RunView) -> Option<AnyView> {
     let count =
         Some(run.summary.receipt(run.is_live).of(Outcome::Unknown)).filter(|count| *count > 0 && !run.is_live)?;
-    let (id, action) = (
-        run.summary.id.clone(),
-        Some(run.summary.intent.action)
-            .filter(|action| *action != Action::Purge && !run.summary.intent.is_from_file())?,
-    );
+    let (id, action) = (run.summary.id.clone(), run.summary.intent.action);
+    if action == Action::Purge || run.summary.intent.is_from_file() {
+        return None;
+    }
     let session = ui.console().sessions()[run.backend?].clone();
     let readiness = match ui.coverage().is_loaded {
         _ if session.position != ui.session().position => Err("Switch to this run's backend first."),

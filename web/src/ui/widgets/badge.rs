@@ -17,8 +17,12 @@ fn span(class: String, text: String) -> AnyView {
     view! { <span class=class>{text}</span> }.into_any()
 }
 
+pub fn category_tone(category: Category) -> &'static str {
+    ["transient", "danger", "neutral"][category as usize]
+}
+
 pub fn category_badge(category: Category) -> AnyView {
-    badge(["transient", "danger", "neutral"][category as usize], category.label())
+    badge(category_tone(category), category.label())
 }
 
 pub fn status_badge(status: Status) -> AnyView {

@@ -83,6 +83,10 @@ pub fn checkbox(label: impl Into<String>, is_checked: RwSignal<bool>) -> AnyView
     build(label.into(), is_checked)
 }
 
+pub fn reextract_checkbox(is_checked: RwSignal<bool>) -> AnyView {
+    checkbox("Re-extract from source", is_checked)
+}
+
 /// `kind` is the input's type.
 pub fn text_field(
     kind: &'static str,
