@@ -5,7 +5,7 @@ import { EarlyReads } from "./early.js";
 import { compiled, create, instantiate, showFailure, showMessage, warmLocale } from "./loader.js";
 
 /** @typedef {import("./dlq-console.js").DlqConsoleElement} Public */
-/** @typedef {{ source: string, ending: AbortController, inside?: import("built/glue.js").Embedded }} Running */
+/** @typedef {{ source: string, abortController: AbortController, inside?: import("built/glue.js").Embedded }} Running */
 
 /** How late a portal may hand a `dlq-navigate` back as `view`. */
 const ECHO_MS = 5000;
@@ -81,7 +81,7 @@ class DlqConsole extends HTMLElement {
   set config(config) {
     this.#configText = typeof config === "string" ? config : JSON.stringify(config ?? undefined);
     this.#config = config;
-    this.#settle();
+    this.#sync();
   }
 
   get getHeaders() {
@@ -89,7 +89,7 @@ class DlqConsole extends HTMLElement {
   }
 
   set getHeaders(getHeaders) {
-    if (getHeaders && !this.#getHeaders) this.#tell("getHeaders");
+    if (getHeaders && !this.#getHeaders) this.#notifyWasm("getHeaders");
     this.#getHeaders = getHeaders;
   }
 
@@ -102,7 +102,7 @@ class DlqConsole extends HTMLElement {
   }
 
   connectedCallback() {
-    this.#settle();
+    this.#sync();
     // A move scrolls everything to the top, and leaves a dialog open but no longer modal.
     for (const element of this.#frame.querySelectorAll("*")) {
       const place = this.#scrolled.get(element);
@@ -115,7 +115,7 @@ class DlqConsole extends HTMLElement {
   }
 
   disconnectedCallback() {
-    this.#settle();
+    this.#sync();
   }
 
   /**
@@ -124,13 +124,13 @@ class DlqConsole extends HTMLElement {
    * @param {string | null} value
    */
   attributeChangedCallback(name, _before, value) {
-    if (name === "config-url") return this.#settle();
+    if (name === "config-url") return this.#sync();
     if (name === "view") {
       const view = (value ?? "").replace(/^#/, "");
       if (this.#takeEcho(view)) return;
       this.#view = view;
     }
-    this.#tell(name);
+    this.#notifyWasm(name);
   }
 
   /**
@@ -151,12 +151,12 @@ class DlqConsole extends HTMLElement {
   }
 
   /** @param {string} name */
-  #tell(name) {
+  #notifyWasm(name) {
     queueMicrotask(() => this.#running?.inside?.attributeChanged(name));
   }
 
   /** Acts once the portal has finished its changes, so neither a move nor an equal `config` starts the console anew. */
-  #settle() {
+  #sync() {
     queueMicrotask(() => {
       if (!this.isConnected) return this.#stop();
       const source = this.#configText ?? this.getAttribute("config-url") ?? "";
@@ -168,9 +168,9 @@ class DlqConsole extends HTMLElement {
   async #start(source) {
     this.#stop();
     /** @type {Running} */
-    const running = { source, ending: new AbortController() };
+    const running = { source, abortController: new AbortController() };
     this.#running = running;
-    const { signal } = running.ending;
+    const { signal } = running.abortController;
     const configUrl = this.#configText === undefined ? source : undefined;
     const isWaiting = configUrl === "";
     showMessage(this.#frame, "status", isWaiting ? "Waiting for config-url or the config property." : "Loading…");
@@ -217,7 +217,7 @@ class DlqConsole extends HTMLElement {
   #stop() {
     const running = this.#running;
     this.#running = undefined;
-    running?.ending.abort();
+    running?.abortController.abort();
     running?.inside?.free();
     this.#frame.replaceChildren();
   }

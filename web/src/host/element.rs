@@ -66,7 +66,7 @@ impl Embedded {
             let (handle, shell, container) = (handle.clone(), shell.clone(), container.clone());
             move |ui: Ui| {
                 handle.set(Some(ui));
-                ui.hear_keys_on(&container);
+                ui.listen_for_keys(&container);
                 for name in ["operator", "read-only", "view"] {
                     apply(ui, &shell, name);
                 }
@@ -99,8 +99,8 @@ impl Drop for Embedded {
 fn apply(ui: Ui, shell: &Shell, attribute: &str) {
     let value = shell.attribute(attribute);
     match attribute {
-        "view" => ui.arrive(&value.unwrap_or_default()),
-        "operator" => ui.name_operator(value),
+        "view" => ui.set_view_from_host(&value.unwrap_or_default()),
+        "operator" => ui.set_given_operator(value),
         "read-only" => ui.console().set_read_only(value.is_some()),
         // What failed for want of a token need not wait out its back-off.
         "getHeaders" if ui.coverage().fault.is_some() => ui.session().loader.refresh(),

@@ -20,11 +20,11 @@ pub fn start_page(container: HtmlElement, take_early: Function) {
     let follow_url = {
         let page = page.clone();
         move |ui: Ui| {
-            ui.hear_keys_on(&document());
-            ui.arrive(&fragment());
+            ui.listen_for_keys(&document());
+            ui.set_view_from_host(&fragment());
             ui.listen(&window(), "popstate", move |_| {
                 page.history.drop_pending();
-                ui.arrive(&fragment());
+                ui.set_view_from_host(&fragment());
             });
         }
     };

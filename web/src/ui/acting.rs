@@ -91,7 +91,7 @@ pub fn confirmed(ui: Ui, plan: Rc<Plan>, answers: Answers) {
     ui.remember_operator(&answers.operator);
     ui.list_wants_focus.set(true);
     // A discard waits, and other clicks must work meanwhile.
-    ui.spawn(async move { _ = begin(ui, &session, &plan, &answers).await.map_err(|problem| ui.complain(problem)) });
+    ui.spawn(async move { _ = begin(ui, &session, &plan, &answers).await.map_err(|problem| ui.show_error(problem)) });
 }
 
 /// A plan is for one backend, and is dropped if the operator has turned to another meanwhile.
@@ -117,11 +117,11 @@ async fn begin(ui: Ui, session: &Session, plan: &Plan, answers: &Answers) -> Res
 /// One click at a time: a second, before the first has become a dialog or a run, is dropped.
 pub fn while_planning(ui: Ui, work: LocalBoxFuture<'static, Result<(), String>>) {
     if std::mem::replace(&mut *ui.is_planning.write(), true) {
-        return ui.say("Nothing was done: the last action is still being prepared.");
+        return ui.show_message("Nothing was done: the last action is still being prepared.");
     }
     ui.spawn(async move {
         let outcome = work.await;
         ui.is_planning.set(false);
-        _ = outcome.map_err(|problem| ui.complain(problem));
+        _ = outcome.map_err(|problem| ui.show_error(problem));
     });
 }

@@ -73,7 +73,7 @@ pub struct Ui {
     pub tools: RwSignal<Option<&'static Tools>>,
     pub list: Trigger,
     pub connection: Trigger,
-    run_news: Trigger,
+    runs_changed: Trigger,
     /// Moves once a second.
     pub now: RwSignal<Millis>,
     pub location: RwSignal<Location>,
@@ -101,11 +101,11 @@ pub struct Ui {
 
 impl Ui {
     pub fn new(config: Config, browser: Rc<Browser>, host: Rc<dyn Host>) -> Self {
-        let [list, connection, run_news] = [(); 3].map(|()| Trigger::new());
+        let [list, connection, runs_changed] = [(); 3].map(|()| Trigger::new());
         let notify = move |topic| match topic {
             Topic::List => list.notify(),
             Topic::Connection => connection.notify(),
-            Topic::Runs => run_news.notify(),
+            Topic::Runs => runs_changed.notify(),
         };
         let (given_operator, preferences) = (config.operator.clone(), storage::load().unwrap_or_default());
         browser.set_utc(preferences.is_utc);
@@ -122,7 +122,7 @@ impl Ui {
             tools: RwSignal::new(None),
             list,
             connection,
-            run_news,
+            runs_changed,
             location: RwSignal::default(),
             backend: RwSignal::new(0),
             preferences: RwSignal::new(preferences),
@@ -138,9 +138,9 @@ impl Ui {
             list_wants_focus: RwSignal::new(false),
             root: NodeRef::new(),
         };
-        ui.keep_time();
+        ui.start_clock();
         ui.keep_host_informed();
-        ui.follow_the_tab();
+        ui.track_activity();
         ui.keep_secrets_out_of_the_address();
         ui
     }
@@ -174,7 +174,7 @@ impl Ui {
 
     /// Only for the tools, or the runs' code would be in the first download.
     pub fn runs(self) -> Rc<Runs> {
-        self.run_news.track();
+        self.runs_changed.track();
         let parts = self.parts.read_value();
         parts
             .runs
@@ -197,15 +197,15 @@ impl Ui {
 
     /// Listens for as long as the console lives.
     pub fn listen(self, target: &EventTarget, event: &'static str, callback: impl FnMut(Event) + 'static) {
-        self.keep(Listener::new(target, event, callback));
+        self.keep_listener(Listener::new(target, event, callback));
     }
 
-    pub fn keep(self, listener: Listener) {
+    pub fn keep_listener(self, listener: Listener) {
         self.parts.write_value().listeners.push(listener);
     }
 
     /// Says whether the change could be stored. If not, it holds until the page is closed.
-    pub fn prefer(self, change: &dyn Fn(&mut Preferences)) -> bool {
+    pub fn update_preferences(self, change: &dyn Fn(&mut Preferences)) -> bool {
         let stored = storage::change(change);
         let is_stored = stored.is_some();
         self.preferences.update(|preferences| match stored {
@@ -216,7 +216,7 @@ impl Ui {
         is_stored
     }
 
-    pub fn name_operator(self, name: Option<String>) {
+    pub fn set_given_operator(self, name: Option<String>) {
         let configured = self.console().config().operator.clone();
         // The team's server records the login, whatever the portal says.
         self.given_operator.set(if self.is_team() { configured.or(name) } else { name.or(configured) });
@@ -229,7 +229,7 @@ impl Ui {
     /// Keeps a name that was typed, so that it is asked for only once.
     pub fn remember_operator(self, name: &str) {
         if self.given_operator.get_untracked().is_none() {
-            self.prefer(&|preferences| preferences.operator = name.trim().into());
+            self.update_preferences(&|preferences| preferences.operator = name.trim().into());
         }
     }
 
@@ -254,7 +254,7 @@ impl Ui {
         self.parts.read_value().browser.clone()
     }
 
-    fn keep_time(self) {
+    fn start_clock(self) {
         self.spawn(async move {
             loop {
                 self.sleep(SECOND).await;
@@ -290,7 +290,7 @@ impl Ui {
         self.session().pending()
     }
 
-    fn follow_the_tab(self) {
+    fn track_activity(self) {
         effect(move || {
             self.backend.track();
             self.session()

@@ -75,7 +75,7 @@ fn save(ui: Ui, slots: Vec<Slot>, format: ExportFormat, name: String) {
     ui.spawn(async move {
         match work.await {
             Ok(0) => {}
-            Ok(missing) => ui.complain(format!(
+            Ok(missing) => ui.show_error(format!(
                 "The download lacks {} that the server no longer has.",
                 counted(missing, "payload", "payloads")
             )),

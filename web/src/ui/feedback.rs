@@ -18,35 +18,35 @@ pub struct Toast {
 type Offer = (&'static str, Box<dyn Fn()>);
 
 impl Ui {
-    pub fn say(self, message: impl Into<String>) {
+    pub fn show_message(self, message: impl Into<String>) {
         self.toast.set(Some(Rc::new(Toast { message: message.into(), is_error: false, offer: None })));
     }
 
-    pub fn offer(self, message: String, label: &'static str, action: impl Fn() + 'static) {
+    pub fn show_offer(self, message: String, label: &'static str, action: impl Fn() + 'static) {
         self.toast.set(Some(Rc::new(Toast { message, is_error: false, offer: Some((label, Box::new(action))) })));
     }
 
-    pub fn complain(self, message: String) {
+    pub fn show_error(self, message: String) {
         self.host().report_error(&message);
         self.toast.set(Some(Rc::new(Toast { message, is_error: true, offer: None })));
     }
 
     /// Copies `masked` if there is one, and then offers `exact`.
     pub fn copy(self, exact: String, masked: Option<String>) {
-        let Some(masked) = masked else { return self.copy_saying(exact, "Copied.") };
+        let Some(masked) = masked else { return self.copy_with_message(exact, "Copied.") };
         self.spawn(async move {
             if self.write_clipboard(&masked).await {
-                self.offer("Copied, with secret values hidden.".into(), "Copy unmasked", move || {
+                self.show_offer("Copied, with secret values hidden.".into(), "Copy unmasked", move || {
                     self.copy(exact.clone(), None)
                 });
             }
         });
     }
 
-    pub fn copy_saying(self, text: String, message: &'static str) {
+    pub fn copy_with_message(self, text: String, message: &'static str) {
         self.spawn(async move {
             if self.write_clipboard(&text).await {
-                self.say(message);
+                self.show_message(message);
             }
         });
     }
@@ -54,7 +54,7 @@ impl Ui {
     async fn write_clipboard(self, text: &str) -> bool {
         let is_copied = files::copy(text).await;
         if !is_copied {
-            self.complain("The browser did not allow copying.".into());
+            self.show_error("The browser did not allow copying.".into());
         }
         is_copied
     }
@@ -62,7 +62,7 @@ impl Ui {
     /// For what the list did not bring.
     pub fn read_payloads(self, slots: Vec<Slot>) {
         self.spawn(async move {
-            _ = self.session().payloads.read(&slots).await.map_err(|fault| self.complain(fault.for_the_record()))
+            _ = self.session().payloads.read(&slots).await.map_err(|fault| self.show_error(fault.for_the_record()))
         });
     }
 
@@ -77,6 +77,6 @@ impl Ui {
     }
 
     pub fn show_download_error(self, problem: &str) {
-        self.complain(format!("Nothing was downloaded. {problem}"));
+        self.show_error(format!("Nothing was downloaded. {problem}"));
     }
 }

@@ -26,7 +26,7 @@ pub fn header(ui: Ui) -> AnyView {
     let zone = move || {
         let is_utc = ui.preferences.read().is_utc;
         let options = vec![("local".into(), "Local time".into()), ("utc".into(), "UTC".into())];
-        let choose = move |zone: String| _ = ui.prefer(&|preferences| preferences.is_utc = zone == "utc");
+        let choose = move |zone: String| _ = ui.update_preferences(&|preferences| preferences.is_utc = zone == "utc");
         select("Time zone", options, if is_utc { "utc" } else { "local" }, Box::new(choose))
     };
     view! {

@@ -27,7 +27,7 @@ const SHORTCUTS: [(&str, &str); 12] = [
 
 impl Ui {
     /// A page hears the whole document. An element hears only itself, and keeps the keys that it uses from the portal.
-    pub fn hear_keys_on(self, target: &EventTarget) {
+    pub fn listen_for_keys(self, target: &EventTarget) {
         self.listen(target, "keydown", move |event| {
             let Some(event) = event.dyn_ref::<KeyboardEvent>() else { return };
             if event.key() == "Tab" {
@@ -72,7 +72,7 @@ impl Ui {
 pub fn ignore_stray_second_clicks(ui: Ui) {
     effect(move || {
         let mut first_target = None;
-        ui.keep(Listener::capturing(&ui.root.get()?.into(), "click", move |event| {
+        ui.keep_listener(Listener::capturing(&ui.root.get()?.into(), "click", move |event| {
             let clicks = event.unchecked_ref::<UiEvent>().detail();
             if clicks == 1 {
                 first_target = event.target();

@@ -46,7 +46,7 @@ impl Ui {
     }
 
     /// The host says where the view is: at the start, and after Back or a link.
-    pub fn arrive(self, view: &str) {
+    pub fn set_view_from_host(self, view: &str) {
         let mut location = Location::parse(view);
         self.address.update_value(|address| {
             for text in [&mut location.arrangement.query, &mut location.audit_query] {

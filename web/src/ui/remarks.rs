@@ -18,7 +18,7 @@ use crate::domain::run::{Remark, RemarkKind, read_end};
 const IN_THIS_BROWSER: &str =
     "It is kept in this browser only. To reach the team, use dlq serve or a rule in the configuration.";
 
-pub fn on(ui: Ui, cause: &Cause) -> Remarks {
+pub fn for_cause(ui: Ui, cause: &Cause) -> Remarks {
     ui.session().remarks_on(&ui.runs(), &cause.id)
 }
 
@@ -106,7 +106,7 @@ pub fn dialog(ui: Ui, draft: Rc<Remark>, cause: &Cause) -> AnyView {
         close_overlay(ui);
         ui.remember_operator(&remark.operator);
         ui.spawn(async move {
-            _ = ui.runs().execute(Command::Remark(Box::new(remark))).await.map_err(|problem| ui.complain(problem))
+            _ = ui.runs().execute(Command::Remark(Box::new(remark))).await.map_err(|problem| ui.show_error(problem))
         });
     };
     let confirm = move || action_button("primary", label, readiness(), record);

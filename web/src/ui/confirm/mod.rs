@@ -160,7 +160,7 @@ fn copy_command(ui: Ui, form: Form) {
         .and_then(|answers| ui.session().command_for(&form.plan.read_value(), &answers, server.url()))
     {
         Ok(command) => ui.copy(command, None),
-        Err(reason) => ui.complain(format!("Nothing was copied. {reason}")),
+        Err(reason) => ui.show_error(format!("Nothing was copied. {reason}")),
     }
 }
 

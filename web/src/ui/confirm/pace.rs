@@ -123,6 +123,6 @@ fn describe(ui: Ui, plan: &Plan, pace: Pace, count: usize) -> String {
     let speed = if rate > 0 { format!("{rate} a second") } else { "as fast as the server answers".into() };
     let order = if pace.is_in_order { " in order" } else { "" };
     let on_failure = if pace.keep_trying.is_some() { "Waits and tries again" } else { "Stops" };
-    let end = plan.duration(pace, count).map(|span| runs::ending(ui, span)).unwrap_or_default();
+    let end = plan.duration(pace, count).map(|span| runs::end_estimate(ui, span)).unwrap_or_default();
     format!("{start} {speed}{order}. {on_failure} if more than {}% fail. {end}", pace.stop_percent)
 }

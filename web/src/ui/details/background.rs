@@ -16,7 +16,7 @@ const MOST_JOBS_SHOWN: usize = 60;
 const MOST_LINES_SHOWN: usize = 500;
 const LONGEST_LINE: usize = 2000;
 /// Stepping through letters with a key held down asks about none of them.
-const SETTLING_MS: i64 = 100;
+const DEBOUNCE_MS: i64 = 100;
 
 /// `None` until the server has answered for the letter in `slot`.
 pub fn read(ui: Ui, slot: Memo<Option<Slot>>) -> RwSignal<Option<Result<Background, Fault>>> {
@@ -28,7 +28,7 @@ pub fn read(ui: Ui, slot: Memo<Option<Slot>>) -> RwSignal<Option<Result<Backgrou
         let letter = session.catalog.letter(asked).filter(is_readable)?.letter;
         let is_open = move || slot.try_get_untracked() == Some(Some(asked));
         ui.spawn(async move {
-            ui.sleep(SETTLING_MS).await;
+            ui.sleep(DEBOUNCE_MS).await;
             if is_open() {
                 let answer = session.payloads.background(&letter.identity).await;
                 _ = is_open().then(|| background.set(Some(answer)));

@@ -55,7 +55,7 @@ pub fn about(ui: Ui, slot: Slot, letter: &Arc<Letter>) -> AnyView {
 }
 
 /// What is seldom needed, folded away under the payload.
-pub fn background(ui: Ui, letter: &Letter) -> AnyView {
+pub fn attempts_and_headers(ui: Ui, letter: &Letter) -> AnyView {
     let headers = letter.headers.as_ref().map(|headers| untrack(|| payload::viewer(ui, "Headers", headers)));
     view! {
         {attempts(ui, letter)}

@@ -100,7 +100,7 @@ pub fn panel(ui: Ui) -> AnyView {
                     {move || background::flow(ui, &shown.get()?.1, &background.get()?.ok()?)}
                     {move || slot.get().map(|slot| untrack(|| payload::section(ui, slot)))}
                     {move || background.get().and_then(|background| background::logs(ui, background))}
-                    {move || shown.get().map(|(_, letter)| fields::background(ui, &letter))}
+                    {move || shown.get().map(|(_, letter)| fields::attempts_and_headers(ui, &letter))}
                 </div>
                 <div class="actions">
                     {reextract_box}
@@ -165,7 +165,8 @@ fn actions(ui: Ui, slot: Option<Slot>, reextract: RwSignal<bool>) -> Vec<AnyView
 
 fn resizer(ui: Ui, dragged: RwSignal<Option<usize>>, width: Signal<usize>) -> AnyView {
     let clamp = |width: usize| width.clamp(MIN_WIDTH_PX, MAX_WIDTH_PX);
-    let keep = move |width: usize| _ = ui.prefer(&|preferences| preferences.details_width_px = Some(clamp(width)));
+    let keep =
+        move |width: usize| _ = ui.update_preferences(&|preferences| preferences.details_width_px = Some(clamp(width)));
     let on_press = |event: PointerEvent| _ = event_target::<Element>(&event).set_pointer_capture(event.pointer_id());
     let on_move = move |event: PointerEvent| {
         let handle: Element = event_target(&event);

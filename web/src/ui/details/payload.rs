@@ -184,11 +184,11 @@ impl Viewer {
         if self.is_revealed.get_untracked() || !line.contains(HIDDEN) {
             return self.ui.copy(line, None);
         }
-        self.ui.copy_saying(line, "Copied, with secret values hidden. Reveal them to copy them.");
+        self.ui.copy_with_message(line, "Copied, with secret values hidden. Reveal them to copy them.");
     }
 
     /// For a plain value of the payload that is no secret.
-    fn arranging(self, id: usize) -> Option<AnyView> {
+    fn column_buttons(self, id: usize) -> Option<AnyView> {
         let (ui, document) = (self.ui, self.document.read_untracked());
         let opened =
             self.bodies.read_untracked().iter().skip(1).map(|(path, _)| path.replace(" · ", ".")).collect::<String>();
@@ -267,7 +267,7 @@ impl Viewer {
         let copying = is_value.then(|| {
             view! {
                 <span class="copying">
-                    {self.arranging(id)}
+                    {self.column_buttons(id)}
                     {button("link", "Copy value", copy_value)}
                     {button("link", "Copy path", move || self.ui.copy(path(), None))}
                 </span>

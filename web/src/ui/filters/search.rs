@@ -37,7 +37,7 @@ pub fn search(ui: Ui) -> AnyView {
     // For what was typed before the suggestions' code arrived.
     effect(move || {
         let (tools, typed) = (ui.tools.get()?, search.typed.get_untracked());
-        untrack(|| search.offer((tools.suggest)(ui, &typed)));
+        untrack(|| search.set_suggestions((tools.suggest)(ui, &typed)));
         Some(())
     });
     let chips = move || {
@@ -70,7 +70,7 @@ pub fn search(ui: Ui) -> AnyView {
                 on:input=move |event| search.type_in(&event_target_value(&event))
                 on:keydown=move |event| search.on_key(&event)
                 on:paste=move |event| search.on_paste(&event)
-                on:blur=move |_| search.offer(Vec::new())
+                on:blur=move |_| search.set_suggestions(Vec::new())
             />
             {move || has_query.get().then(|| button("quiet", "Clear filters", clear))}
             <kbd aria-hidden="true">"/"</kbd>
@@ -109,7 +109,9 @@ impl Search {
         } else {
             self.ui.adjust(|location| location.arrangement.query = query);
         }
-        self.offer(self.ui.tools.get_untracked().map(|tools| (tools.suggest)(self.ui, typed)).unwrap_or_default());
+        self.set_suggestions(
+            self.ui.tools.get_untracked().map(|tools| (tools.suggest)(self.ui, typed)).unwrap_or_default(),
+        );
     }
 
     fn commit(self, query: Query) {
@@ -117,7 +119,7 @@ impl Search {
         let text = query.to_string();
         self.chips.set(query);
         self.typed.set(String::new());
-        self.offer(Vec::new());
+        self.set_suggestions(Vec::new());
         if was_typing && !text.is_empty() {
             self.ui.adjust(|location| location.arrangement.query = text);
         } else {
@@ -131,14 +133,14 @@ impl Search {
         self.commit(query);
     }
 
-    fn take(self, suggestion: &Suggestion) {
+    fn accept(self, suggestion: &Suggestion) {
         self.type_in(&suggestion.text);
         if suggestion.is_complete {
             self.commit_with(&|_| {});
         }
     }
 
-    fn offer(self, suggestions: Vec<Suggestion>) {
+    fn set_suggestions(self, suggestions: Vec<Suggestion>) {
         self.suggestions.set(suggestions);
         self.highlighted.set(None);
     }
@@ -148,18 +150,18 @@ impl Search {
         let (typed, count) = (self.typed.get_untracked(), suggestions.len());
         match (event.key().as_str(), highlighted) {
             _ if event.is_composing() => return,
-            ("Enter", Some(position)) => self.take(&suggestions[position]),
+            ("Enter", Some(position)) => self.accept(&suggestions[position]),
             // Taking the rest would drop a term that still lacks its value.
             ("Enter", None) if without_unfinished_term(&typed) != typed => {
-                self.ui.say("The last term needs a value after its colon.")
+                self.ui.show_message("The last term needs a value after its colon.")
             }
-            ("Enter", None) if may_be_list(&typed) => self.later(Box::new(move |tools| self.enter(tools))),
+            ("Enter", None) if may_be_list(&typed) => self.when_tools_arrive(Box::new(move |tools| self.enter(tools))),
             ("Enter", None) => self.commit_with(&|_| {}),
             ("ArrowDown", _) if count > 0 => {
                 self.highlighted.set(Some(highlighted.map_or(0, |position| (position + 1) % count)))
             }
             ("ArrowUp", _) if count > 0 => self.highlighted.set(Some((highlighted.unwrap_or(0) + count - 1) % count)),
-            ("Escape", _) if count > 0 => self.offer(Vec::new()),
+            ("Escape", _) if count > 0 => self.set_suggestions(Vec::new()),
             ("ArrowDown" | "Escape", _) => self.ui.list_wants_focus.set(true),
             // Holding the key down to erase a word must not go on to eat the filters.
             ("Backspace", _) if typed.is_empty() && !event.repeat() => self.commit_with(&|terms| drop(terms.pop())),
@@ -169,7 +171,7 @@ impl Search {
     }
 
     /// The box may be gone by the time that the tools arrive.
-    fn later(self, work: Box<dyn FnOnce(&Tools)>) {
+    fn when_tools_arrive(self, work: Box<dyn FnOnce(&Tools)>) {
         self.ui.when_tools_arrive(Box::new(move |tools| _ = (!self.typed.is_disposed()).then(|| work(tools))));
     }
 
@@ -191,14 +193,14 @@ impl Search {
         };
         if !is_typing {
             event.prevent_default();
-            self.later(Box::new(move |tools| self.paste(tools, &pasted)));
+            self.when_tools_arrive(Box::new(move |tools| self.paste(tools, &pasted)));
         }
     }
 
     fn paste(self, tools: &Tools, pasted: &str) {
         match (tools.read_paste)(pasted) {
             Paste::Typing => self.type_in(&(self.typed.get_untracked() + pasted)),
-            Paste::Refused(reason) => self.ui.complain(reason),
+            Paste::Refused(reason) => self.ui.show_error(reason),
             Paste::Term(term) => {
                 self.typed.update(|typed| *typed = typed.trim_end_matches("id:").into());
                 // A second list would leave only the ids that are in both.
@@ -231,9 +233,9 @@ impl Search {
         let option = |(position, suggestion): (usize, Suggestion)| {
             let (label, count) = (suggestion.label.clone(), suggestion.count.map(number));
             // On the press, so that the box does not lose the focus first.
-            let take = move |event: MouseEvent| {
+            let accept = move |event: MouseEvent| {
                 event.prevent_default();
-                self.take(&suggestion);
+                self.accept(&suggestion);
             };
             let is_highlighted = (self.highlighted.get() == Some(position)).to_string();
             view! {
@@ -242,7 +244,7 @@ impl Search {
                     role="option"
                     id=suggestion_id(position)
                     aria-selected=is_highlighted
-                    on:mousedown=take
+                    on:mousedown=accept
                 >
                     <span>{label}</span>
                     <span class="muted">{count}</span>

@@ -58,12 +58,12 @@ fn save(ui: Ui, name: &str) {
 }
 
 fn store(ui: Ui, position: usize, saved: &(String, String)) {
-    let is_stored = ui.prefer(&|preferences| {
+    let is_stored = ui.update_preferences(&|preferences| {
         preferences.views.retain(|(known, _)| *known != saved.0);
         preferences.views.insert(position.min(preferences.views.len()), saved.clone());
     });
     if !is_stored {
-        ui.complain("This browser would not store the view, so it lasts only until the page is closed.".into());
+        ui.show_error("This browser would not store the view, so it lasts only until the page is closed.".into());
     }
 }
 
@@ -75,8 +75,8 @@ fn item(ui: Ui, position: usize, saved: (String, String)) -> AnyView {
     };
     let delete = move || {
         let saved = saved.clone();
-        ui.prefer(&|preferences| preferences.views.retain(|(known, _)| *known != saved.0));
-        ui.offer(format!("The view {} was deleted.", saved.0), "Undo", move || store(ui, position, &saved));
+        ui.update_preferences(&|preferences| preferences.views.retain(|(known, _)| *known != saved.0));
+        ui.show_offer(format!("The view {} was deleted.", saved.0), "Undo", move || store(ui, position, &saved));
     };
     let delete = named_action("quiet icon", format!("Delete the view {name}"), "×", delete);
     view! { <div class="saved-view">{button("item", name, open)}{delete}</div> }.into_any()

@@ -11,7 +11,7 @@ use crate::domain::list::{Row, Rows, Ticks};
 use crate::ui::widgets::Viewport;
 use crate::ui::{Ui, details, effect};
 
-const MOST_HEIRS: usize = 20;
+const MOST_SUCCESSORS: usize = 20;
 
 #[derive(Clone, Copy)]
 pub struct Cursor {
@@ -25,7 +25,7 @@ pub struct Cursor {
     /// The rows on screen, and how far below the viewport's top each was.
     landmarks: StoredValue<Vec<(Row, f64)>>,
     /// The rows after the cursor, of which the first to survive takes it over if its own row goes.
-    heirs: StoredValue<Vec<Row>>,
+    successors: StoredValue<Vec<Row>>,
     /// Until a row has had the focus, the cursor stays on whichever is first.
     had_focus: StoredValue<bool>,
 }
@@ -38,7 +38,7 @@ pub fn focus_in_place(node: &HtmlElement) {
 
 impl Cursor {
     pub fn new(ui: Ui, viewport: Viewport) -> Self {
-        let (range_start, landmarks, heirs, had_focus) = Default::default();
+        let (range_start, landmarks, successors, had_focus) = Default::default();
         let cursor = Self {
             ui,
             viewport,
@@ -46,7 +46,7 @@ impl Cursor {
             at: RwSignal::new(None),
             range_start,
             landmarks,
-            heirs,
+            successors,
             had_focus,
         };
         let mut earlier = None;
@@ -86,7 +86,7 @@ impl Cursor {
         self.note_place();
     }
 
-    pub fn put(self, row: Row) {
+    pub fn on_focus(self, row: Row) {
         self.had_focus.set_value(true);
         if self.at.get_untracked().is_none_or(|(at, _)| at != row)
             && let Some(index) = self.with_rows(|rows| rows.index_of(row))
@@ -207,8 +207,8 @@ impl Cursor {
 
     fn settle_on(self, index: usize) {
         let at = self.with_rows(|rows| rows.placed_at(index));
-        self.heirs.set_value(
-            self.with_rows(|rows| (index + 1..=index + MOST_HEIRS).filter_map(|next| rows.at(next)).collect()),
+        self.successors.set_value(
+            self.with_rows(|rows| (index + 1..=index + MOST_SUCCESSORS).filter_map(|next| rows.at(next)).collect()),
         );
         if at != self.at.get_untracked() {
             self.at.set(at);
@@ -242,7 +242,7 @@ impl Cursor {
         let was_at = self.at.get_untracked();
         let is_untouched = !self.had_focus.get_value() && was_at.is_none_or(|(_, index)| index == 0);
         let mut candidates =
-            was_at.map(|(row, _)| row).into_iter().chain(self.heirs.get_value()).filter(|_| !is_untouched);
+            was_at.map(|(row, _)| row).into_iter().chain(self.successors.get_value()).filter(|_| !is_untouched);
         let survivor = candidates.find_map(|row| self.with_rows(|rows| rows.index_of(row)));
         self.settle_on(survivor.unwrap_or_else(|| was_at.map_or(0, |(_, index)| index).min(count.saturating_sub(1))));
     }

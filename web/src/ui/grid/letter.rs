@@ -63,12 +63,12 @@ pub fn labels(grid: Grid, is_header: bool) -> Vec<AnyView> {
     };
     let first = if is_header { tick_all_label(grid) } else { cell("tick", ().into_any()) };
     let mut labels: Vec<_> = [first].into_iter().chain(columns.into_iter().map(label_of)).collect();
-    after_the_id(&mut labels, ui.catalog().payload_columns().into_iter().map(payload_label));
+    insert_after_id(&mut labels, ui.catalog().payload_columns().into_iter().map(payload_label));
     labels.push(label("actions", "Actions".into(), None, None));
     labels
 }
 
-fn after_the_id(cells: &mut Vec<AnyView>, more: impl Iterator<Item = AnyView>) {
+fn insert_after_id(cells: &mut Vec<AnyView>, more: impl Iterator<Item = AnyView>) {
     let place = cells.len().min(2);
     cells.splice(place..place, more);
 }
@@ -87,7 +87,7 @@ pub fn cells(grid: Grid, slot: Slot) -> Vec<AnyView> {
     let value_cell = |(_, value): (_, FieldValue)| {
         text_cell(if value.text().is_some() { "payload" } else { "payload muted" }, value.label())
     };
-    after_the_id(&mut cells, catalog.values_in(slot).into_iter().map(value_cell));
+    insert_after_id(&mut cells, catalog.values_in(slot).into_iter().map(value_cell));
     cells
 }
 

@@ -32,7 +32,7 @@ pub struct Grid {
     placed: Memo<Vec<(Row, usize)>>,
     /// The group whose row stays at the top while its letters scroll.
     pinned: Memo<Option<Row>>,
-    findings: summary::Findings,
+    analyses: summary::Analyses,
     aim: StoredValue<letter::Aim>,
 }
 
@@ -62,7 +62,7 @@ pub fn grid(ui: Ui) -> AnyView {
         cursor,
         placed,
         pinned,
-        findings: summary::Findings::default(),
+        analyses: summary::Analyses::default(),
         aim: StoredValue::default(),
     };
     let is_scrolled = Memo::new(move |_| viewport.scroll(usize::MAX >> 8).top_px > 0.0);

@@ -59,7 +59,7 @@ pub fn view(grid: Grid, row: Row) -> AnyView {
             aria-expanded=move || state.read().is_expanded.map(|is_open| is_open.to_string())
             aria-selected=move || state.with(|state| state.level.map(|_| state.is_selected.to_string()))
             aria-current=move || state.read().is_current.then_some("true")
-            on:focusin=move |_| cursor.put(row)
+            on:focusin=move |_| cursor.on_focus(row)
             on:click=move |_| cursor.activate(row)
         >
             {cells}

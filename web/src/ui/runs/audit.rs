@@ -68,7 +68,7 @@ pub fn page(ui: Ui) -> AnyView {
                 </div>
             </div>
             {move || terms.get().err().map(|problem| view! { <p class="note warning" role="alert">{problem}</p> })}
-            {move || keeping(ui)}
+            {move || retention_note(ui)}
             {remarks(ui, filter)}
             {lines::table(ui, filter, true)}
         </div>
@@ -107,7 +107,7 @@ fn terms_of(ui: Ui, text: &str) -> Result<Vec<AuditTerm>, String> {
 }
 
 /// Where the log is, and for how long.
-fn keeping(ui: Ui) -> AnyView {
+fn retention_note(ui: Ui) -> AnyView {
     let console = ui.console();
     let kept = if ui.is_team() {
         "This is the whole team's log. It never drops an entry."

@@ -14,7 +14,7 @@ use crate::ui::widgets::button;
 use crate::ui::{Ui, effect};
 
 /// A dialog that takes longer than this to open is announced.
-const PATIENCE: Millis = 400;
+const SLOW_PLANNING: Millis = 400;
 const MOST_OTHERS_SHOWN: usize = 3;
 
 pub fn banners(ui: Ui) -> AnyView {
@@ -34,7 +34,7 @@ fn preparing(ui: Ui) -> AnyView {
         is_late.set(false);
         if ui.is_planning.get() {
             ui.spawn(async move {
-                ui.sleep(PATIENCE).await;
+                ui.sleep(SLOW_PLANNING).await;
                 is_late.try_set(ui.is_planning.get_untracked());
             });
         }

@@ -40,7 +40,7 @@ pub fn export(ui: Ui, filter: LineFilter, format: ExportFormat) {
         match ui.runs().export(filter, format).await {
             Ok(parts) => ui.download(&name, &mut parts.iter().map(String::as_bytes)),
             Err(problem) => {
-                ui.complain(format!("Nothing was downloaded, because the audit log is unavailable: {problem}."))
+                ui.show_error(format!("Nothing was downloaded, because the audit log is unavailable: {problem}."))
             }
         }
     });

@@ -22,7 +22,7 @@ use crate::domain::view::Tab;
 
 pub use audit::page as audit_page;
 pub use banners::banners;
-pub use receipt::ending;
+pub use receipt::end_estimate;
 pub use reporting::report_to_host;
 pub use steering::{Steer, dialog as steering_dialog};
 pub use undo::undo_latest;

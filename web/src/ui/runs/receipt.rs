@@ -13,7 +13,7 @@ use crate::domain::format::time::{HOUR, MINUTE, Millis};
 use crate::domain::letter::Action;
 use crate::domain::run::audit::LineFilter;
 use crate::domain::run::{GroupNote, Outcome, Repair, RunSummary, State};
-use crate::ui::widgets::{action_button, badge, button, outcome_badge, tone_of};
+use crate::ui::widgets::{action_button, badge, button, outcome_badge, outcome_tone};
 use crate::ui::{Ui, acting};
 
 const MOST_CAUSES_SHOWN: usize = 6;
@@ -41,7 +41,7 @@ pub fn brief(ui: Ui, view: &RunView) -> AnyView {
         view! {
             <button
                 type="button"
-                class=format!("pill {}", tone_of(outcome))
+                class=format!("pill {}", outcome_tone(outcome))
                 title=outcome.meaning()
                 on:click=move |_| open(ui, &id, only)
             >
@@ -125,7 +125,7 @@ pub fn full(ui: Ui, view: &RunView) -> AnyView {
 pub fn bar(run: &RunView) -> AnyView {
     let receipt = run.summary.receipt(run.is_live);
     let part = |(outcome, count): (Outcome, usize)| {
-        view! { <span class=tone_of(outcome) style:flex-grow=count.to_string()></span> }.into_any()
+        view! { <span class=outcome_tone(outcome) style:flex-grow=count.to_string()></span> }.into_any()
     };
     let (done, all) = ((receipt.total() - receipt.of(Outcome::NotSent)).to_string(), receipt.total().to_string());
     view! {
@@ -167,7 +167,7 @@ fn explanation(RunView { summary: run, backend, waiting_for, .. }: &RunView) -> 
 fn time_left(ui: Ui, run: &RunView) -> Option<String> {
     let next_try = run.summary.next_try().filter(|_| run.is_live);
     let next_try = next_try.map(|at| format!(" Tries again at {}.", ui.time(at, Precision::Seconds)));
-    next_try.or_else(|| run.time_left.map(|span| format!(" {}", ending(ui, span))))
+    next_try.or_else(|| run.time_left.map(|span| format!(" {}", end_estimate(ui, span))))
 }
 
 fn originals_buttons(ui: Ui, run: &RunSummary) -> Vec<AnyView> {
@@ -185,7 +185,7 @@ fn originals_buttons(ui: Ui, run: &RunSummary) -> Vec<AnyView> {
 }
 
 /// When a run that takes so long from now will end.
-pub fn ending(ui: Ui, span: Millis) -> String {
+pub fn end_estimate(ui: Ui, span: Millis) -> String {
     let precision = match span {
         ..TEN_MINUTES => Precision::Seconds,
         TEN_MINUTES..HALF_A_DAY => Precision::Clock,
@@ -213,13 +213,15 @@ fn finish_button(ui: Ui, run: &RunView) -> Option<AnyView> {
         let (id, session) = (id.clone(), session.clone());
         ui.spawn(async move {
             match session.unconfirmed_in(&ui.runs(), &id).await {
-                Ok(slots) if slots.is_empty() => ui.say("None of them is still in the dead-letter queue as it was."),
+                Ok(slots) if slots.is_empty() => {
+                    ui.show_message("None of them is still in the dead-letter queue as it was.")
+                }
                 Ok(slots) => acting::act(
                     ui,
                     action,
                     Chosen { slots, how: "left in doubt by an earlier run".into(), ..Chosen::default() },
                 ),
-                Err(problem) => ui.complain(problem),
+                Err(problem) => ui.show_error(problem),
             }
         });
     };
@@ -248,7 +250,7 @@ fn copy_summary(ui: Ui, run: RunView) {
     ui.spawn(async move {
         let mut summary = match ui.runs().summary(&run.summary.id, &|note| describe(ui, &run, note)).await {
             Ok(summary) => summary,
-            Err(problem) => return ui.complain(problem),
+            Err(problem) => return ui.show_error(problem),
         };
         if let Some(backend) = run.backend
             && let Some(count) = ui.console().sessions()[backend].count_afresh().await

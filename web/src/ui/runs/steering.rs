@@ -87,5 +87,5 @@ fn send(ui: Ui, run: Text, steer: Steer, by: String) {
         Steer::Resume => Command::Resume { run, by },
         Steer::Cancel => Command::Cancel { run, by },
     };
-    ui.spawn(async move { _ = ui.runs().execute(command).await.map_err(|problem| ui.complain(problem)) });
+    ui.spawn(async move { _ = ui.runs().execute(command).await.map_err(|problem| ui.show_error(problem)) });
 }

@@ -15,7 +15,7 @@ pub fn undo_latest(ui: Ui) -> bool {
 
 fn undo(ui: Ui, id: &str) {
     if ui.runs().undo(id) {
-        ui.say("Undone. Nothing was sent.");
+        ui.show_message("Undone. Nothing was sent.");
     }
     ui.list_wants_focus.set(true);
 }

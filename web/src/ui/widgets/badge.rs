@@ -38,7 +38,7 @@ pub fn retries_badge(retries: u32) -> AnyView {
     badge(tone, if retries == 0 { "No retry".into() } else { locale::counted(retries as usize, "attempt", "attempts") })
 }
 
-pub fn tone_of(outcome: Outcome) -> &'static str {
+pub fn outcome_tone(outcome: Outcome) -> &'static str {
     match outcome {
         Outcome::Succeeded => "success",
         Outcome::FailedAgain | Outcome::FailedOtherwise | Outcome::Refused => "danger",
@@ -49,7 +49,7 @@ pub fn tone_of(outcome: Outcome) -> &'static str {
 }
 
 pub fn outcome_badge(outcome: Outcome, action: Action) -> AnyView {
-    badge(tone_of(outcome), outcome.label_in(action))
+    badge(outcome_tone(outcome), outcome.label_in(action))
 }
 
 /// The class in bold, then the message with its variable parts as placeholders.

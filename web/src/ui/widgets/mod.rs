@@ -7,7 +7,7 @@ mod overlay;
 mod viewport;
 
 pub use badge::{
-    badge, category_badge, category_tone, cause_text, outcome_badge, retries_badge, status_badge, tone_of,
+    badge, category_badge, category_tone, cause_text, outcome_badge, outcome_tone, retries_badge, status_badge,
 };
 pub use controls::{
     action_button, button, checkbox, icon_button, named_action, named_button, reextract_checkbox, select, text_field,

@@ -17,10 +17,10 @@ use crate::ui::{Ui, effect};
 const VALUES_SHOWN: usize = 4;
 
 /// By group. Each takes a reading of up to 2,000 payloads, and outlasts the row's leaving the screen.
-pub type Findings = RwSignal<FxHashMap<GroupKey, Found>>;
+pub type Analyses = RwSignal<FxHashMap<GroupKey, Analysis>>;
 
 #[derive(Clone, Default, PartialEq)]
-pub struct Found {
+pub struct Analysis {
     /// How many payloads the group had then.
     payloads: usize,
     in_common: Vec<CommonValue>,
@@ -31,10 +31,10 @@ pub struct Found {
 pub fn panel(grid: Grid, key: GroupKey) -> AnyView {
     let ui = grid.ui;
     keep_fresh(grid, key);
-    let found = Memo::new(move |_| grid.findings.read().get(&key).cloned().unwrap_or_default());
+    let analysis = Memo::new(move |_| grid.analyses.read().get(&key).cloned().unwrap_or_default());
     let choices = Memo::new(move |_| {
         let (mut columns, grouped_by) = (ui.catalog().payload_columns(), ui.catalog().arrangement().group_path);
-        for path in &found.read().likely_paths {
+        for path in &analysis.read().likely_paths {
             columns.extend((!columns.iter().any(|column| column.path == *path)).then(|| PayloadColumn::at(path)));
         }
         columns.retain(|column| Some(&column.path) != grouped_by.as_ref());
@@ -44,7 +44,7 @@ pub fn panel(grid: Grid, key: GroupKey) -> AnyView {
         let choices = choices.read();
         choices
             .iter()
-            .find(|column| Some(&column.path) == found.read().chosen_path.as_ref())
+            .find(|column| Some(&column.path) == analysis.read().chosen_path.as_ref())
             .or(choices.first())
             .cloned()
     });
@@ -52,12 +52,12 @@ pub fn panel(grid: Grid, key: GroupKey) -> AnyView {
         let column = chosen.get()?;
         ui.session().catalog.keep_field(&column.path);
         let options = choices.get().into_iter().map(|choice| (choice.path, format!("By {}", choice.name))).collect();
-        let choose = move |path| grid.findings.write().entry(key).or_default().chosen_path = Some(path);
+        let choose = move |path| grid.analyses.write().entry(key).or_default().chosen_path = Some(path);
         let picker = select("Break down by", options, &column.path, Box::new(choose));
         Some(untrack(|| values(ui, key, column, picker)))
     };
     let in_common = move || {
-        let values: Vec<_> = found.read().in_common.iter().map(|value| common_value(ui, value)).collect();
+        let values: Vec<_> = analysis.read().in_common.iter().map(|value| common_value(ui, value)).collect();
         (!values.is_empty()).then(|| view! { <p class="common"><span class="muted">"In common:"</span>{values}</p> })
     };
     let unread = move || chosen.read().is_none().then(|| unread_note(ui, key, ui.catalog().without_payload(key)));
@@ -132,14 +132,14 @@ fn keep_fresh(grid: Grid, key: GroupKey) {
     let size = Memo::new(move |_| ui.catalog().payloads_in(key));
     effect(move || {
         let payloads = size.get();
-        let is_fresh = move |found: &Found| found.payloads.abs_diff(payloads) * 10 <= found.payloads;
+        let is_fresh = move |analysis: &Analysis| analysis.payloads.abs_diff(payloads) * 10 <= analysis.payloads;
         ui.spawn(async move {
             // After the rows have been drawn.
             ui.sleep(30).await;
-            if grid.findings.try_read_untracked().is_some_and(|all| !all.get(&key).is_some_and(is_fresh)) {
+            if grid.analyses.try_read_untracked().is_some_and(|all| !all.get(&key).is_some_and(is_fresh)) {
                 let (in_common, likely_paths) = (ui.catalog().in_common(key), ui.catalog().likely_paths(key));
-                let chosen_path = grid.findings.write().remove(&key).and_then(|earlier| earlier.chosen_path);
-                grid.findings.write().insert(key, Found { payloads, in_common, likely_paths, chosen_path });
+                let chosen_path = grid.analyses.write().remove(&key).and_then(|earlier| earlier.chosen_path);
+                grid.analyses.write().insert(key, Analysis { payloads, in_common, likely_paths, chosen_path });
             }
         });
     });

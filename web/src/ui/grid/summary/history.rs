@@ -23,7 +23,7 @@ pub fn badges(ui: Ui, summary: &Summary) -> Vec<AnyView> {
         Some(Badge::Rising) => Some("Rising"),
         _ => None,
     };
-    let remarks = summary.cause.iter().flat_map(|cause| remarks::badges(ui, &remarks::on(ui, cause)));
+    let remarks = summary.cause.iter().flat_map(|cause| remarks::badges(ui, &remarks::for_cause(ui, cause)));
     news.map(|news| badge("warning", news)).into_iter().chain(remarks).collect()
 }
 
@@ -32,7 +32,7 @@ pub fn panel(ui: Ui, summary: &Summary, remarks: &Remarks) -> AnyView {
     let of_run = |run: &RunView| {
         let (id, intent) = (run.summary.id.clone(), &run.summary.intent);
         let receipt = button("link", "Receipt", move || runs::open(ui, &id, None));
-        (run.summary.started_at, view! { <b>{intent.operator.clone()}</b>{what_it_did(run)}{receipt} }.into_any())
+        (run.summary.started_at, view! { <b>{intent.operator.clone()}</b>{describe_run(run)}{receipt} }.into_any())
     };
     let of_remark = |RecordedRemark { at, remark, .. }: &RecordedRemark| {
         (*at, view! { <b>{remark.operator.clone()}</b>{remarks::describe(ui, remark)} }.into_any())
@@ -66,7 +66,7 @@ fn entry(ui: Ui, at: Millis, content: AnyView) -> AnyView {
     view! { <li><span class="muted" title=ui.exact_time(Some(at))>{when}</span>" "{content}</li> }.into_any()
 }
 
-fn what_it_did(RunView { summary: run, is_live, .. }: &RunView) -> String {
+fn describe_run(RunView { summary: run, is_live, .. }: &RunView) -> String {
     let (intent, receipt) = (&run.intent, run.receipt(*is_live));
     let verb = match intent.repair {
         Some(Repair::Fix(_)) => "fixed and replayed",

@@ -24,7 +24,7 @@ use crate::ui::repair::fix_button;
 use crate::ui::widgets::button;
 use crate::ui::{Ui, acting, effect, remarks};
 
-pub use breakdown::Findings;
+pub use breakdown::Analyses;
 pub use history::badges;
 
 const LONGEST_ERROR: usize = 600;
@@ -42,7 +42,7 @@ pub fn cell(grid: Grid, key: GroupKey) -> AnyView {
     effect(move || watcher.set_value(node.get().map(|node| SizeWatcher::new(&node, Box::new(measure)))));
     let summary = Memo::new(move |_| ui.catalog().with_rows(|rows| Some(rows.group(key)?.summary.clone())));
     let cause = Memo::new(move |_| summary.read().as_ref()?.cause.clone());
-    let remarks = Memo::new(move |_| cause.get().map(|cause| remarks::on(ui, &cause)).unwrap_or_default());
+    let remarks = Memo::new(move |_| cause.get().map(|cause| remarks::for_cause(ui, &cause)).unwrap_or_default());
     let history = move || summary.get().map(|summary| history::panel(ui, &summary, &remarks.read()));
     view! {
         <div role="gridcell" class="overview-cell" node_ref=node>
