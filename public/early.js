@@ -5,7 +5,7 @@ import { compiled } from "./loader.js";
 const FIRST_TYPE = "bull-board";
 const COUNTS = "/api/queues";
 const FIRST_PAGE = "/api/queues?activeQueue=QUEUE&status=failed&page=1&jobsPerPage=10";
-/** An older reply would pass for a fresh one. */
+/** After this long an early reply is dropped, since the console would take it for a fresh one. */
 const OLDEST_EARLY_MS = 10_000;
 
 export class EarlyReads {

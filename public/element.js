@@ -7,7 +7,7 @@ import { compiled, create, instantiate, showFailure, showMessage, warmLocale } f
 /** @typedef {import("./dlq-console.js").DlqConsoleElement} Public */
 /** @typedef {{ source: string, abortController: AbortController, inside?: import("built/glue.js").Embedded }} Running */
 
-/** How late a portal may hand a `dlq-navigate` back as `view`. */
+/** How long after a `dlq-navigate` the same `view` counts as its echo, and not as a new navigation. */
 const ECHO_MS = 5000;
 const EARLY_CONFIG_MS = 5000;
 const UNUSED_MS = 500;
@@ -31,7 +31,9 @@ const isTextField = (target) => target instanceof HTMLInputElement || target ins
 
 let hasStarted = false;
 
-/** A portal may show the element hours later, by when a new version has taken these files' place. */
+/**
+ * Downloads every part now, since a portal may show the element hours later, when a new version has replaced the files.
+ */
 function downloadRestIfUnused() {
   setTimeout(() => hasStarted || /** @type {const} */ (["tools", "shared", "adapters"]).forEach(compiled), UNUSED_MS);
 }
@@ -193,14 +195,15 @@ class DlqConsole extends HTMLElement {
     } catch (error) {
       return fail(/** @type {Error} */ (error));
     }
-    // What follows Back, or a click on the portal, is the portal's own wish and no echo.
+    // After Back or a click on the portal, a new `view` is the portal's own choice and not an echo.
     /** @param {Event} event */
     const expectNoEcho = (event) => event.composedPath().includes(this) || (this.#awaitingEcho = []);
     for (const type of ["popstate", "click"]) addEventListener(type, expectNoEcho, { capture: true, signal });
   }
 
   /**
-   * Only where the portal has had a round trip in which to set `getHeaders`, and has not.
+   * Reads early only if the configuration was downloaded, which gave the portal time to set `getHeaders`, and it has
+   * not.
    * @param {string | undefined} config
    * @param {string | undefined} configUrl
    * @param {AbortSignal} signal

@@ -64,7 +64,7 @@ const TIMER = new URL(TIMER_FILE, import.meta.url);
 let timer;
 
 /**
- * A page's own timer runs beside the worker's, since a portal on another origin cannot start that.
+ * The page's own timer is the fallback, since a portal on another origin cannot start the worker.
  * @param {number} milliseconds
  * @returns {Promise<unknown>}
  */

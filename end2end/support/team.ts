@@ -9,7 +9,7 @@ import { freePort } from "./programs";
 
 export const PROGRAM = process.env.DLQ_PROGRAM ?? path.join(import.meta.dirname, "../../target/native/dlq");
 export const PASSWORD = "pässword";
-/** Of that password, at the lowest cost. */
+/** The bcrypt hash of that password, at the lowest cost. */
 const HASH = "$2y$04$abcdefghijklmnopqrstuum174eFeoTj0DHmtuueFaS3Wde4P7wHG";
 const LOGINS = ["sam", "kim", "lee", "cron", "viewer"];
 

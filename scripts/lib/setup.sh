@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# The set-up step that build, serve and test share. Source it, then call the need_* functions.
-# A tool on PATH is used when it fits; otherwise a pinned one is installed under DLQ_TOOLS.
+# The set-up that the scripts share. Source it, then call the need_* functions. A tool on PATH is used when it fits;
+# otherwise a pinned one is installed under DLQ_TOOLS.
 
 RUST_VERSION=1.96.0
 TRUNK_VERSION=0.21.14

@@ -1,4 +1,4 @@
-//! What a view can ask about the list. The answers are its own to keep.
+//! What a view can ask about the list. Each answer is a copy, so the view holds no borrow.
 
 use std::sync::Arc;
 
@@ -101,7 +101,7 @@ impl Catalog {
         query.without_secrets(&self.mask, &self.triage.borrow().findings().secrets)
     }
 
-    /// The ids of the causes of letters that an id stands for, which may be a merger's.
+    /// The causes that an id stands for: a merged cause's members, or else the cause itself.
     pub fn members_of(&self, cause: &str) -> Vec<Text> {
         let inventory = self.inventory();
         inventory
@@ -177,7 +177,7 @@ impl Catalog {
         self.pending_in(group).len().saturating_sub(self.payloads_in(group))
     }
 
-    /// That of the group's first letter.
+    /// The queue of the group's first letter.
     pub fn queue_of(&self, group: GroupKey) -> Option<Text> {
         let triage = self.triage.borrow();
         Some(triage.inventory.get(*triage.letters_of(group).first()?)?.letter.identity.queue.clone())

@@ -39,7 +39,7 @@ pub struct Catalog {
     is_filling: Cell<bool>,
     /// Listing takes time in proportion to the letters, so with many it is done less often.
     next_listing: Cell<Millis>,
-    /// The inventory's revision at the last listing, and until when that will do if it stays the same.
+    /// The inventory's revision at the last listing, and when that listing goes stale even if nothing changes.
     listed_revision: Cell<u64>,
     listed_until: Cell<Millis>,
 }

@@ -77,7 +77,7 @@ pub struct Loader {
     scope: RefCell<Vec<String>>,
     is_shown: Cell<bool>,
     is_started: Cell<bool>,
-    /// Its writes shift the pages, so whole passes wait.
+    /// A run's writes shift the pages, so whole passes wait for it.
     is_run_sending: Cell<bool>,
     /// Polling goes on until then even if nobody is looking.
     needed_until: Cell<Millis>,
@@ -120,7 +120,7 @@ impl Loader {
         self.tracks.borrow().iter().map(|track| track.queue.clone()).collect()
     }
 
-    /// Whether the action is possible on the queue that holds this letter's.
+    /// Whether the action is possible on a letter of this queue.
     pub(in crate::app) fn allows_in(&self, action: Action, queue: &str) -> Capability {
         Queue::allows_among(self.tracks.borrow().iter().map(|track| &track.queue), action, queue)
     }
@@ -242,7 +242,7 @@ impl Loader {
         Ok(arrivals)
     }
 
-    /// The full queues that are due, then one that has been at work, or now and then any one.
+    /// Every full queue that is due, and one other: an active one, or every few polls the one that has waited longest.
     fn queues_to_peek(&self) -> Vec<Text> {
         let tracks = self.tracks.borrow();
         let can_peek = |track: &&Track| {

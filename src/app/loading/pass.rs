@@ -69,7 +69,7 @@ pub async fn fetch_page(
 ) -> Result<Page, Fault> {
     let page = retry_on_429(clock, &|| adapter.page(queue, position)).await?;
     if page.bytes > PAGE_BYTES / 2 {
-        // Reading such a page and taking it in are each as much as one task should do.
+        // Yields between parsing a large page and adding its letters, so that the page stays responsive.
         clock.sleep(0).await;
     }
     Ok(page)

@@ -18,7 +18,7 @@ pub struct Track {
     pub queue: Queue,
     /// `None` until it has been read through.
     pub last_pass: Option<WholePass>,
-    /// It has been at work since its newest letter was checked.
+    /// The queue has been active since its newest letter was checked.
     pub is_active: bool,
     /// When its newest letter was last checked, and when its count last agreed with the catalog's.
     pub peeked_at: Millis,

@@ -131,7 +131,7 @@ impl RunExecutor {
                 return Checked::Failed(trouble(&fault));
             }
         };
-        // The run's own word for the cause came from whoever asked for it.
+        // Holds are checked against the letter itself, since the cause in the run came from whoever asked for the run.
         if seen.as_ref().is_some_and(|seen| self.environment.holds_letter(self.backend, &seen.letter)) {
             return Checked::Unsafe(HELD.into());
         }
@@ -202,7 +202,8 @@ impl RunExecutor {
         let is_alone = self.with_context(|context| context.run.summary.count() == 1) == Some(true);
         match fault.kind {
             FaultKind::TooLate => Written::TooLate,
-            // The look has just worked, so a login that expires in between is likely only in a longer run, and once.
+            // A 403 just after a good look may be an expired login. In a run of one letter, or a second time for the
+            // same letter, it is taken as a refusal.
             FaultKind::Refused(403) if !is_alone && !denied_before.contains(&index) => {
                 Written::NotDone(trouble(&fault))
             }

@@ -113,7 +113,7 @@ impl OutcomePoller {
         self.record(run, vec![failed_again(&line, letter)]).await
     }
 
-    /// With whether each is on trial.
+    /// The letters whose outcomes are awaited, and whether each is part of the trial.
     async fn awaited_in(&self, id: &Text) -> Result<Vec<(usize, bool)>, String> {
         let journal = &self.environment.journal;
         let pages = journal.ledger().pages_awaiting_outcomes(&|run| run.id == *id);
@@ -191,7 +191,7 @@ impl OutcomePoller {
         findings.into_iter().map(|finding| finding.may_learn_more).collect()
     }
 
-    /// A run that is asking whether to go on has its answer once its trial fails after all.
+    /// Also stops a run that is asking whether to go on, if these outcomes show that its trial has failed.
     async fn record(&self, id: &Text, steps: Vec<Step>) -> Result<(), String> {
         if steps.is_empty() {
             return Ok(());

@@ -28,7 +28,7 @@ impl BullBoard {
         let (mut queues, facts): (Vec<_>, Vec<_>) =
             listed.iter().copied().map(read_queue).collect::<Result<Vec<_>, _>>()?.into_iter().unzip();
         self.queues.replace(facts);
-        // A board that reports workers has every route, and is spared the question.
+        // A board that reports workers is recent enough to have every route, so it is not probed.
         let is_recent = listed.first().is_some_and(|queue| queue.pointer("/hasWorkers").is_some());
         if let Some(queue) = queues.iter().find(|queue| !is_recent && queue.count != Some(0)) {
             self.probe(&queue.name).await;

@@ -7,7 +7,7 @@ use crate::domain::format::time::{Millis, SECOND};
 use crate::domain::letter::{Identity, Letter, SideEffect, SideEffectKind};
 use crate::domain::text::Text;
 
-/// A finding that jobs are past their age is asked for again after this long.
+/// How long a reading of the oldest jobs is reused, unless it is known to be still safe.
 const OLDEST_FINDING: Millis = 5 * SECOND;
 
 /// The end of a queue's list.
@@ -28,8 +28,8 @@ impl BullBoard {
             retention.count.is_some_and(|most| oldest.count > most)
                 || oldest.jobs.iter().any(|job| job.id != identity.id && is_expired(job))
         };
-        // The end of the list only gets younger, so a finding that nothing has expired stays good until that job's time.
-        // A count can grow at any time.
+        // The oldest jobs are only ever replaced by younger ones, so a safe result holds until one of them expires. A
+        // limit by count can be passed at any time, so that result is kept only briefly.
         let is_good = |known: &Oldest| {
             let is_safe =
                 retention.count.is_none() && !would_trim(known) && known.jobs.iter().any(|job| job.id != identity.id);
@@ -44,7 +44,7 @@ impl BullBoard {
     }
 
     async fn read_oldest(&self, queue: &Text) -> Result<Oldest, Fault> {
-        /// Jobs may leave between one request and the next, and whole pages leave room for that.
+        /// More than the two that are needed, since jobs may leave between one request and the next.
         const PAGE: usize = 10;
         let read = async |offset| self.page(queue, &Position { offset, limit: PAGE, ..Position::default() }).await;
         let first = read(0).await?;

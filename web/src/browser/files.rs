@@ -8,12 +8,12 @@ use web_sys::{Blob, BlobPropertyBag, ClipboardEvent, HtmlAnchorElement, HtmlDocu
 use super::listener::Listener;
 use super::{document, window};
 
-/// Browsers fail on a larger one, some of them without a word.
+/// Browsers fail on a larger file, some of them silently.
 const LARGEST_DOWNLOAD: usize = 2_000_000_000;
 const NO_ROOM: &str =
     "The browser has no room for a file of this size. Export fewer letters at a time, or use dlq export.";
 
-/// A file in the making. Its parts are the browser's to store, so the wasm's memory stays level.
+/// A file that is built part by part. The browser stores the parts, so the wasm's memory does not grow.
 #[derive(Default)]
 pub struct Download {
     parts: Array,
@@ -54,7 +54,7 @@ fn save(file: &Blob, name: &str) -> Result<(), JsValue> {
     Url::revoke_object_url(&url)
 }
 
-/// Strictly, since a guessed character would be sent on in a payload.
+/// Refuses invalid UTF-8, since a replacement character would end up in a payload.
 pub async fn read(file: &Blob) -> Result<String, &'static str> {
     let bytes = JsFuture::from(file.array_buffer()).await.map_err(|_| "The browser could not read the file.")?;
     String::from_utf8(Uint8Array::new(&bytes).to_vec())

@@ -127,8 +127,8 @@ async fn read(request: &Request, response: gloo_net::http::Response) -> Result<R
     })
 }
 
-/// `fetch` fails alike for a dead server, a missing CORS header, the page's own policy, and a redirect to another origin.
-/// A second read, whose answer need not be readable, tells them apart.
+/// `fetch` fails alike for a dead server, a missing CORS header, the page's own policy, and a redirect to another
+/// origin. A second read, whose answer need not be readable, tells them apart.
 async fn diagnose(request: &Request) -> Broken {
     let options = RequestInit::new();
     options.set_cache(RequestCache::NoStore);

@@ -63,7 +63,8 @@ impl BrowserLog {
     }
 
     async fn write(&self, Append { after, records, keyed, is_durable }: &Append) -> Result<bool, JsValue> {
-        // Otherwise a browser that is short of space may delete the log. Firefox asks the operator, so not sooner.
+        // A browser that is short of space may delete storage that is not persistent. Firefox prompts for this, so it
+        // is asked for only at the first durable write.
         if *is_durable && window().is_secure_context() && !self.has_asked_to_persist.replace(true) {
             _ = window().navigator().storage().persist();
         }
@@ -109,7 +110,7 @@ async fn open() -> Result<Database, JsValue> {
                 .and_then(|database| database.unchecked_into::<IdbDatabase>().create_object_store(STORE))
         }
     });
-    // An upgrade that nobody answered would leave a database without its store, so it outlives a removed console.
+    // A task of its own keeps the listener alive if the console is removed, or the database would lack its store.
     let (opened, database) = futures_channel::oneshot::channel();
     wasm_bindgen_futures::spawn_local(async move {
         _ = opened.send(result_of(&request).await);

@@ -43,14 +43,14 @@ pub struct Hooks {
     pub take_early: Function,
 }
 
-/// One console's share of the browser. [`Browser::shut_down`] ends all that it began.
+/// The browser's services for one console. [`Browser::shut_down`] ends every task that it started.
 pub struct Browser {
     tasks: Rc<RefCell<FxHashMap<u32, AbortHandle>>>,
     task_count: Cell<u32>,
     is_shut_down: Cell<bool>,
     log: Rc<BrowserLog>,
     performance: Option<Performance>,
-    /// The most that the calendar has been ahead of `performance`, whose clock stops while the machine sleeps.
+    /// The furthest that the wall clock has been ahead of `performance`, whose clock stops while the machine sleeps.
     greatest_lead: Cell<Millis>,
     hooks: Hooks,
     is_utc: Cell<bool>,

@@ -102,7 +102,7 @@ fn apply(ui: Ui, shell: &Shell, attribute: &str) {
         "view" => ui.set_view_from_host(&value.unwrap_or_default()),
         "operator" => ui.set_given_operator(value),
         "read-only" => ui.console().set_read_only(value.is_some()),
-        // What failed for want of a token need not wait out its back-off.
+        // A request that failed without a token is retried now, and not after its back-off.
         "getHeaders" if ui.coverage().fault.is_some() => ui.session().loader.refresh(),
         _ => {}
     }

@@ -61,7 +61,7 @@ fn boot(source: Source, browser: Rc<Browser>, host: Rc<dyn Host>, on_ready: Box<
         }));
     };
     start(source);
-    // Only a file can have been mended since.
+    // Retry is offered only for a file, since a text would be the same again.
     let retry = StoredValue::new_local(path.map(|path| move || start(Source { path: Some(path.clone()), text: None })));
     let on_ready = StoredValue::new_local(Some(on_ready));
     let parts = StoredValue::new_local((browser, host));
@@ -83,7 +83,7 @@ fn boot(source: Source, browser: Rc<Browser>, host: Rc<dyn Host>, on_ready: Box<
     }
 }
 
-/// `warn` is told of a problem that may yet pass.
+/// `warn` gets a problem that is still being retried.
 async fn read_config(source: Source, browser: Rc<Browser>, warn: &dyn Fn(String)) -> Result<Config, String> {
     let page = document().base_uri().ok().flatten().unwrap_or_default();
     let name = source.path.as_deref().unwrap_or("The config property");

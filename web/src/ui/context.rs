@@ -32,7 +32,7 @@ pub trait Host {
 
     fn link_to(&self, view: &str) -> String;
 
-    /// `None` takes back a count that was another backend's.
+    /// `None` clears the count of the backend that was shown before.
     fn report_count(&self, _pending: Option<usize>) {}
 
     fn show_title(&self, _title: &str) {}
@@ -77,7 +77,7 @@ pub struct Ui {
     /// Moves once a second.
     pub now: RwSignal<Millis>,
     pub location: RwSignal<Location>,
-    /// The place of the backend that is shown.
+    /// The index of the backend that is shown.
     pub backend: RwSignal<usize>,
     pub preferences: RwSignal<Preferences>,
     /// The operator's name, where the configuration or the portal gives it.
@@ -172,7 +172,7 @@ impl Ui {
         self.session().loader.coverage()
     }
 
-    /// Only for the tools, or the runs' code would be in the first download.
+    /// Call this only from the tools, or the runs' code would move into the first download.
     pub fn runs(self) -> Rc<Runs> {
         self.runs_changed.track();
         let parts = self.parts.read_value();
@@ -186,7 +186,7 @@ impl Ui {
         self.session().catalog.apply(command);
     }
 
-    /// For a task that ends when the console is removed, so it never reads a signal that is gone.
+    /// The task ends when the console is removed, so it never reads a signal that is gone.
     pub fn spawn(self, task: impl Future<Output = ()> + 'static) {
         self.browser().spawn(Box::pin(task));
     }

@@ -43,7 +43,7 @@ pub fn menu(ui: Ui) -> AnyView {
     content.into_any()
 }
 
-/// Whether there may be matching letters that an export would lack. A selection is whole by itself.
+/// Whether an export may lack some matching letters. A hand-picked selection never does.
 fn is_partial(ui: Ui) -> bool {
     let (coverage, counts) = (ui.coverage(), ui.catalog().counts());
     let is_hand_picked = counts.selected > 0 && ui.catalog().is_selection_hand_picked();

@@ -59,7 +59,7 @@ impl Ui {
         is_copied
     }
 
-    /// For what the list did not bring.
+    /// Reads the payloads that did not come with the list.
     pub fn read_payloads(self, slots: Vec<Slot>) {
         self.spawn(async move {
             _ = self.session().payloads.read(&slots).await.map_err(|fault| self.show_error(fault.for_the_record()))

@@ -26,7 +26,7 @@ const SHORTCUTS: [(&str, &str); 12] = [
 ];
 
 impl Ui {
-    /// A page hears the whole document. An element hears only itself, and keeps the keys that it uses from the portal.
+    /// A page listens on the document. An element listens on itself, and hides the keys that it uses from the portal.
     pub fn listen_for_keys(self, target: &EventTarget) {
         self.listen(target, "keydown", move |event| {
             let Some(event) = event.dyn_ref::<KeyboardEvent>() else { return };
@@ -68,7 +68,7 @@ impl Ui {
     }
 }
 
-/// The first half of a double click may close a dialog or move a row, and the second must not hit what comes in its place.
+/// A double click's first click may close a dialog or move a row. Its second must not hit what takes that place.
 pub fn ignore_stray_second_clicks(ui: Ui) {
     effect(move || {
         let mut first_target = None;

@@ -35,7 +35,7 @@ use crate::domain::view::Tab;
 pub use context::{Host, Ui};
 pub use tools::BETWEEN_DOWNLOADS;
 
-/// The first letters may be here already. If so, the views are built once, with their rows.
+/// Waits a moment for the first letters, so that the views are built once, with their rows.
 pub fn console(ui: Ui) -> AnyView {
     const LONGEST_WAIT: Millis = 20;
     let is_due = RwSignal::new(false);

@@ -14,7 +14,7 @@ use crate::domain::view::Location;
 pub struct Address {
     view: String,
     has_arrived: bool,
-    /// The queries that were typed, by how they were written for the host. Back leads to them as they were.
+    /// The queries as they were typed, keyed by the form that the host got, so that Back restores them.
     typed: FxHashMap<String, String>,
     /// The view came from the host, as after Back, and the list has yet to return to its place.
     pub is_return: bool,
@@ -70,7 +70,7 @@ impl Ui {
         }
     }
 
-    /// The session is arranged at once, so a click never acts on the filter before the one on screen.
+    /// The session is updated at once, so that a click always acts on the filter that is on screen.
     fn show(self, location: Location) {
         let console = self.console();
         let named = console.sessions().iter().position(|session| Some(session.name()) == location.backend.as_deref());
@@ -89,7 +89,7 @@ impl Ui {
         }
     }
 
-    /// The view as an address or a saved view may have it.
+    /// The view as text that is safe in a link or a saved view: without secrets, and with each time's zone.
     pub fn shareable(self, mut location: Location) -> String {
         for text in [&mut location.arrangement.query, &mut location.audit_query] {
             let query = Query::parse(text);
@@ -102,7 +102,8 @@ impl Ui {
         location.to_string()
     }
 
-    /// A word shows itself to be a secret only when a letter that has it is loaded.
+    /// A search term is known to be a secret only once a letter that holds it is loaded, so the address is rewritten
+    /// then.
     pub(super) fn keep_secrets_out_of_the_address(self) {
         let secrets = Memo::new(move |_| self.catalog().secret_terms());
         effect(move || {

@@ -1,4 +1,4 @@
-//! The ways to Fix and replay, and to Replay from file.
+//! The controls that start "Fix and replay" and "Replay from file".
 
 use std::rc::Rc;
 
@@ -24,7 +24,7 @@ pub fn fix_button(
     action_button(class, label, readiness, move || fix(ui, choose()))
 }
 
-/// What is rarely wanted for the whole list.
+/// The Repair menu, which acts on the whole list.
 pub fn menu(ui: Ui) -> AnyView {
     let (session, input) = (ui.session(), NodeRef::<Input>::new());
     let label = if triage::is_filtered(ui) { "Fix and replay all filtered" } else { "Fix and replay all" };

@@ -1,4 +1,4 @@
-//! All that the first screen does without. It is a second download, which begins once the first rows are drawn.
+//! Everything that the first screen does not need. It is a second download, begun once the first rows are drawn.
 //!
 //! The build moves whatever only [`TOOLS`] leads to into a file of its own. Naming one of these functions anywhere else
 //! still works, but puts it back in the first download.
@@ -134,7 +134,7 @@ pub fn fetch(ui: Ui) -> AnyView {
                     has_failed.set(true);
                     ui.host().report_error(MISSING);
                 }
-                // One that was asked for meanwhile must not spring up minutes later.
+                // A dialog that was asked for meanwhile must not open minutes later.
                 ui.dialog.set(None);
                 ui.sleep(BETWEEN_DOWNLOADS).await;
             };

@@ -46,7 +46,7 @@ impl ColleagueWatch {
         self.survey.is_some()
     }
 
-    /// Says whether it shows a colleague at work now.
+    /// Notes that someone else took the letter. Says whether that was recent, which shows a colleague at work now.
     pub fn note_taken(&mut self, target: usize, now: Millis) -> bool {
         let survey =
             self.survey.get_or_insert(Survey { last_taken: target, next: 0, reads_left: READ_AHEAD, until: None });

@@ -10,7 +10,7 @@ const MOST_MISSES: u32 = 6;
 pub struct Freshness {
     /// When the latest look came back, and how long it took.
     latest: (Millis, Millis),
-    /// How long a look took that was over before the latest was sent, and so cannot have met the same stall.
+    /// How long an earlier look took. It ended before the latest was sent, so one stall cannot have slowed both.
     usual: Millis,
     /// How often looks have gone stale since the last write left. Those that were in hand together count once.
     misses: u32,
@@ -19,7 +19,8 @@ pub struct Freshness {
 }
 
 impl Freshness {
-    /// A slow link needs longer. But one slow look may be a frozen tab, so the shorter of two decides.
+    /// When this look's write must have left. A slow link gets longer, but one slow look may be a frozen tab, so the
+    /// quicker of two looks decides.
     pub fn deadline(&mut self, sent_at: Millis, now: Millis) -> Millis {
         if sent_at >= self.latest.0 {
             self.usual = self.latest.1;

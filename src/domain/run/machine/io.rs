@@ -47,13 +47,13 @@ pub enum Effect {
 pub enum Checked {
     /// The same dead letter. The write has these side effects, and each has its consent.
     Ready(Vec<SideEffectNote>),
-    /// The same, but its payload must be changed first.
+    /// The same dead letter, but its payload must be changed first.
     NeedsEdit,
     /// Someone has replayed, discarded or replaced it.
     Taken(&'static str),
     /// The write would have a side effect that was not accepted.
     Unsafe(String),
-    /// The same, but the effect will pass.
+    /// The write would have a side effect now, but not after a wait.
     NotYet(String),
     Forbidden(&'static str),
     Failed(Trouble),

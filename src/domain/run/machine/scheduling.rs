@@ -131,7 +131,7 @@ impl Machine {
         let must_wait = self.colleagues.is_surveying()
             || now < self.troubles.resting_until
             || matches!(self.log, LogState::Failing { .. });
-        // One that has only waited its turn behind a slow write says nothing of the link.
+        // A look that went stale behind a slow write does not count as a miss.
         if must_wait || (self.turns.iter().any(is_stale) && self.count_turns(Stage::is_claimed) > 0) {
             self.put_back_all(Stage::is_ready);
         } else if self.turns.iter().any(is_stale) {

@@ -45,7 +45,7 @@ pub struct Machine {
     /// A write has been accepted since the start or the last fault. Until then they go one at a time, so that a login
     /// page costs one Unknown and not six.
     pub(super) is_proven: bool,
-    /// What stops the run would not pass by waiting.
+    /// Waiting would not cure what stopped the run.
     pub(super) is_hopeless: bool,
     /// When a letter last had its outcome.
     pub(super) progress_at: Millis,
@@ -79,7 +79,7 @@ pub(super) enum Stage {
     Checking {
         sent_at: Millis,
     },
-    /// Its look keeps failing, and another letter is being read. The run halts so if that fails too.
+    /// Its look keeps failing, so another letter is being read. If that fails too, the run halts with `halt`.
     Probing {
         halt: StateChange,
         reason: String,
@@ -176,7 +176,7 @@ impl Machine {
         self.unsent.insert(self.unsent.partition_point(|other| *other < target), target);
     }
 
-    /// Ends the turns that have got as far as `has_stage`, and no claim with them.
+    /// Puts back every letter whose stage satisfies `has_stage`. None of them may have been claimed.
     pub(super) fn put_back_all(&mut self, has_stage: fn(&Stage) -> bool) {
         for turn in self.turns.extract_if(.., |turn| has_stage(&turn.stage)).collect::<Vec<_>>() {
             self.put_back(turn.target);

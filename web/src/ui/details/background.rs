@@ -15,7 +15,7 @@ use crate::ui::{Ui, effect};
 const MOST_JOBS_SHOWN: usize = 60;
 const MOST_LINES_SHOWN: usize = 500;
 const LONGEST_LINE: usize = 2000;
-/// Stepping through letters with a key held down asks about none of them.
+/// The wait before asking, so that holding a key down to step through letters sends no requests.
 const DEBOUNCE_MS: i64 = 100;
 
 /// `None` until the server has answered for the letter in `slot`.

@@ -25,7 +25,7 @@ pub fn section(ui: Ui, letter: &Letter, is_recalled: bool) -> AnyView {
     };
     let masked =
         move |text: &str| Some(ui.console().config().mask.text(text).into_owned()).filter(|masked| masked != text);
-    // Twice what is shown, so that a secret at the cut is still known for one.
+    // Twice what is shown, so that a secret that straddles the cut is still masked.
     let start = joined(2 * LONGEST_SHOWN);
     let masked_start = masked(&start);
     let absence = match &letter.error {

@@ -56,7 +56,7 @@ struct Viewer {
     /// The id of the line that Find is on.
     found: RwSignal<Option<usize>>,
     viewport: Viewport,
-    /// And not headers, which cannot be columns.
+    /// False for headers, whose values cannot become columns.
     is_payload: bool,
 }
 
@@ -174,7 +174,7 @@ impl Viewer {
         self.ui.copy(exact, masked);
     }
 
-    /// In a tree, its value.
+    /// Copies the line's value in a tree, and otherwise its text.
     fn copy_line(self, id: usize) {
         let document = self.document.read_untracked();
         if let Some((value, is_secret)) = document.value(id) {
@@ -187,7 +187,7 @@ impl Viewer {
         self.ui.copy_with_message(line, "Copied, with secret values hidden. Reveal them to copy them.");
     }
 
-    /// For a plain value of the payload that is no secret.
+    /// "Add as column" and "Group by", for a plain value of the payload that is not a secret.
     fn column_buttons(self, id: usize) -> Option<AnyView> {
         let (ui, document) = (self.ui, self.document.read_untracked());
         let opened =

@@ -24,7 +24,7 @@ pub struct Cursor {
     range_start: StoredValue<Option<Row>>,
     /// The rows on screen, and how far below the viewport's top each was.
     landmarks: StoredValue<Vec<(Row, f64)>>,
-    /// The rows after the cursor, of which the first to survive takes it over if its own row goes.
+    /// The rows after the cursor. If its own row goes, it moves to the first of these that is left.
     successors: StoredValue<Vec<Row>>,
     /// Until a row has had the focus, the cursor stays on whichever is first.
     had_focus: StoredValue<bool>,
@@ -58,7 +58,7 @@ impl Cursor {
                 untrack(|| cursor.scroll_to_top(top));
             }
         });
-        // A link, and the details' "previous" and "next", show the letter's row. Its next failure does not move the list.
+        // Scrolls to the open letter when the location names a new one, but not when that letter merely fails again.
         let mut shown = None;
         effect(move || {
             let named = ui.location.read().letter.clone();

@@ -19,13 +19,13 @@ use crate::domain::text::Choice;
 use crate::ui::widgets::{badge, category_badge, retries_badge};
 use crate::ui::{Ui, acting};
 
-/// Whose buttons the pointer last moved over.
+/// The letter whose buttons the pointer last moved over.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Aim {
     #[default]
     Nowhere,
     At(Slot),
-    /// It has been pressed on another letter's since, without moving.
+    /// The list moved under a still pointer, which then pressed another letter's button.
     Missed,
 }
 
@@ -91,7 +91,7 @@ pub fn cells(grid: Grid, slot: Slot) -> Vec<AnyView> {
     cells
 }
 
-/// A row's Replay asks nothing, unless its button came to lie under a pointer that had been put on another's.
+/// A row's Replay needs no confirmation, unless the list moved and put it under a pointer aimed at another row.
 fn actions(grid: Grid, entry: &LetterView) -> AnyView {
     const MOVED: &str = "The list moved under the pointer. Check that this is the letter you meant.";
     let slot = entry.slot;
@@ -113,7 +113,7 @@ fn actions(grid: Grid, entry: &LetterView) -> AnyView {
         .into_any()
 }
 
-/// Only when it is near. The details always have it.
+/// Shown only within a day of the expiry. The details always have it.
 fn expiry_note(ui: Ui, at: Millis) -> Option<AnyView> {
     let left = at - ui.now.get_untracked();
     let text = if left <= 0 { "expired".into() } else { format!("{} left", locale::span(left)) };

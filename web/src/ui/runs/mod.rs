@@ -56,7 +56,7 @@ pub fn strip(ui: Ui) -> AnyView {
             </section>
         })
     };
-    // Only changes of standing are announced, not every letter.
+    // Only changes of the run's state are announced, not every letter.
     let announcement = Memo::new(move |_| watch(ui, &ui.latest_run.get()?).map(|run| receipt::announcement(&run)));
     view! { {content} <p class="unseen" aria-live="polite">{move || announcement.get()}</p> }.into_any()
 }

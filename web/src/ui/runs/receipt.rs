@@ -240,7 +240,7 @@ fn causes(ui: Ui, run: &RunView) -> Vec<AnyView> {
     shown.iter().map(line).chain(more).map(item).collect()
 }
 
-/// As the list has it, while it does. The log keeps only the pattern.
+/// The cause as the list shows it, if it is still listed. The log keeps only its pattern.
 pub fn describe(ui: Ui, run: &RunView, note: &CauseNote) -> String {
     let listed = || ui.console().sessions()[run.backend?].catalog.cause(&note.id);
     listed().map_or_else(|| note.cause().describe(), |cause| cause.describe())

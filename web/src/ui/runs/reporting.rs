@@ -6,7 +6,7 @@ use crate::app::RunView;
 use crate::domain::text::Text;
 use crate::ui::{Ui, effect};
 
-/// Each is reported when it starts, and then whenever it changes while at rest.
+/// A run is reported when it starts, and after that only when it has changed and is not sending.
 pub fn report_to_host(ui: Ui) {
     if !ui.host().wants_audit() {
         return;

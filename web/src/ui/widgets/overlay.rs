@@ -25,7 +25,7 @@ fn popover(label: String, content: Box<dyn Fn() -> AnyView + Send>) -> AnyView {
     let on_toggle = move |_: web_sys::Event| {
         let (Some(opener), Some(panel)) = (opener.get_untracked(), panel.get_untracked()) else { return };
         let is_opening = panel.matches(":popover-open") == Ok(false);
-        // The content goes before the browser has given the focus back.
+        // The content is removed before the browser would restore the focus, so that is done here.
         if !is_opening && panel.matches(":focus-within") == Ok(true) {
             _ = opener.focus();
         }
@@ -41,7 +41,7 @@ fn popover(label: String, content: Box<dyn Fn() -> AnyView + Send>) -> AnyView {
     .into_any()
 }
 
-/// Toward whichever side of the window has more room.
+/// Places an overlay by its anchor, toward whichever side of the window has more room.
 pub(super) fn place_under(overlay: &HtmlElement, anchor: &Element) {
     let (anchor, viewport) = (anchor.get_bounding_client_rect(), window());
     let size = |size: Result<wasm_bindgen::JsValue, _>| size.ok().and_then(|size| size.as_f64()).unwrap_or_default();
@@ -89,7 +89,7 @@ pub fn modal(ui: Ui, title: Signal<String>, content: AnyView) -> AnyView {
     .into_any()
 }
 
-/// Closes a dialog, and has its first focus.
+/// Closes the dialog. It has the focus when the dialog opens.
 pub fn cancel_button(ui: Ui, label: &'static str) -> AnyView {
     view! { <button type="button" autofocus on:click=move |_| close_overlay(ui)>{label}</button> }.into_any()
 }

@@ -75,7 +75,7 @@ pub fn px(length: f64) -> String {
     format!("{}px", length.round() as i32)
 }
 
-/// A row stays in the page for as long as it is in the window, and so keeps the focus. `row` follows the signals that it reads.
+/// Rows are keyed by index, so one keeps the focus while it stays in view. `row` runs again when its signals change.
 pub fn virtual_list(
     viewport: Viewport,
     class: &'static str,

@@ -16,7 +16,7 @@ use crate::ui::{Ui, effect};
 
 const VALUES_SHOWN: usize = 4;
 
-/// By group. Each takes a reading of up to 2,000 payloads, and outlasts the row's leaving the screen.
+/// By group. Each reads up to 2,000 payloads, so it is kept when the row scrolls out of view.
 pub type Analyses = RwSignal<FxHashMap<GroupKey, Analysis>>;
 
 #[derive(Clone, Default, PartialEq)]

@@ -92,7 +92,7 @@ fn timing(ui: Ui, summary: &Summary) -> Option<AnyView> {
         }
         None => format!("last failed {}.", locale::age(summary.last_seen, now)).into_any(),
     };
-    // A run takes the oldest letters first, and the start with them.
+    // A run removes the oldest letters first, so after one the oldest letter no longer shows when the cause began.
     let is_handled = !ui.session().earlier(&ui.runs(), summary).runs.is_empty();
     let (start, link) = if is_handled { ("The oldest left is from ", ". The cause ") } else { ("Began at ", ", and ") };
     Some(view! { <p>{start}<b title=ui.exact_time(Some(first))>{began}</b>{link}{since}</p> }.into_any())
