@@ -202,8 +202,7 @@ class DlqConsole extends HTMLElement {
   }
 
   /**
-   * Reads early only if the configuration was downloaded, which gave the portal time to set `getHeaders`, and it has
-   * not.
+   * Only without `getHeaders`, and only if downloading the configuration gave the portal time to set it.
    * @param {string | undefined} config
    * @param {string | undefined} configUrl
    * @param {AbortSignal} signal

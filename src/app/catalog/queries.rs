@@ -1,4 +1,4 @@
-//! What a view can ask about the list. Each answer is a copy, so the view holds no borrow.
+//! What a view can ask about the list. Answers are copies, so the view holds no borrow.
 
 use std::sync::Arc;
 

@@ -242,7 +242,7 @@ impl Loader {
         Ok(arrivals)
     }
 
-    /// Every full queue that is due, and one other: an active one, or every few polls the one that has waited longest.
+    /// The full queues that are due, and one other: an active one, or every few polls the one that has waited longest.
     fn queues_to_peek(&self) -> Vec<Text> {
         let tracks = self.tracks.borrow();
         let can_peek = |track: &&Track| {
