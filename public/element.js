@@ -5,9 +5,9 @@ import { EarlyReads } from "./early.js";
 import { compiled, create, instantiate, showFailure, showMessage, warmLocale } from "./loader.js";
 
 /** @typedef {import("./dlq-console.js").DlqConsoleElement} Public */
-/** @typedef {{ source: string, ending: AbortController, inside?: import("built/glue.js").Embedded }} Running */
+/** @typedef {{ source: string, abortController: AbortController, inside?: import("built/glue.js").Embedded }} Running */
 
-/** How late a portal may hand a `dlq-navigate` back as `view`. */
+/** How long after a `dlq-navigate` the same `view` counts as its echo, and not as a new navigation. */
 const ECHO_MS = 5000;
 const EARLY_CONFIG_MS = 5000;
 const UNUSED_MS = 500;
@@ -31,7 +31,9 @@ const isTextField = (target) => target instanceof HTMLInputElement || target ins
 
 let hasStarted = false;
 
-/** A portal may show the element hours later, by when a new version has taken these files' place. */
+/**
+ * Downloads every part now, since a portal may show the element hours later, when a new version has replaced the files.
+ */
 function downloadRestIfUnused() {
   setTimeout(() => hasStarted || /** @type {const} */ (["tools", "shared", "adapters"]).forEach(compiled), UNUSED_MS);
 }
@@ -81,7 +83,7 @@ class DlqConsole extends HTMLElement {
   set config(config) {
     this.#configText = typeof config === "string" ? config : JSON.stringify(config ?? undefined);
     this.#config = config;
-    this.#settle();
+    this.#sync();
   }
 
   get getHeaders() {
@@ -89,7 +91,7 @@ class DlqConsole extends HTMLElement {
   }
 
   set getHeaders(getHeaders) {
-    if (getHeaders && !this.#getHeaders) this.#tell("getHeaders");
+    if (getHeaders && !this.#getHeaders) this.#notifyWasm("getHeaders");
     this.#getHeaders = getHeaders;
   }
 
@@ -102,7 +104,7 @@ class DlqConsole extends HTMLElement {
   }
 
   connectedCallback() {
-    this.#settle();
+    this.#sync();
     // A move scrolls everything to the top, and leaves a dialog open but no longer modal.
     for (const element of this.#frame.querySelectorAll("*")) {
       const place = this.#scrolled.get(element);
@@ -115,7 +117,7 @@ class DlqConsole extends HTMLElement {
   }
 
   disconnectedCallback() {
-    this.#settle();
+    this.#sync();
   }
 
   /**
@@ -124,13 +126,13 @@ class DlqConsole extends HTMLElement {
    * @param {string | null} value
    */
   attributeChangedCallback(name, _before, value) {
-    if (name === "config-url") return this.#settle();
+    if (name === "config-url") return this.#sync();
     if (name === "view") {
       const view = (value ?? "").replace(/^#/, "");
       if (this.#takeEcho(view)) return;
       this.#view = view;
     }
-    this.#tell(name);
+    this.#notifyWasm(name);
   }
 
   /**
@@ -151,12 +153,12 @@ class DlqConsole extends HTMLElement {
   }
 
   /** @param {string} name */
-  #tell(name) {
+  #notifyWasm(name) {
     queueMicrotask(() => this.#running?.inside?.attributeChanged(name));
   }
 
   /** Acts once the portal has finished its changes, so neither a move nor an equal `config` starts the console anew. */
-  #settle() {
+  #sync() {
     queueMicrotask(() => {
       if (!this.isConnected) return this.#stop();
       const source = this.#configText ?? this.getAttribute("config-url") ?? "";
@@ -168,9 +170,9 @@ class DlqConsole extends HTMLElement {
   async #start(source) {
     this.#stop();
     /** @type {Running} */
-    const running = { source, ending: new AbortController() };
+    const running = { source, abortController: new AbortController() };
     this.#running = running;
-    const { signal } = running.ending;
+    const { signal } = running.abortController;
     const configUrl = this.#configText === undefined ? source : undefined;
     const isWaiting = configUrl === "";
     showMessage(this.#frame, "status", isWaiting ? "Waiting for config-url or the config property." : "Loading…");
@@ -193,14 +195,14 @@ class DlqConsole extends HTMLElement {
     } catch (error) {
       return fail(/** @type {Error} */ (error));
     }
-    // What follows Back, or a click on the portal, is the portal's own wish and no echo.
+    // After Back or a click on the portal, a new `view` is the portal's own choice and not an echo.
     /** @param {Event} event */
     const expectNoEcho = (event) => event.composedPath().includes(this) || (this.#awaitingEcho = []);
     for (const type of ["popstate", "click"]) addEventListener(type, expectNoEcho, { capture: true, signal });
   }
 
   /**
-   * Only where the portal has had a round trip in which to set `getHeaders`, and has not.
+   * Only without `getHeaders`, and only if downloading the configuration gave the portal time to set it.
    * @param {string | undefined} config
    * @param {string | undefined} configUrl
    * @param {AbortSignal} signal
@@ -217,7 +219,7 @@ class DlqConsole extends HTMLElement {
   #stop() {
     const running = this.#running;
     this.#running = undefined;
-    running?.ending.abort();
+    running?.abortController.abort();
     running?.inside?.free();
     this.#frame.replaceChildren();
   }

@@ -4,6 +4,7 @@ mod element;
 mod history;
 mod page;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
@@ -24,7 +25,7 @@ extern "C" {
 }
 
 thread_local! {
-    static ON_CRASH: std::cell::RefCell<Option<js_sys::Function>> = const { std::cell::RefCell::new(None) };
+    static ON_CRASH: RefCell<Option<js_sys::Function>> = const { RefCell::new(None) };
 }
 
 /// Makes a panic a message on screen instead of a page that has silently stopped.
@@ -60,7 +61,7 @@ fn boot(source: Source, browser: Rc<Browser>, host: Rc<dyn Host>, on_ready: Box<
         }));
     };
     start(source);
-    // Only a file can have been mended since.
+    // Retry is offered only for a file, since a text would be the same again.
     let retry = StoredValue::new_local(path.map(|path| move || start(Source { path: Some(path.clone()), text: None })));
     let on_ready = StoredValue::new_local(Some(on_ready));
     let parts = StoredValue::new_local((browser, host));
@@ -82,7 +83,7 @@ fn boot(source: Source, browser: Rc<Browser>, host: Rc<dyn Host>, on_ready: Box<
     }
 }
 
-/// `warn` is told of a problem that may yet pass.
+/// `warn` gets a problem that is still being retried.
 async fn read_config(source: Source, browser: Rc<Browser>, warn: &dyn Fn(String)) -> Result<Config, String> {
     let page = document().base_uri().ok().flatten().unwrap_or_default();
     let name = source.path.as_deref().unwrap_or("The config property");

@@ -2,11 +2,13 @@
 
 use leptos::prelude::*;
 
+use super::banners::explain_fault;
 use super::details::facts;
 use super::widgets::{badge, cancel_button, modal};
 use super::{Ui, proposal};
 use crate::app::Check;
 use crate::backend::Exchange;
+use crate::browser::locale;
 use crate::domain::format::json::Json;
 
 const LONGEST_BODY_SHOWN: usize = 1500;
@@ -14,8 +16,12 @@ const LONGEST_BODY_SHOWN: usize = 1500;
 pub fn dialog(ui: Ui) -> AnyView {
     let check = RwSignal::new(None::<Check>);
     ui.spawn(async move { _ = check.try_set(Some(ui.session().check_connection().await)) });
+    let result = move || match check.get() {
+        Some(check) => report(ui, check),
+        None => view! { <p class="muted">"Checking…"</p> }.into_any(),
+    };
     let content = view! {
-        {move || check.get().map_or_else(|| view! { <p class="muted">"Checking…"</p> }.into_any(), |check| report(ui, check))}
+        {result}
         <div class="actions">{cancel_button(ui, "Close")}</div>
     };
     modal(ui, format!("Connection to {}", ui.session().name()).into(), content.into_any())
@@ -23,9 +29,7 @@ pub fn dialog(ui: Ui) -> AnyView {
 
 fn report(ui: Ui, Check { exchanges, fault, first, problems, proposal }: Check) -> AnyView {
     let (class, verdict) = match (&fault, &first) {
-        (Some(fault), _) => {
-            ("note danger", format!("{} {}", ui.console().config().mask.text(&fault.describe()), fault.advice()))
-        }
+        (Some(fault), _) => ("note danger", explain_fault(ui, fault)),
         (None, _) if !problems.is_empty() => {
             ("note warning", "The server answers, but the configuration does not fit it.".into())
         }
@@ -38,7 +42,7 @@ fn report(ui: Ui, Check { exchanges, fault, first, problems, proposal }: Check) 
     let problems: Vec<_> = problems.into_iter().map(problem).collect();
     let first = first.filter(|_| proposal.is_none()).map(|first| {
         let error = first.letter.error.as_ref().map(|error| ui.console().config().mask.text(error).into_owned());
-        let payload = first.payload.map(|payload| crate::browser::locale::size(payload.len()));
+        let payload = first.payload.map(|payload| locale::size(payload.len()));
         let more = [
             ("Id", Some(first.letter.identity.id.to_string())),
             ("Status", Some(first.status.label().into())),
@@ -48,7 +52,14 @@ fn report(ui: Ui, Check { exchanges, fault, first, problems, proposal }: Check) 
         view! { <h3>"The first letter, as it was read"</h3> {facts(ui, &first.letter, more.into())} }
     });
     let exchanges: Vec<_> = exchanges.into_iter().map(|exchange| exchange_view(ui, exchange)).collect();
-    view! { <p class=class>{verdict}</p> {problems} {proposal.map(|proposal| proposal::section(ui, proposal))} {first} {exchanges} }.into_any()
+    view! {
+        <p class=class>{verdict}</p>
+        {problems}
+        {proposal.map(|proposal| proposal::section(ui, proposal))}
+        {first}
+        {exchanges}
+    }
+    .into_any()
 }
 
 fn exchange_view(ui: Ui, Exchange { request, response }: Exchange) -> AnyView {

@@ -27,19 +27,23 @@ pub fn menu(ui: Ui) -> AnyView {
             if catalog.counts().selected > 0 { catalog.selected() } else { catalog.matching() }
         };
         let csv = move || save(ui, chosen(), ExportFormat::Csv, name_for(ui, "csv"));
+        let json_lines = move || save(ui, chosen(), ExportFormat::JsonLines, name_for(ui, JSON_LINES));
+        let warning = is_partial(ui).then(|| {
+            view! { <p class="note warning">"This is partial: not every letter has been loaded or read."</p> }
+        });
         view! {
             <p class="muted">{subject}</p>
-            {is_partial(ui).then(|| view! { <p class="note warning">"This is partial: not every letter has been loaded or read."</p> })}
+            {warning}
             {button("item", "CSV", csv)}
             <p class="hint">"Fields and the full error, with secrets hidden"</p>
-            {button("item", "JSON Lines", move || save(ui, chosen(), ExportFormat::JsonLines, name_for(ui, JSON_LINES)))}
+            {button("item", "JSON Lines", json_lines)}
             <p class="hint">"Exact payloads, unmasked"</p>
         }
     };
     content.into_any()
 }
 
-/// Whether there may be matching letters that an export would lack. A selection is whole by itself.
+/// Whether an export may lack some matching letters. A hand-picked selection never does.
 fn is_partial(ui: Ui) -> bool {
     let (coverage, counts) = (ui.coverage(), ui.catalog().counts());
     let is_hand_picked = counts.selected > 0 && ui.catalog().is_selection_hand_picked();
@@ -71,11 +75,11 @@ fn save(ui: Ui, slots: Vec<Slot>, format: ExportFormat, name: String) {
     ui.spawn(async move {
         match work.await {
             Ok(0) => {}
-            Ok(missing) => ui.complain(format!(
+            Ok(missing) => ui.show_error(format!(
                 "The download lacks {} that the server no longer has.",
                 counted(missing, "payload", "payloads")
             )),
-            Err(problem) => ui.complain(format!("Nothing was downloaded. {problem}")),
+            Err(problem) => ui.show_download_error(&problem),
         }
     });
 }

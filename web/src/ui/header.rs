@@ -3,9 +3,9 @@
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 
-use super::Ui;
 use super::context::Dialog;
 use super::widgets::{badge, button, icon_button, select};
+use super::{Ui, keys};
 use crate::app::ListCommand;
 use crate::browser::locale;
 use crate::domain::text::Choice;
@@ -26,7 +26,7 @@ pub fn header(ui: Ui) -> AnyView {
     let zone = move || {
         let is_utc = ui.preferences.read().is_utc;
         let options = vec![("local".into(), "Local time".into()), ("utc".into(), "UTC".into())];
-        let choose = move |zone: String| _ = ui.prefer(&|preferences| preferences.is_utc = zone == "utc");
+        let choose = move |zone: String| _ = ui.update_preferences(&|preferences| preferences.is_utc = zone == "utc");
         select("Time zone", options, if is_utc { "utc" } else { "local" }, Box::new(choose))
     };
     view! {
@@ -68,14 +68,24 @@ fn tabs(ui: Ui) -> AnyView {
     let tab = |(position, &(tab, _, label)): (usize, &(Tab, &str, &'static str))| {
         let is_open = move || ui.location.read().tab == tab;
         let on_key = move |event: KeyboardEvent| {
-            let step = ["ArrowRight", "ArrowLeft"].iter().position(|key| *key == event.key());
-            if let Some(next) = step.map(|step| (position + 1 + step) % Tab::ALL.len()) {
-                open(Tab::ALL[next].0);
-                super::keys::focus(ui, &format!("[role=tab]:nth-child({})", next + 1));
-            }
+            let count = Tab::ALL.len();
+            let next = match event.key().as_str() {
+                "ArrowRight" => (position + 1) % count,
+                "ArrowLeft" => (position + count - 1) % count,
+                _ => return,
+            };
+            open(Tab::ALL[next].0);
+            keys::focus(ui, &format!("[role=tab]:nth-child({})", next + 1));
         };
         view! {
-            <button type="button" role="tab" aria-selected=move || is_open().to_string() tabindex=move || if is_open() { "0" } else { "-1" } on:click=move |_| open(tab) on:keydown=on_key>
+            <button
+                type="button"
+                role="tab"
+                aria-selected=move || is_open().to_string()
+                tabindex=move || if is_open() { "0" } else { "-1" }
+                on:click=move |_| open(tab)
+                on:keydown=on_key
+            >
                 {label}
             </button>
         }

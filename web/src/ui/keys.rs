@@ -1,15 +1,14 @@
 //! Shortcuts that work anywhere in the console, and the sheet that lists them all. No single key writes.
 
-use super::effect;
-use crate::browser::listener::Listener;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, EventTarget, HtmlElement, KeyboardEvent, UiEvent};
 
-use super::Ui;
 use super::context::Dialog;
 use super::widgets::{cancel_button, modal};
+use super::{Ui, details, effect};
 use crate::app::ListCommand;
+use crate::browser::listener::Listener;
 
 const SHORTCUTS: [(&str, &str); 12] = [
     ("/", "Search"),
@@ -27,8 +26,8 @@ const SHORTCUTS: [(&str, &str); 12] = [
 ];
 
 impl Ui {
-    /// A page hears the whole document. An element hears only itself, and keeps the keys that it uses from the portal.
-    pub fn hear_keys_on(self, target: &EventTarget) {
+    /// A page listens on the document. An element listens on itself, and hides the keys that it uses from the portal.
+    pub fn listen_for_keys(self, target: &EventTarget) {
         self.listen(target, "keydown", move |event| {
             let Some(event) = event.dyn_ref::<KeyboardEvent>() else { return };
             if event.key() == "Tab" {
@@ -61,7 +60,7 @@ impl Ui {
             "u" => return self.tools.get_untracked().is_some_and(|tools| (tools.undo_latest)(self)),
             "j" | "k" => self.list_wants_focus.set(true),
             "Escape" if has_menu => return false,
-            "Escape" if self.location.read_untracked().letter.is_some() => super::details::close(self),
+            "Escape" if self.location.read_untracked().letter.is_some() => details::close(self),
             "Escape" if self.catalog().counts().selected > 0 => self.change_list(ListCommand::ClearSelection),
             _ => return false,
         }
@@ -69,11 +68,11 @@ impl Ui {
     }
 }
 
-/// The first half of a double click may close a dialog or move a row, and the second must not hit what comes in its place.
+/// A double click's first click may close a dialog or move a row. Its second must not hit what takes that place.
 pub fn ignore_stray_second_clicks(ui: Ui) {
     effect(move || {
         let mut first_target = None;
-        ui.keep(Listener::capturing(&ui.root.get()?.into(), "click", move |event| {
+        ui.keep_listener(Listener::capturing(&ui.root.get()?.into(), "click", move |event| {
             let clicks = event.unchecked_ref::<UiEvent>().detail();
             if clicks == 1 {
                 first_target = event.target();

@@ -8,19 +8,17 @@ use leptos::prelude::*;
 
 use super::Ui;
 use super::context::Dialog;
+use super::widgets::{action_button, badge, cancel_button, cause_text, close_overlay, modal, name_field, text_field};
 use crate::app::{Command, Platform, Remarks};
 use crate::browser::locale::Precision;
 use crate::domain::cause::Cause;
 use crate::domain::list::GroupKey;
 use crate::domain::run::{Remark, RemarkKind, read_end};
-use crate::ui::widgets::{
-    action_button, badge, cancel_button, cause_text, close_overlay, modal, name_field, text_field,
-};
 
 const IN_THIS_BROWSER: &str =
     "It is kept in this browser only. To reach the team, use dlq serve or a rule in the configuration.";
 
-pub fn on(ui: Ui, cause: &Cause) -> Remarks {
+pub fn for_cause(ui: Ui, cause: &Cause) -> Remarks {
     ui.session().remarks_on(&ui.runs(), &cause.id)
 }
 
@@ -108,7 +106,7 @@ pub fn dialog(ui: Ui, draft: Rc<Remark>, cause: &Cause) -> AnyView {
         close_overlay(ui);
         ui.remember_operator(&remark.operator);
         ui.spawn(async move {
-            _ = ui.runs().execute(Command::Remark(Box::new(remark))).await.map_err(|problem| ui.complain(problem))
+            _ = ui.runs().execute(Command::Remark(Box::new(remark))).await.map_err(|problem| ui.show_error(problem))
         });
     };
     let confirm = move || action_button("primary", label, readiness(), record);
@@ -124,13 +122,23 @@ pub fn dialog(ui: Ui, draft: Rc<Remark>, cause: &Cause) -> AnyView {
             end.map_or_else(|| "Empty: until it is released.".into(), |end| ui.exact_time(Some(end)))
         })
     };
+    let until_field = is_hold.then(|| {
+        view! {
+            <span>"Until"</span>
+            <span>
+                {text_field("text", "Until", "2d, or 2027-01-31 09:00", until)}
+                " "
+                <span class="muted">{reading}</span>
+            </span>
+        }
+    });
     let content = view! {
         <p>{cause_text(cause)}</p>
         <p class="muted">{meaning}" "{(!is_release && !ui.is_team()).then_some(IN_THIS_BROWSER)}</p>
         <div class="form" on:keydown=on_key>
             <span>{field}</span>
             {text_field("text", field, if is_release { "" } else { "Required" }, text).attr("autofocus", true)}
-            {is_hold.then(|| view! { <span>"Until"</span> <span>{text_field("text", "Until", "2d, or 2027-01-31 09:00", until)}" "<span class="muted">{reading}</span></span> })}
+            {until_field}
             {name_field(ui, name)}
         </div>
         <div class="actions">{cancel_button(ui, "Cancel")}{confirm}</div>

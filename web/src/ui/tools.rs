@@ -1,4 +1,4 @@
-//! All that the first screen does without. It is a second download, which begins once the first rows are drawn.
+//! Everything that the first screen does not need. It is a second download, begun once the first rows are drawn.
 //!
 //! The build moves whatever only [`TOOLS`] leads to into a file of its own. Naming one of these functions anywhere else
 //! still works, but puts it back in the first download.
@@ -12,7 +12,7 @@ use super::context::Dialog;
 use super::grid::{self, Grid};
 use super::{
     Ui, acting, banners, check, confirm, details, effect, export, filters, keys, remarks, repair, runs, selection,
-    triage, widgets,
+    unread, widgets,
 };
 use crate::app::Chosen;
 use crate::browser::window;
@@ -26,8 +26,8 @@ use crate::domain::view::Tab;
 /// A slow server must not keep the connection check from the operator.
 const LONGEST_WAIT_FOR_ROWS: Millis = SECOND / 2;
 pub const BETWEEN_DOWNLOADS: Millis = 2 * SECOND;
-const MISSING: &str = "Part of the console could not be downloaded, so a search may be incomplete, and letters cannot be \
-                       opened, replayed or discarded. It keeps trying; if this lasts, reload the page.";
+const MISSING: &str = "Part of the console could not be downloaded, so a search may be incomplete, and letters \
+                       cannot be opened, replayed or discarded. It keeps trying; if this lasts, reload the page.";
 
 type View = fn(Ui) -> AnyView;
 
@@ -46,7 +46,7 @@ pub struct Tools {
     pub details: View,
     pub findings: View,
     pub handled: View,
-    pub unread_note: View,
+    pub unread_banner: View,
     pub selection_toolbar: View,
     pub run_strip: View,
     pub group_summary: fn(Grid, GroupKey) -> AnyView,
@@ -74,7 +74,7 @@ const TOOLS: Tools = Tools {
     details: details::panel,
     findings: filters::findings,
     handled: filters::handled,
-    unread_note: triage::unread_note,
+    unread_banner: unread::banner,
     selection_toolbar: selection::toolbar,
     run_strip: runs::strip,
     group_summary: grid::group_summary,
@@ -134,7 +134,7 @@ pub fn fetch(ui: Ui) -> AnyView {
                     has_failed.set(true);
                     ui.host().report_error(MISSING);
                 }
-                // One that was asked for meanwhile must not spring up minutes later.
+                // A dialog that was asked for meanwhile must not open minutes later.
                 ui.dialog.set(None);
                 ui.sleep(BETWEEN_DOWNLOADS).await;
             };

@@ -9,8 +9,7 @@ use super::{Ui, acting, filters, grid};
 use crate::app::{Chosen, ListCommand};
 use crate::browser::locale::{counted, number};
 use crate::domain::inventory::PayloadColumn;
-use crate::domain::letter::Action;
-use crate::domain::letter::Capability;
+use crate::domain::letter::{Action, Capability};
 use crate::domain::list::{Counts, Grouping};
 use crate::domain::text::Choice as _;
 
@@ -20,7 +19,7 @@ pub fn page(ui: Ui) -> AnyView {
             <div class="list">
                 {filters::filters(ui)}
                 {summary(ui)}
-                {ui.with_tools(move |tools| (tools.unread_note)(ui))}
+                {ui.with_tools(move |tools| (tools.unread_banner)(ui))}
                 <div class="rows">{grid::grid(ui)}{move || empty_state(ui)}</div>
                 {ui.with_tools(move |tools| (tools.selection_toolbar)(ui))}
                 {ui.with_tools(move |tools| (tools.run_strip)(ui))}
@@ -70,6 +69,8 @@ fn summary(ui: Ui) -> AnyView {
             Box::new(choose),
         )
     };
+    let split_by_hour =
+        move |event| ui.go(|location| location.arrangement.is_split_by_hour = event_target_checked(&event));
     let expander = move || {
         let is_any_open = ui.catalog().with_rows(|rows| (!rows.is_flat()).then(|| rows.is_any_open()))?;
         let toggle = move || ui.change_list(ListCommand::OpenAll(!is_any_open));
@@ -96,12 +97,16 @@ fn summary(ui: Ui) -> AnyView {
                 <input
                     type="checkbox"
                     prop:checked=move || ui.location.read().arrangement.is_split_by_hour
-                    on:change=move |event| ui.go(|location| location.arrangement.is_split_by_hour = event_target_checked(&event))
+                    on:change=split_by_hour
                 />
                 "Split by hour"
             </label>
             {expander}
-            <div class="end">{menu(ui, "Export".into(), move |tools| (tools.export_menu)(ui))}{menu(ui, "Repair".into(), move |tools| (tools.repair_menu)(ui))}{actions}</div>
+            <div class="end">
+                {menu(ui, "Export".into(), move |tools| (tools.export_menu)(ui))}
+                {menu(ui, "Repair".into(), move |tools| (tools.repair_menu)(ui))}
+                {actions}
+            </div>
         </div>
     }
     .into_any()
@@ -124,45 +129,6 @@ fn count_line(ui: Ui) -> String {
             coverage.on_server.map(|all| format!(", of {}", number(all))).unwrap_or_default()
         ),
     }
-}
-
-/// The progress of a long read, or else what the search could not decide on without one.
-pub fn unread_note(ui: Ui) -> AnyView {
-    (move || reading_or_unread(ui)).into_any()
-}
-
-fn reading_or_unread(ui: Ui) -> Option<AnyView> {
-    ui.connection.track();
-    let (text, action) = if let Some(job) = ui.session().payloads.job() {
-        (
-            format!("{}: {} of {}", job.title, number(job.done), number(job.total)),
-            button("small", "Cancel", move || ui.session().payloads.cancel_job()),
-        )
-    } else {
-        let Counts { undecided: unread @ 1.., covered: all, .. } = ui.catalog().counts() else {
-            return unread_columns(ui);
-        };
-        let scan = move || ui.read_payloads(ui.catalog().undecided());
-        let text = format!(
-            "The search has covered {} of {} letters. The other {} are unread, and are neither listed nor acted on.",
-            number(all - unread),
-            number(all),
-            number(unread)
-        );
-        (text, button("small", "Scan the rest", scan))
-    };
-    Some(view! { <div class="banner neutral"><p>{text}</p>{action}</div> }.into_any())
-}
-
-fn unread_columns(ui: Ui) -> Option<AnyView> {
-    let catalog = ui.catalog();
-    let path = catalog.arrangement().group_path.or_else(|| Some(catalog.payload_columns().pop()?.path))?;
-    let unread = Some(catalog.unread_at(&path, None)).filter(|unread| !unread.is_empty())?;
-    let text = format!(
-        "The payload columns do not cover {} yet.",
-        counted(unread.len(), "letter, whose payload is not read", "letters, whose payloads are not read")
-    );
-    Some(view! { <div class="banner neutral"><p>{text}</p>{button("small", "Read them", move || ui.read_payloads(unread.clone()))}</div> }.into_any())
 }
 
 fn empty_state(ui: Ui) -> Option<AnyView> {

@@ -9,12 +9,16 @@ use crate::browser::locale;
 use crate::domain::cause::fingerprint::headline;
 use crate::domain::format::time::Millis;
 use crate::domain::inventory::{Facet, Slot};
-use crate::domain::letter::{Action, Letter, Status};
+use crate::domain::letter::{Action, Attempt, Letter, Status};
 use crate::domain::run::audit::AuditLine;
 use crate::domain::text::{Text, without_colours};
 use crate::domain::view::Tab;
 use crate::ui::widgets::{button, outcome_badge};
 use crate::ui::{Ui, acting};
+
+const ALREADY_SENT: &str =
+    "A replay or discard of this message has been sent, though the server still lists it. Another needs Force.";
+const LONGEST_ATTEMPT_ERROR: usize = 300;
 
 pub fn about(ui: Ui, slot: Slot, letter: &Arc<Letter>) -> AnyView {
     let (console, entry) = (ui.console(), ui.session().catalog.letter(slot));
@@ -40,7 +44,7 @@ pub fn about(ui: Ui, slot: Slot, letter: &Arc<Letter>) -> AnyView {
     let is_guarded = move || is_pending() && acting::was_sent(ui, &listed);
     view! {
         {letter.restriction.map(|restriction| view! { <p class="note warning">{restriction.reason()}</p> })}
-        {move || is_guarded().then(|| view! { <p class="note warning">"A replay or discard of this message has been sent, though the server still lists it. Another needs Force."</p> })}
+        {move || is_guarded().then(|| view! { <p class="note warning">{ALREADY_SENT}</p> })}
         {error::section(ui, letter, is_recalled)}
         {advice.map(|advice| view! { <p class="muted">{advice}</p> })}
         {facts(ui, letter, more)}
@@ -51,7 +55,7 @@ pub fn about(ui: Ui, slot: Slot, letter: &Arc<Letter>) -> AnyView {
 }
 
 /// What is seldom needed, folded away under the payload.
-pub fn background(ui: Ui, letter: &Letter) -> AnyView {
+pub fn attempts_and_headers(ui: Ui, letter: &Letter) -> AnyView {
     let headers = letter.headers.as_ref().map(|headers| untrack(|| payload::viewer(ui, "Headers", headers)));
     view! {
         {attempts(ui, letter)}
@@ -122,9 +126,15 @@ fn history(ui: Ui, letter: &Letter) -> Option<AnyView> {
 
 fn attempts(ui: Ui, letter: &Letter) -> Option<AnyView> {
     let console = ui.console();
-    let item = |attempt: &crate::domain::letter::Attempt| {
+    let item = |attempt: &Attempt| {
         let error = attempt.error.as_deref().map(|error| {
-            console.config().mask.text(&without_colours(headline(error))).chars().take(300).collect::<String>()
+            console
+                .config()
+                .mask
+                .text(&without_colours(headline(error)))
+                .chars()
+                .take(LONGEST_ATTEMPT_ERROR)
+                .collect::<String>()
         });
         view! { <li><span class="muted">{attempt.failed_at.map(|at| ui.exact_time(Some(at)) + " ")}</span>{error}</li> }
             .into_any()

@@ -2,6 +2,7 @@
 
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::app::Platform;
 use crate::browser::locale::number;
@@ -11,7 +12,7 @@ use crate::domain::letter::{Action, Category};
 use crate::domain::query::{Field, Query};
 use crate::domain::text::{Needle, Text, natural, sorted};
 use crate::ui::tools::Tools;
-use crate::ui::widgets::{action_button, button, close_overlay, menu, text_field};
+use crate::ui::widgets::{action_button, button, category_tone, close_overlay, menu, text_field};
 use crate::ui::{Ui, acting};
 
 const MOST_VALUES_SHOWN: usize = 100;
@@ -45,7 +46,13 @@ pub fn facet_menus(ui: Ui) -> AnyView {
     let columns = Memo::new(move |_| ui.catalog().payload_columns());
     let column_menu =
         move |column: PayloadColumn| menu(ui, column.name.clone(), move |tools| (tools.column_menu)(ui, &column));
-    view! { {menus} {move || columns.get().into_iter().map(column_menu).collect::<Vec<_>>()} {time} {move || has_more.get().then(more)} }.into_any()
+    view! {
+        {menus}
+        {move || columns.get().into_iter().map(column_menu).collect::<Vec<_>>()}
+        {time}
+        {move || has_more.get().then(more)}
+    }
+    .into_any()
 }
 
 /// How the query spells the value, if it asks for it. Letter case is forgiven, unless it tells two values apart.
@@ -66,7 +73,7 @@ pub fn values_menu(ui: Ui, facet: Facet) -> AnyView {
     let first_order: Vec<Text> = ui.catalog().values_of(facet).into_iter().map(|(value, _)| value).collect();
     let finder = (first_order.len() > MOST_VALUES_UNSEARCHED)
         .then(|| text_field("text", "Narrow the values", "Narrow…", narrowing));
-    let ranks: rustc_hash::FxHashMap<Text, usize> = first_order.into_iter().zip(0..).collect();
+    let ranks: FxHashMap<Text, usize> = first_order.into_iter().zip(0..).collect();
     let items = move || {
         let needle = Needle::new(&narrowing.read());
         let rank = |value: &Text| ranks.get(value).copied().unwrap_or(usize::MAX);
@@ -124,14 +131,20 @@ fn purge_buttons(ui: Ui) -> Vec<AnyView> {
 
 pub fn category_chips(ui: Ui) -> Vec<AnyView> {
     let counts = ui.catalog().values_of(Facet::Category);
-    let chip = |(category, tone): (Category, &str)| {
+    let chip = |category: Category| {
+        let tone = category_tone(category);
         let name = category.label().to_ascii_lowercase();
         let count = counts.iter().find(|(value, _)| **value == name).map_or(0, |(_, count)| *count);
         let is_pressed = wanted_as(ui, Facet::Category, &name).is_some().to_string();
         let toggle = move |_| toggle(ui, Facet::Category, &name);
-        view! { <button type="button" class=format!("pill {tone}") aria-pressed=is_pressed on:click=toggle>{format!("{} {}", category.label(), number(count))}</button> }.into_any()
+        view! {
+            <button type="button" class=format!("pill {tone}") aria-pressed=is_pressed on:click=toggle>
+                {format!("{} {}", category.label(), number(count))}
+            </button>
+        }
+        .into_any()
     };
-    Category::ALL.into_iter().zip(["transient", "danger", "neutral"]).map(chip).collect()
+    Category::ALL.into_iter().map(chip).collect()
 }
 
 pub fn time_menu(ui: Ui) -> AnyView {

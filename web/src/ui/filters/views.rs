@@ -26,12 +26,26 @@ pub fn views_menu(ui: Ui) -> AnyView {
             finish();
         }
     };
+    let items = move || {
+        let views = ui.preferences.get().views.into_iter().enumerate();
+        views.map(|(position, view)| item(ui, position, view)).collect::<Vec<_>>()
+    };
     let question = move || {
-        is_asking().then(|| view! { <p class="note warning" role="alert">"A view has this name already. "{button("link", "Replace it", finish)}</p> })
+        is_asking().then(|| {
+            view! {
+                <p class="note warning" role="alert">
+                    "A view has this name already. "
+                    {button("link", "Replace it", finish)}
+                </p>
+            }
+        })
     };
     view! {
-        {move || ui.preferences.get().views.into_iter().enumerate().map(|(position, view)| item(ui, position, view)).collect::<Vec<_>>()}
-        <form class="item" on:submit=submit>{text_field("text", "Name of the view", "Name this view", name)}<button>"Save"</button></form>
+        {items}
+        <form class="item" on:submit=submit>
+            {text_field("text", "Name of the view", "Name this view", name)}
+            <button>"Save"</button>
+        </form>
         {question}
     }
     .into_any()
@@ -44,12 +58,12 @@ fn save(ui: Ui, name: &str) {
 }
 
 fn store(ui: Ui, position: usize, saved: &(String, String)) {
-    let is_stored = ui.prefer(&|preferences| {
+    let is_stored = ui.update_preferences(&|preferences| {
         preferences.views.retain(|(known, _)| *known != saved.0);
         preferences.views.insert(position.min(preferences.views.len()), saved.clone());
     });
     if !is_stored {
-        ui.complain("This browser would not store the view, so it lasts only until the page is closed.".into());
+        ui.show_error("This browser would not store the view, so it lasts only until the page is closed.".into());
     }
 }
 
@@ -61,8 +75,8 @@ fn item(ui: Ui, position: usize, saved: (String, String)) -> AnyView {
     };
     let delete = move || {
         let saved = saved.clone();
-        ui.prefer(&|preferences| preferences.views.retain(|(known, _)| *known != saved.0));
-        ui.offer(format!("The view {} was deleted.", saved.0), "Undo", move || store(ui, position, &saved));
+        ui.update_preferences(&|preferences| preferences.views.retain(|(known, _)| *known != saved.0));
+        ui.show_offer(format!("The view {} was deleted.", saved.0), "Undo", move || store(ui, position, &saved));
     };
     let delete = named_action("quiet icon", format!("Delete the view {name}"), "×", delete);
     view! { <div class="saved-view">{button("item", name, open)}{delete}</div> }.into_any()

@@ -10,10 +10,9 @@ use crate::browser::locale::counted;
 use crate::domain::letter::Action;
 use crate::domain::run::audit::{AuditTerm, LineFilter};
 use crate::domain::run::{Outcome, RecordedRemark};
+use crate::ui::remarks::describe;
 use crate::ui::widgets::{button, select, text_field};
 use crate::ui::{Ui, effect};
-
-use crate::ui::remarks::describe;
 
 pub fn page(ui: Ui) -> AnyView {
     let text = RwSignal::new(ui.location.get_untracked().audit_query);
@@ -62,10 +61,14 @@ pub fn page(ui: Ui) -> AnyView {
                 {text_field("text", "Filter the audit log", "An id, a date, a name, or cause: queue: since:", text)}
                 {actions}
                 {outcomes}
-                <div class="end">{originals::buttons(ui, Rc::new(move || filter.get_untracked()))}{button("", "Export CSV", export(ExportFormat::Csv))}{button("", "Export JSON Lines", export(ExportFormat::JsonLines))}</div>
+                <div class="end">
+                    {originals::buttons(ui, Rc::new(move || filter.get_untracked()))}
+                    {button("", "Export CSV", export(ExportFormat::Csv))}
+                    {button("", "Export JSON Lines", export(ExportFormat::JsonLines))}
+                </div>
             </div>
             {move || terms.get().err().map(|problem| view! { <p class="note warning" role="alert">{problem}</p> })}
-            {move || keeping(ui)}
+            {move || retention_note(ui)}
             {remarks(ui, filter)}
             {lines::table(ui, filter, true)}
         </div>
@@ -77,7 +80,16 @@ fn remarks(ui: Ui, filter: Signal<LineFilter>) -> AnyView {
     let matching = Memo::new(move |_| ui.runs().matching_remarks(&filter.read()));
     let item = move |RecordedRemark { at, remark, .. }| {
         let about = format!(" · {} · {}", remark.backend_name, remark.cause.cause().describe());
-        view! { <li><span class="muted">{ui.exact_time(Some(at))}</span>" "<b>{remark.operator.clone()}</b>{describe(ui, &remark)}<span class="muted">{about}</span></li> }.into_any()
+        view! {
+            <li>
+                <span class="muted">{ui.exact_time(Some(at))}</span>
+                " "
+                <b>{remark.operator.clone()}</b>
+                {describe(ui, &remark)}
+                <span class="muted">{about}</span>
+            </li>
+        }
+        .into_any()
     };
     let list = move || {
         let items: Vec<_> = matching.get().into_iter().map(item).collect();
@@ -95,7 +107,7 @@ fn terms_of(ui: Ui, text: &str) -> Result<Vec<AuditTerm>, String> {
 }
 
 /// Where the log is, and for how long.
-fn keeping(ui: Ui) -> AnyView {
+fn retention_note(ui: Ui) -> AnyView {
     let console = ui.console();
     let kept = if ui.is_team() {
         "This is the whole team's log. It never drops an entry."

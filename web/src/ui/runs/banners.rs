@@ -14,7 +14,7 @@ use crate::ui::widgets::button;
 use crate::ui::{Ui, effect};
 
 /// A dialog that takes longer than this to open is announced.
-const PATIENCE: Millis = 400;
+const SLOW_PLANNING: Millis = 400;
 const MOST_OTHERS_SHOWN: usize = 3;
 
 pub fn banners(ui: Ui) -> AnyView {
@@ -34,7 +34,7 @@ fn preparing(ui: Ui) -> AnyView {
         is_late.set(false);
         if ui.is_planning.get() {
             ui.spawn(async move {
-                ui.sleep(PATIENCE).await;
+                ui.sleep(SLOW_PLANNING).await;
                 is_late.try_set(ui.is_planning.get_untracked());
             });
         }
@@ -64,7 +64,13 @@ fn others_at_work(ui: Ui) -> Vec<AnyView> {
             intent.backend_name,
             number(done)
         );
-        view! { <div class="banner neutral"><p>{text}</p>{button("small", "Open the run", move || open(ui, &run.id, None))}</div> }.into_any()
+        view! {
+            <div class="banner neutral">
+                <p>{text}</p>
+                {button("small", "Open the run", move || open(ui, &run.id, None))}
+            </div>
+        }
+        .into_any()
     };
     let is_shown = ui.is_team() && ui.location.read().tab == Tab::Triage;
     ui.runs().others_at_work().into_iter().filter(|_| is_shown).take(MOST_OTHERS_SHOWN).map(banner).collect()

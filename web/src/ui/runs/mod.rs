@@ -22,7 +22,7 @@ use crate::domain::view::Tab;
 
 pub use audit::page as audit_page;
 pub use banners::banners;
-pub use receipt::ending;
+pub use receipt::end_estimate;
 pub use reporting::report_to_host;
 pub use steering::{Steer, dialog as steering_dialog};
 pub use undo::undo_latest;
@@ -56,7 +56,7 @@ pub fn strip(ui: Ui) -> AnyView {
             </section>
         })
     };
-    // Only changes of standing are announced, not every letter.
+    // Only changes of the run's state are announced, not every letter.
     let announcement = Memo::new(move |_| watch(ui, &ui.latest_run.get()?).map(|run| receipt::announcement(&run)));
     view! { {content} <p class="unseen" aria-live="polite">{move || announcement.get()}</p> }.into_any()
 }
@@ -99,7 +99,9 @@ pub fn page(ui: Ui) -> AnyView {
             ..LineFilter::default()
         });
         view! {
-            <section class="receipt" aria-label="Receipt">{move || watch(ui, &id).map(|run| receipt::full(ui, &run))}</section>
+            <section class="receipt" aria-label="Receipt">
+                {move || watch(ui, &id).map(|run| receipt::full(ui, &run))}
+            </section>
             {untrack(|| lines::table(ui, filter, false))}
         }
         .into_any()
@@ -115,10 +117,16 @@ fn list_item(ui: Ui, view: &RunView, is_shown: bool) -> AnyView {
         &locale::age(Some(run.started_at), ui.now.get()),
     ]
     .join(" · ");
+    let cause = run.intent.groups().first().map(|group| receipt::describe(ui, view, &group.cause));
     view! {
-        <button type="button" class="item" aria-current=is_shown.then_some("true") on:click=move |_| open(ui, &id, None)>
+        <button
+            type="button"
+            class="item"
+            aria-current=is_shown.then_some("true")
+            on:click=move |_| open(ui, &id, None)
+        >
             <b>{receipt::title(run)}</b>
-            <span class="cause">{run.intent.groups().first().map(|group| receipt::describe(ui, view, &group.cause))}</span>
+            <span class="cause">{cause}</span>
             <span class="muted">{about}</span>
             {receipt::bar(view)}
         </button>

@@ -2,21 +2,19 @@
 
 use std::rc::Rc;
 
-use crate::domain::letter::Action;
 use leptos::prelude::*;
 
 use super::steering::controls;
-use super::{lines, open};
+use super::{lines, open, originals};
 use crate::app::{Chosen, ExportFormat, NO_BACKEND, RunView};
 use crate::browser::locale::{Precision, counted, number};
 use crate::domain::cause::CauseNote;
 use crate::domain::format::time::{HOUR, MINUTE, Millis};
+use crate::domain::letter::Action;
 use crate::domain::run::audit::LineFilter;
 use crate::domain::run::{GroupNote, Outcome, Repair, RunSummary, State};
-use crate::ui::widgets::{action_button, badge, button, outcome_badge, tone_of};
+use crate::ui::widgets::{action_button, badge, button, outcome_badge, outcome_tone};
 use crate::ui::{Ui, acting};
-
-use super::originals;
 
 const MOST_CAUSES_SHOWN: usize = 6;
 const TEN_MINUTES: Millis = 10 * MINUTE;
@@ -40,7 +38,17 @@ pub fn brief(ui: Ui, view: &RunView) -> AnyView {
             format!("{} {}", number(count), outcome.label_in(run.intent.action)),
             (outcomes.len() == 1).then_some(outcome),
         );
-        view! { <button type="button" class=format!("pill {}", tone_of(outcome)) title=outcome.meaning() on:click=move |_| open(ui, &id, only)>{label}</button> }.into_any()
+        view! {
+            <button
+                type="button"
+                class=format!("pill {}", outcome_tone(outcome))
+                title=outcome.meaning()
+                on:click=move |_| open(ui, &id, only)
+            >
+                {label}
+            </button>
+        }
+        .into_any()
     };
     // Letters on their way change with every batch, and would make the others jump about.
     let outcomes: Vec<_> = receipt.present().filter(|(outcome, _)| *outcome != Outcome::Sending).collect();
@@ -63,8 +71,17 @@ pub fn full(ui: Ui, view: &RunView) -> AnyView {
         let (id, is_chosen) = (run.id.clone(), chosen == Some(outcome));
         view! {
             <li>
-                <button type="button" class="item" aria-pressed=is_chosen.to_string() on:click=move |_| open(ui, &id, (!is_chosen).then_some(outcome))>
-                    <b>{number(count)}</b>" "{outcome_badge(outcome, intent.action)}" "<span>{outcome.meaning()}</span>
+                <button
+                    type="button"
+                    class="item"
+                    aria-pressed=is_chosen.to_string()
+                    on:click=move |_| open(ui, &id, (!is_chosen).then_some(outcome))
+                >
+                    <b>{number(count)}</b>
+                    " "
+                    {outcome_badge(outcome, intent.action)}
+                    " "
+                    <span>{outcome.meaning()}</span>
                 </button>
             </li>
         }
@@ -80,7 +97,11 @@ pub fn full(ui: Ui, view: &RunView) -> AnyView {
         .map(|change| format!("{} by {}, {}", change.verb(), change.by, ui.exact_time(Some(change.at))));
     let (copied, exported) = (view.clone(), LineFilter { run: Some(run.id.to_string()), ..LineFilter::default() });
     view! {
-        <div class="heading"><h2>{title(run)}</h2>{standing_badge(view)}<span class="end muted">{ui.exact_time(Some(run.started_at))}</span></div>
+        <div class="heading">
+            <h2>{title(run)}</h2>
+            {standing_badge(view)}
+            <span class="end muted">{ui.exact_time(Some(run.started_at))}</span>
+        </div>
         <p class="muted">{about.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")}</p>
         <ul class="causes" aria-label="Causes">{causes(ui, view)}</ul>
         {intent.edited_paths().map(|paths| view! { <p>{format!("It changes {paths}.")}</p> })}
@@ -89,7 +110,10 @@ pub fn full(ui: Ui, view: &RunView) -> AnyView {
         {bar(view)}
         <ul class="tally">{run.receipt(view.is_live).present().map(row).collect::<Vec<_>>()}</ul>
         <div class="actions">
-            <span class="start">{button("", "Copy summary", move || copy_summary(ui, copied.clone()))}{button("", "Export", move || lines::export(ui, exported.clone(), ExportFormat::Csv))}</span>
+            <span class="start">
+                {button("", "Copy summary", move || copy_summary(ui, copied.clone()))}
+                {button("", "Export", move || lines::export(ui, exported.clone(), ExportFormat::Csv))}
+            </span>
             {originals_buttons(ui, run)}
             {finish_button(ui, view)}
             {controls(ui, view)}
@@ -101,10 +125,22 @@ pub fn full(ui: Ui, view: &RunView) -> AnyView {
 pub fn bar(run: &RunView) -> AnyView {
     let receipt = run.summary.receipt(run.is_live);
     let part = |(outcome, count): (Outcome, usize)| {
-        view! { <span class=tone_of(outcome) style:flex-grow=count.to_string()></span> }.into_any()
+        view! { <span class=outcome_tone(outcome) style:flex-grow=count.to_string()></span> }.into_any()
     };
     let (done, all) = ((receipt.total() - receipt.of(Outcome::NotSent)).to_string(), receipt.total().to_string());
-    view! { <span class="progress" role="progressbar" aria-label="Progress" aria-valuemin="0" aria-valuemax=all aria-valuenow=done>{receipt.present().map(part).collect::<Vec<_>>()}</span> }.into_any()
+    view! {
+        <span
+            class="progress"
+            role="progressbar"
+            aria-label="Progress"
+            aria-valuemin="0"
+            aria-valuemax=all
+            aria-valuenow=done
+        >
+            {receipt.present().map(part).collect::<Vec<_>>()}
+        </span>
+    }
+    .into_any()
 }
 
 fn standing_badge(RunView { summary: run, is_live, .. }: &RunView) -> AnyView {
@@ -131,7 +167,7 @@ fn explanation(RunView { summary: run, backend, waiting_for, .. }: &RunView) -> 
 fn time_left(ui: Ui, run: &RunView) -> Option<String> {
     let next_try = run.summary.next_try().filter(|_| run.is_live);
     let next_try = next_try.map(|at| format!(" Tries again at {}.", ui.time(at, Precision::Seconds)));
-    next_try.or_else(|| run.time_left.map(|span| format!(" {}", ending(ui, span))))
+    next_try.or_else(|| run.time_left.map(|span| format!(" {}", end_estimate(ui, span))))
 }
 
 fn originals_buttons(ui: Ui, run: &RunSummary) -> Vec<AnyView> {
@@ -149,7 +185,7 @@ fn originals_buttons(ui: Ui, run: &RunSummary) -> Vec<AnyView> {
 }
 
 /// When a run that takes so long from now will end.
-pub fn ending(ui: Ui, span: Millis) -> String {
+pub fn end_estimate(ui: Ui, span: Millis) -> String {
     let precision = match span {
         ..TEN_MINUTES => Precision::Seconds,
         TEN_MINUTES..HALF_A_DAY => Precision::Clock,
@@ -163,11 +199,10 @@ pub fn ending(ui: Ui, span: Millis) -> String {
 fn finish_button(ui: Ui, run: &RunView) -> Option<AnyView> {
     let count =
         Some(run.summary.receipt(run.is_live).of(Outcome::Unknown)).filter(|count| *count > 0 && !run.is_live)?;
-    let (id, action) = (
-        run.summary.id.clone(),
-        Some(run.summary.intent.action)
-            .filter(|action| *action != Action::Purge && !run.summary.intent.is_from_file())?,
-    );
+    let (id, action) = (run.summary.id.clone(), run.summary.intent.action);
+    if action == Action::Purge || run.summary.intent.is_from_file() {
+        return None;
+    }
     let session = ui.console().sessions()[run.backend?].clone();
     let readiness = match ui.coverage().is_loaded {
         _ if session.position != ui.session().position => Err("Switch to this run's backend first."),
@@ -178,13 +213,15 @@ fn finish_button(ui: Ui, run: &RunView) -> Option<AnyView> {
         let (id, session) = (id.clone(), session.clone());
         ui.spawn(async move {
             match session.unconfirmed_in(&ui.runs(), &id).await {
-                Ok(slots) if slots.is_empty() => ui.say("None of them is still in the dead-letter queue as it was."),
+                Ok(slots) if slots.is_empty() => {
+                    ui.show_message("None of them is still in the dead-letter queue as it was.")
+                }
                 Ok(slots) => acting::act(
                     ui,
                     action,
                     Chosen { slots, how: "left in doubt by an earlier run".into(), ..Chosen::default() },
                 ),
-                Err(problem) => ui.complain(problem),
+                Err(problem) => ui.show_error(problem),
             }
         });
     };
@@ -203,7 +240,7 @@ fn causes(ui: Ui, run: &RunView) -> Vec<AnyView> {
     shown.iter().map(line).chain(more).map(item).collect()
 }
 
-/// As the list has it, while it does. The log keeps only the pattern.
+/// The cause as the list shows it, if it is still listed. The log keeps only its pattern.
 pub fn describe(ui: Ui, run: &RunView, note: &CauseNote) -> String {
     let listed = || ui.console().sessions()[run.backend?].catalog.cause(&note.id);
     listed().map_or_else(|| note.cause().describe(), |cause| cause.describe())
@@ -213,7 +250,7 @@ fn copy_summary(ui: Ui, run: RunView) {
     ui.spawn(async move {
         let mut summary = match ui.runs().summary(&run.summary.id, &|note| describe(ui, &run, note)).await {
             Ok(summary) => summary,
-            Err(problem) => return ui.complain(problem),
+            Err(problem) => return ui.show_error(problem),
         };
         if let Some(backend) = run.backend
             && let Some(count) = ui.console().sessions()[backend].count_afresh().await

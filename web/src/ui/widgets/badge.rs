@@ -17,8 +17,12 @@ fn span(class: String, text: String) -> AnyView {
     view! { <span class=class>{text}</span> }.into_any()
 }
 
+pub fn category_tone(category: Category) -> &'static str {
+    ["transient", "danger", "neutral"][category as usize]
+}
+
 pub fn category_badge(category: Category) -> AnyView {
-    badge(["transient", "danger", "neutral"][category as usize], category.label())
+    badge(category_tone(category), category.label())
 }
 
 pub fn status_badge(status: Status) -> AnyView {
@@ -34,7 +38,7 @@ pub fn retries_badge(retries: u32) -> AnyView {
     badge(tone, if retries == 0 { "No retry".into() } else { locale::counted(retries as usize, "attempt", "attempts") })
 }
 
-pub fn tone_of(outcome: Outcome) -> &'static str {
+pub fn outcome_tone(outcome: Outcome) -> &'static str {
     match outcome {
         Outcome::Succeeded => "success",
         Outcome::FailedAgain | Outcome::FailedOtherwise | Outcome::Refused => "danger",
@@ -45,7 +49,7 @@ pub fn tone_of(outcome: Outcome) -> &'static str {
 }
 
 pub fn outcome_badge(outcome: Outcome, action: Action) -> AnyView {
-    badge(tone_of(outcome), outcome.label_in(action))
+    badge(outcome_tone(outcome), outcome.label_in(action))
 }
 
 /// The class in bold, then the message with its variable parts as placeholders.

@@ -75,7 +75,7 @@ pub fn px(length: f64) -> String {
     format!("{}px", length.round() as i32)
 }
 
-/// A row stays in the page for as long as it is in the window, and so keeps the focus. `row` follows the signals that it reads.
+/// Rows are keyed by index, so one keeps the focus while it stays in view. `row` runs again when its signals change.
 pub fn virtual_list(
     viewport: Viewport,
     class: &'static str,
@@ -90,7 +90,15 @@ pub fn virtual_list(
         row.read_value()(index)
     };
     view! {
-        <div class=format!("scroller {class}") role="group" aria-label=name tabindex="0" node_ref=viewport.node style:--spacer=move || px(scroll().spacer_px()) on:scroll=move |_| viewport.measure()>
+        <div
+            class=format!("scroller {class}")
+            role="group"
+            aria-label=name
+            tabindex="0"
+            node_ref=viewport.node
+            style:--spacer=move || px(scroll().spacer_px())
+            on:scroll=move |_| viewport.measure()
+        >
             <div class="spacer">
                 <div class="window" style:top=move || px(scroll().row_top_px(window.read().start))>
                     <For each=move || window.get() key=|index| *index children=move |index| move || draw(index) />

@@ -3,10 +3,6 @@
 mod breakdown;
 mod history;
 
-use crate::domain::letter::{Action, Category};
-use crate::ui::remarks;
-use crate::ui::repair::fix_button;
-
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -20,13 +16,15 @@ use crate::browser::locale::{self, Precision, counted, number};
 use crate::domain::cause::fingerprint::is_frame;
 use crate::domain::cause::{Cause, MergedBy};
 use crate::domain::format::time::HOUR;
+use crate::domain::letter::{Action, Category};
 use crate::domain::list::{GroupKey, Summary};
 use crate::domain::query::Field;
 use crate::ui::details::external_link;
+use crate::ui::repair::fix_button;
 use crate::ui::widgets::button;
-use crate::ui::{Ui, acting, effect};
+use crate::ui::{Ui, acting, effect, remarks};
 
-pub use breakdown::Findings;
+pub use breakdown::Analyses;
 pub use history::badges;
 
 const LONGEST_ERROR: usize = 600;
@@ -44,15 +42,19 @@ pub fn cell(grid: Grid, key: GroupKey) -> AnyView {
     effect(move || watcher.set_value(node.get().map(|node| SizeWatcher::new(&node, Box::new(measure)))));
     let summary = Memo::new(move |_| ui.catalog().with_rows(|rows| Some(rows.group(key)?.summary.clone())));
     let cause = Memo::new(move |_| summary.read().as_ref()?.cause.clone());
-    let remarks = Memo::new(move |_| cause.get().map(|cause| remarks::on(ui, &cause)).unwrap_or_default());
+    let remarks = Memo::new(move |_| cause.get().map(|cause| remarks::for_cause(ui, &cause)).unwrap_or_default());
+    let history = move || summary.get().map(|summary| history::panel(ui, &summary, &remarks.read()));
     view! {
         <div role="gridcell" class="overview-cell" node_ref=node>
             <div class="panels">
                 <section>{move || summary.get().map(|summary| newest(ui, &summary))}</section>
                 <section>{breakdown::panel(grid, key)}</section>
-                {move || cause.read().is_some().then(|| view! { <section>{move || summary.get().map(|summary| history::panel(ui, &summary, &remarks.read()))}</section> })}
+                {move || cause.read().is_some().then(|| view! { <section>{history}</section> })}
             </div>
-            <div class="group-actions">{move || actions(ui, key, cause.get(), &remarks.read())}<div class="end">{move || cause.get().map(|cause| about_cause(ui, &cause))}</div></div>
+            <div class="group-actions">
+                {move || actions(ui, key, cause.get(), &remarks.read())}
+                <div class="end">{move || cause.get().map(|cause| about_cause(ui, &cause))}</div>
+            </div>
         </div>
     }
     .into_any()
@@ -90,7 +92,7 @@ fn timing(ui: Ui, summary: &Summary) -> Option<AnyView> {
         }
         None => format!("last failed {}.", locale::age(summary.last_seen, now)).into_any(),
     };
-    // A run takes the oldest letters first, and the start with them.
+    // A run removes the oldest letters first, so after one the oldest letter no longer shows when the cause began.
     let is_handled = !ui.session().earlier(&ui.runs(), summary).runs.is_empty();
     let (start, link) = if is_handled { ("The oldest left is from ", ". The cause ") } else { ("Began at ", ", and ") };
     Some(view! { <p>{start}<b title=ui.exact_time(Some(first))>{began}</b>{link}{since}</p> }.into_any())
