@@ -106,7 +106,7 @@ test.describe("in Sydney", () => {
       [`cause:${cause}`, "1 entry"],
     ]) {
       await page.getByLabel("Filter the audit log").fill(search);
-      await expect(page.locator(".lines > p"), search).toHaveText(count);
+      await expect(page.locator(".lines > p"), search).toHaveText(new RegExp(`^${count}`));
     }
     await expect(page).toHaveURL(/log=cause:/);
     await page.reload();

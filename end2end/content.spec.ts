@@ -134,6 +134,7 @@ test.describe("in New York", () => {
 
   test("the repeated hour is told apart, and no time is not 1970", async ({ page, site, bull, ui }) => {
     const at = (time: string) => Date.parse(`2026-11-01T${time}Z`);
+    await bull.fail([job("never")]);
     listExactly(site, [
       entry("never", "{}", null),
       entry("early", "{}", at("05:30")),

@@ -4,7 +4,7 @@ import { expect, jobs, test, UNGROUPED, writes } from "./support";
 import { DIST } from "./support/site";
 
 /** In Brotli bytes. */
-const BUDGETS = { firstScreen: 420_000, everything: 920_000 };
+const BUDGETS = { firstScreen: 415_000, everything: 910_000 };
 const LATER_PARTS = /app-(tools|shared|adapters)-/;
 
 const sizeOf = (name: string) => statSync(path.join(DIST, name), { throwIfNoEntry: false })?.size;

@@ -116,12 +116,12 @@ test("a licence that is not permissive stops the notices", async ({ folder }) =>
     writeFileSync(path.join(folder, name, "src/lib.rs"), "");
     writeFileSync(path.join(folder, name, "Cargo.toml"), `[package]\nname = "${name}"\nversion = "1.0.0"\n${more}`);
   };
-  crate("app", '[dependencies]\nlinked = { path = "../linked" }');
+  crate("dlq-web", '[dependencies]\nlinked = { path = "../linked" }');
   for (const licence of ["GPL-3.0-only", "(MIT OR Apache-2.0) AND MPL-2.0"]) {
     crate("linked", `license = "${licence}"`);
     const notices = `source "$ROOT/scripts/lib/setup.sh" && need_rust && cd "$APP"
       cargo generate-lockfile --offline && "$ROOT/scripts/lib/notices"`;
-    await expect(shell(notices, folder, { ROOT, APP: path.join(folder, "app") })).rejects.toThrow(
+    await expect(shell(notices, folder, { ROOT, APP: path.join(folder, "dlq-web") })).rejects.toThrow(
       `permissive: ${licence}`,
     );
   }

@@ -1,5 +1,9 @@
+import { mergeTests } from "@playwright/test";
 import { expect, UNGROUPED, type Screen, type Site } from "./support";
-import { ORDERS, PAYMENTS, REFUNDS, test, WEBHOOKS, type Protean } from "./support/protean";
+import { ORDERS, PAYMENTS, REFUNDS, test as withProtean, WEBHOOKS, type Protean } from "./support/protean";
+import { test as withTeam } from "./support/team";
+
+const test = mergeTests(withProtean, withTeam);
 
 const TIMEOUT = "the warehouse timed out for {key}";
 const ANOTHER_DAY = Date.now() - 86_400_000;
@@ -216,6 +220,25 @@ test("a purge deletes one stream, and nothing if that has changed", async ({ pag
   });
   await ui.confirm("Purge 1");
   await expect(ui.run).toContainText("It deleted 2 letters, though it had just listed 1.");
+});
+
+test("dlq reads the errors and payloads that the list lacks, and keeps what it purges", async ({ protean, team }) => {
+  await protean.fail({ ShipOrder: TIMEOUT }, keys(6));
+  await team.start({ backends: [protean.backend] });
+  const groups = await team.lines("causes", "--json");
+  expect(groups).toMatchObject([{ count: 6, text: expect.stringContaining("the warehouse timed out") }]);
+  for (const query of [`cause:${groups[0].cause}`, "category:transient"])
+    expect((await team.command("export", "--csv", "--query", query)).out.match(/timed out/g), query).toHaveLength(6);
+
+  const sam = await team.open("sam");
+  await expect(sam.status).toHaveText("6 dead letters");
+  await beginPurge(sam, ORDERS);
+  await sam.confirm("Purge 6");
+  await sam.expectReceipt(["6 Discarded"]);
+  await sam.button("Receipt", sam.run).click();
+  const originals = (await sam.downloaded(sam.button("Download the originals (unmasked)"))).toString().trim();
+  const keyIn = (line: string) => /ord-\d+/.exec(JSON.stringify(JSON.parse(line).payload))?.[0];
+  expect(originals.split("\n").map(keyIn).sort()).toEqual(keys(6));
 });
 
 test("beyond the cap it reaches 10,000, says so, and refuses to purge", async ({ page, site, protean, ui }) => {

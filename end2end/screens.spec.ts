@@ -29,7 +29,6 @@ function keyboard(ui: Screen) {
   };
   const check = async (screen: string) => {
     await expectNoViolation(ui.page, screen);
-    if (process.env.SHOTS) await ui.page.screenshot({ path: `/tmp/s/${ui.page.viewportSize()!.width}-${screen}.png` });
     for (const box of await ui.page.locator(".dlq, dialog[open]").all())
       expect(await box.evaluate((box) => box.scrollWidth - box.clientWidth), screen).toBe(0);
   };

@@ -166,3 +166,22 @@ test("memory over 1,000 refreshes", async ({ browser }) => {
   });
   await site.stop();
 });
+
+test("memory while scrolling", async ({ browser }) => {
+  const site = await host(instantList(10_000), QUIET);
+  await fresh(browser, async (page) => {
+    await load(page, `${site.origin}/#group=none`, 10_000);
+    const scroll = async (screens: number) => {
+      await page.evaluate(async (screens) => {
+        for (let n = 0; n < screens; n++) {
+          probe.find(".grid")!.scrollTo(0, (n % 100) * 3000);
+          await probe.painted(() => true);
+        }
+      }, screens);
+      return (await wasmBytes(page)) / 1e6;
+    };
+    const early = await scroll(50);
+    report("wasm memory after scrolling through 500 screens", await scroll(450), "MB", ["after 50", early]);
+  });
+  await site.stop();
+});

@@ -12,6 +12,7 @@ use crate::domain::run::{Answers, Pace, Plan, Planned};
 use crate::domain::text::{Text, sorted};
 
 const MOST_IDS: usize = 500;
+const NO_SHORT_SEARCH: &str = "No short search finds exactly these letters.";
 
 type ValueOf = fn(&Letter, &Cause) -> Text;
 
@@ -68,6 +69,11 @@ impl Session {
             (Field::Facet(Facet::Queue), |letter, _| letter.identity.queue.clone()),
             (Field::Id, |letter, _| letter.identity.id.clone()),
         ];
+        // A command refuses ids that are found only in payloads, so it gets the letters' own.
+        let has_payload_ids = self.catalog.findings().ids.in_payloads.is_some();
+        if has_payload_ids && letters.len() > MOST_IDS {
+            return Err(NO_SHORT_SEARCH);
+        }
         for (field, value_of) in fields {
             let wanted: FxHashSet<_> =
                 letters.iter().map(|planned| value_of(&planned.letter, &planned.cause)).collect();
@@ -75,7 +81,7 @@ impl Session {
             if wanted.len() <= MOST_IDS {
                 listed.retain(|(letter, cause)| wanted.contains(&value_of(letter, cause)));
             }
-            if listed.len() < before {
+            if listed.len() < before || (has_payload_ids && field == Field::Id) {
                 query.set(&field, sorted(wanted.iter().map(ToString::to_string).collect(), Ord::cmp));
             }
         }
@@ -84,11 +90,7 @@ impl Session {
         if let Some(latest) = times.and_then(|times| times.into_iter().max()) {
             query.set(&Field::Until, vec![to_iso(latest + 1)]);
         }
-        if listed.len() == letters.len() {
-            Ok(query.to_string())
-        } else {
-            Err("No short search finds exactly these letters.")
-        }
+        if listed.len() == letters.len() { Ok(query.to_string()) } else { Err(NO_SHORT_SEARCH) }
     }
 }
 

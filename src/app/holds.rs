@@ -112,7 +112,7 @@ impl Session {
         }
         if plan.action == Action::Purge && plan.letters.iter().any(|planned| planned.letter.is_error_unread) {
             return Err(
-                "Some errors have not been read yet, and may be ones that are on hold. Try again shortly.".into()
+                "Some errors have not been read, and may be ones that are on hold. Wait for them, or release the holds.".into()
             );
         }
         let holds_slot =

@@ -5,7 +5,6 @@ use std::rc::Rc;
 
 use anyhow::{anyhow, bail};
 use dlq_console::app::{Console, Platform, Runs, Session};
-use dlq_console::backend::Fault;
 use dlq_console::domain::list::{Arrangement, Grouping};
 use indicatif::ProgressBar;
 
@@ -62,13 +61,14 @@ impl Client {
             self.pause().await;
         }
         session.loader.set_paused(true);
-        progress.set_message("Reading errors…");
-        let unreadable = |fault: Fault| anyhow!(fault.for_the_record());
-        session.payloads.read(&session.payloads.with_unread_errors()).await.map_err(unreadable)?;
         session.catalog.finish_grouping();
         session.arrange(Arrangement { query: query.into(), grouping, ..Arrangement::default() });
-        progress.set_message("Reading payloads…");
-        session.payloads.read(&session.catalog.undecided()).await.map_err(unreadable)?;
+        progress.set_message("Reading payloads and errors…");
+        let unread =
+            [session.catalog.undecided(), session.payloads.without_errors(&session.catalog.matching())].concat();
+        session.payloads.read(&unread).await.map_err(|fault| anyhow!(fault.for_the_record()))?;
+        session.catalog.finish_grouping();
+
         progress.finish_and_clear();
         let findings = session.catalog.findings();
         if !findings.problems.is_empty() {

@@ -152,10 +152,11 @@ impl Catalog {
         }
     }
 
-    /// For a caller with no screen to keep alive. It shows with the next listing.
-    pub fn finish_grouping(&self) {
+    /// For a caller with no screen to keep alive.
+    pub fn finish_grouping(self: &Rc<Self>) {
         let regrouping = self.arrangement().regrouping;
         self.inventory_mut().causes_mut().regroup(&regrouping);
+        self.list();
     }
 
     /// Some groups may yet turn out to be one.

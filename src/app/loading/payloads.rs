@@ -130,8 +130,7 @@ impl PayloadReader {
 
     /// The letters as CSV, which needs their errors but no payloads. Says whether it ended without being cancelled.
     pub async fn export_csv(&self, slots: &[Slot], mask: &Mask, sink: Sink<'_>) -> Result<bool, String> {
-        let is_unread = |slot: &Slot| self.catalog.inventory().get(*slot).is_some_and(|entry| entry.is_error_unread);
-        let unread: Vec<_> = slots.iter().copied().filter(is_unread).collect();
+        let unread = self.without_errors(slots);
         if !unread.is_empty()
             && !self
                 .read_each("Reading errors", &unread, &mut |_, _| {})
@@ -191,7 +190,13 @@ impl PayloadReader {
         }));
     }
 
-    pub fn with_unread_errors(&self) -> Vec<Slot> {
+    /// Those of the letters whose errors have not been read.
+    pub fn without_errors(&self, slots: &[Slot]) -> Vec<Slot> {
+        let inventory = self.catalog.inventory();
+        slots.iter().copied().filter(|slot| inventory.get(*slot).is_some_and(|entry| entry.is_error_unread)).collect()
+    }
+
+    fn with_unread_errors(&self) -> Vec<Slot> {
         let (inventory, given_up) = (self.catalog.inventory(), self.given_up.borrow());
         let unread = inventory.entries().filter(|(_, entry)| entry.is_error_unread && entry.status == Status::Pending);
         unread.map(|(slot, _)| slot).filter(|slot| !given_up.contains(slot)).collect()

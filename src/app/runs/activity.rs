@@ -11,7 +11,7 @@ use crate::domain::format::time::Millis;
 use crate::domain::letter::{Action, FetchedLetter};
 use crate::domain::text::Text;
 
-/// Past this many, those of earlier runs are dropped.
+/// Past this many, those of earlier runs are dropped when another begins.
 const MOST_SERVER_MESSAGES: usize = 1000;
 
 #[derive(Default)]
@@ -72,6 +72,10 @@ impl Activity {
     pub fn note_began(&self, id: &Text) {
         self.note_own(id);
         self.change(id, |run| (run.executions, run.were_originals_read) = (run.executions + 1, false));
+        let mut messages = self.server_messages.borrow_mut();
+        if messages.len() > MOST_SERVER_MESSAGES {
+            messages.retain(|(run, _), _| self.is_sending(run));
+        }
     }
 
     pub fn note_ended(&self, id: &Text) {
@@ -116,12 +120,8 @@ impl Activity {
     }
 
     pub fn note_server_message(&self, run: &Text, index: usize, fault: &Fault) {
-        let mut messages = self.server_messages.borrow_mut();
-        if messages.len() >= MOST_SERVER_MESSAGES {
-            messages.retain(|(id, _), _| id == run);
-        }
         if !fault.said.is_empty() {
-            messages.insert((run.clone(), index), fault.said.clone());
+            self.server_messages.borrow_mut().insert((run.clone(), index), fault.said.clone());
         }
     }
 

@@ -43,6 +43,18 @@ pub async fn list_for_purge(
     }
 }
 
+/// `inspect` is the fallback, since it may also make slow requests for other things.
+async fn payload_of(adapter: &dyn Backend, clock: &dyn Clock, identity: &Identity) -> Result<Option<Text>, Fault> {
+    let payload_in = |state| match state {
+        LetterState::Dead(fetched) if fetched.letter.identity == *identity => fetched.payload,
+        _ => None,
+    };
+    match payload_in(retry_on_429(clock, &|| adapter.fetch(identity)).await?) {
+        Some(payload) => Ok(Some(payload)),
+        None => retry_on_429(clock, &|| adapter.inspect(identity)).await.map(payload_in),
+    }
+}
+
 pub struct Purge {
     pub environment: Rc<Environment>,
     pub backend: usize,
@@ -79,15 +91,10 @@ impl Purge {
             lines.map(|(index, line)| (line.target.identity.clone(), (index, line.target.cause))).collect()
         };
         let first = planned.keys().next().ok_or("There is nothing to purge.")?;
-        let queue = Checker::new(environment.clone(), self.backend)
-            .queue_of(first)
-            .await
-            .map_err(|fault| fault.for_the_record())?;
-        let queue = queue.ok_or("The server no longer lists this queue.")?;
-        environment.policy.allows_writes().and(queue.allows(Action::Purge))?;
-        // Before the listing, which must be the last thing read.
-        let payloads = self.read_payloads(&queue.name).await?;
-        let listed = list_for_purge(environment.adapter(self.backend), &*environment.platform, &queue.name).await?;
+        // This may take minutes, so the checks and the listing come after it.
+        let payloads = self.read_payloads(&self.allowed_queue(first).await?).await?;
+        let queue = self.allowed_queue(first).await?;
+        let listed = list_for_purge(environment.adapter(self.backend), &*environment.platform, &queue).await?;
         if self
             .run
             .intent
@@ -110,6 +117,14 @@ impl Purge {
         Ok(listed.into_iter().filter(|_| environment.journal.keeps_payloads()).filter_map(original).collect())
     }
 
+    /// The name of the letter's queue, if that may be purged now.
+    async fn allowed_queue(&self, letter: &Identity) -> Result<Text, String> {
+        let queue = Checker::new(self.environment.clone(), self.backend).queue_of(letter).await;
+        let queue = queue.map_err(|fault| fault.for_the_record())?.ok_or("The server no longer lists this queue.")?;
+        self.environment.policy.allows_writes().and(queue.allows(Action::Purge))?;
+        Ok(queue.name)
+    }
+
     /// Those that are to be kept, and that the list does not bring.
     async fn read_payloads(&self, queue: &Text) -> Result<FxHashMap<Identity, Text>, String> {
         let mut payloads = FxHashMap::default();
@@ -120,14 +135,10 @@ impl Purge {
         let listed = list_for_purge(adapter, clock, queue).await?;
         for fetched in listed.iter().filter(|fetched| fetched.payload.is_none()) {
             let identity = &fetched.letter.identity;
-            let state = retry_on_429(clock, &|| adapter.fetch(identity)).await.map_err(|fault| {
+            let payload = payload_of(adapter, clock, identity).await.map_err(|fault| {
                 format!("A payload could not be saved, so nothing was deleted. {}", fault.for_the_record())
             })?;
-            if let LetterState::Dead(whole) = state
-                && whole.letter.identity == *identity
-            {
-                payloads.extend(whole.payload.map(|payload| (identity.clone(), payload)));
-            }
+            payloads.extend(payload.map(|payload| (identity.clone(), payload)));
         }
         Ok(payloads)
     }

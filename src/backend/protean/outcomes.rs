@@ -100,8 +100,9 @@ impl Protean {
             }
         }
         let Some(replay) = replay else { return Ok(LetterState::Gone) };
+        // Whatever has become of the letter, this write did not do it. So it stays unconfirmed.
         if replay.is_astray {
-            return Ok(LetterState::Unsupported);
+            return Err(Fault::unexpected("The replay reached another letter."));
         }
         Ok(match self.verdict(&identity.queue, &replay).await? {
             Verdict::Succeeded => LetterState::Succeeded,

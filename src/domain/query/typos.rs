@@ -9,6 +9,9 @@ use crate::domain::letter::Status;
 use crate::domain::payload::any_at;
 use crate::domain::text::{Needle, spelling};
 
+/// What people take for fields. Any other word before a colon may well be text, as in `redis:6379`.
+const LIKELY_GUESSES: [&str; 9] = ["error", "exception", "message", "msg", "reason", "text", "name", "job", "payload"];
+
 /// Negated text that was meant for a field would leave nothing out. Pasted errors are not negated.
 pub fn in_text(term: &Term, inventory: &Inventory) -> Option<String> {
     let word = term.values.first().filter(|_| term.is_negated)?;
@@ -18,8 +21,7 @@ pub fn in_text(term: &Term, inventory: &Inventory) -> Option<String> {
     let (name, value) = word.split_once(':').filter(|(_, value)| !value.starts_with([' ', '/']))?;
     let needle = Needle::new(word);
     let has_it = |entry: &Entry| entry.letter.searched_texts(entry.payload.as_ref()).any(|text| needle.is_in(text));
-    let is_made_up =
-        || name.bytes().all(|byte| byte.is_ascii_lowercase()) && !inventory.entries().any(|(_, entry)| has_it(entry));
+    let is_made_up = || LIKELY_GUESSES.contains(&name) && !inventory.entries().any(|(_, entry)| has_it(entry));
     let value = inventory.causes().mask().field(name, value);
     near_field(name)
         .or_else(|| is_made_up().then(|| format!("\"{name}\" is not a field. To leave out a text, write -{value}.")))

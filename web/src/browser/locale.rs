@@ -58,6 +58,7 @@ pub fn distinct_values(count: usize, name: &str) -> String {
     let many = match one.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o'])) {
         Some(stem) => format!("{stem}ies"),
         None if one.ends_with('s') => format!("{one} values"),
+        None if ["x", "ch", "sh"].iter().any(|ending| one.ends_with(ending)) => format!("{one}es"),
         None => format!("{one}s"),
     };
     counted(count, &one, &many)

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 
+use crate::browser::locale::counted;
 use crate::domain::run::audit::{AuditLine, LineFilter};
 use crate::ui::widgets::{action_button, button};
 use crate::ui::{Ui, export, repair};
@@ -60,8 +61,8 @@ async fn read(ui: Ui, filter: LineFilter) -> Result<Vec<String>, String> {
     match (lines.is_empty(), ui.is_team()) {
         (false, _) => Ok(lines),
         (true, true) => Err(format!(
-            "None of these has a kept payload. Those of discards and edits are kept for {} days.",
-            ui.console().config().keep_days
+            "None of these has a kept payload. Those of discards and edits are kept for {}.",
+            counted(ui.console().config().keep_days, "day", "days")
         )),
         (true, false) => {
             Err("A browser keeps the originals only in the tab that made the edits, until it is closed.".into())
