@@ -394,7 +394,10 @@ impl Loader {
             (track.peeked_at, track.is_active) = (pass.began_at, false);
             false
         });
-        self.update_server_count();
+        // Some views take time in proportion to the letters, so they must not be redrawn for every page.
+        if self.server_count() != self.coverage.borrow().on_server {
+            self.update_server_count();
+        }
         goes_on == Some(true)
     }
 
@@ -455,8 +458,12 @@ impl Loader {
         track.last_pass.is_some() && (track.agreed_at < since || (is_unpeeked && track.hides_arrivals(&*self.platform)))
     }
 
+    fn server_count(&self) -> Option<usize> {
+        self.tracks.borrow().iter().map(|track| track.queue.count).sum()
+    }
+
     fn update_server_count(&self) {
-        let on_server = self.tracks.borrow().iter().map(|track| track.queue.count).sum();
+        let on_server = self.server_count();
         self.change_coverage(|coverage| coverage.on_server = on_server);
     }
 

@@ -16,19 +16,23 @@ pub fn sorted<T>(items: Vec<T>, compare: impl Fn(&T, &T) -> Ordering) -> Vec<T> 
 
 /// The start of a text as a number that orders as [`natural`] does. Only texts with equal keys need comparing.
 pub fn natural_key(text: &str) -> u128 {
-    let (mut key, mut length, mut rest) = ([0; 16], 0, text.as_bytes());
-    while let Some(first) = rest.first().filter(|_| length < key.len()) {
-        let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        // A run of digits stands where a digit would, and orders by its length first.
-        let (head, run) = if digits == 0 {
-            (&[first.to_ascii_lowercase()][..], &[][..])
-        } else {
-            (&[b'0', digits.min(255) as u8][..], &rest[..digits])
-        };
-        for (slot, byte) in key[length..].iter_mut().zip(head.iter().chain(run)) {
-            *slot = *byte;
+    let (mut key, mut length, mut digits_left) = ([0; 16], 0, 0);
+    let mut push = |byte: u8| {
+        if let Some(slot) = key.get_mut(length) {
+            *slot = byte;
         }
-        (length, rest) = (length + head.len() + run.len(), &rest[digits.max(1)..]);
+        length += 1;
+    };
+    let bytes = text.as_bytes();
+    for at in 0..bytes.len().min(size_of::<u128>()) {
+        // A run of digits stands where a digit would, and orders by its length first.
+        if digits_left == 0 && bytes[at].is_ascii_digit() {
+            digits_left = bytes[at..].iter().position(|byte| !byte.is_ascii_digit()).unwrap_or(bytes.len() - at);
+            push(b'0');
+            push(digits_left.min(255) as u8);
+        }
+        digits_left = digits_left.saturating_sub(1);
+        push(bytes[at].to_ascii_lowercase());
     }
     u128::from_be_bytes(key)
 }

@@ -4,17 +4,21 @@ use leptos::prelude::*;
 
 use super::Ui;
 use super::widgets::button;
+use crate::app::Job;
 use crate::browser::locale::{counted, number};
 use crate::domain::list::Counts;
 
 /// The progress of a long read, or else an offer to read the payloads that the search or the columns need.
 pub fn banner(ui: Ui) -> AnyView {
-    (move || reading_or_unread(ui)).into_any()
+    let job = Memo::new(move |_| {
+        ui.connection.track();
+        ui.session().payloads.job()
+    });
+    (move || reading_or_unread(ui, job.get())).into_any()
 }
 
-fn reading_or_unread(ui: Ui) -> Option<AnyView> {
-    ui.connection.track();
-    let (text, action) = if let Some(job) = ui.session().payloads.job() {
+fn reading_or_unread(ui: Ui, job: Option<Job>) -> Option<AnyView> {
+    let (text, action) = if let Some(job) = job {
         (
             format!("{}: {} of {}", job.title, number(job.done), number(job.total)),
             button("small", "Cancel", move || ui.session().payloads.cancel_job()),
