@@ -60,9 +60,11 @@ test("120,000 different errors pass through", async ({ browser }) => {
       }
     };
     await churn(30);
-    const early = await megabytes(page);
+    report("A queue of 2,000, after 30,000 different errors", await megabytes(page), "MB");
     const longest = await longestTask(page, () => churn(90));
-    report("A queue of 2,000, after 120,000 different errors", await megabytes(page), "MB", ["after 30,000", early]);
+    const early = await megabytes(page);
+    await churn(120);
+    report("The same after 240,000", await megabytes(page), "MB", ["after 120,000", early]);
     report("The longest task meanwhile", longest, "ms", LONG_TASK);
   });
   await site.stop();
